@@ -1,0 +1,1 @@
+//! Sizes past which a job is refused.
