@@ -49,6 +49,11 @@ impl<S: Simd> Lanes<S> {
         Self(simd, simd.splat_f64s(value))
     }
 
+    #[inline(always)]
+    pub(super) fn sum(self) -> f64 {
+        self.0.reduce_sum_f64s(self.1)
+    }
+
     /// `self * factor + term`, fused wherever there is more than one lane.
     #[inline(always)]
     pub(super) fn mul_add(self, factor: impl Operand<S>, term: impl Operand<S>) -> Self {
