@@ -1,0 +1,182 @@
+//! Autocovariances averaged over chains: lag by lag while few are needed, and by FFT once many are.
+
+use std::f64::consts::PI;
+
+use pulp::{Simd, WithSimd};
+
+use crate::numeric::dispatch;
+
+/// The transform costs about as much as this many lags.
+const DIRECT_LAGS: usize = 256;
+
+/// The autocovariances of one series of centred chains.
+#[derive(Default)]
+pub(super) struct Autocovariance {
+    /// The sum of products at every lag, or nothing before the transform is needed.
+    products: Vec<f64>,
+    roots: Vec<(f64, f64)>,
+    points: Vec<Point>,
+}
+
+/// The real and imaginary parts of four series, which are transformed side by side.
+type Point = [[f64; 4]; 2];
+
+impl Autocovariance {
+    /// Forgets the series.
+    pub(super) fn clear(&mut self) {
+        self.products.clear();
+    }
+
+    /// The mean autocovariance, with divisor `length`, of centred `chains` that lie end to end.
+    pub(super) fn at(&mut self, lag: usize, chains: &[f64], length: usize) -> f64 {
+        if lag >= DIRECT_LAGS && self.products.is_empty() {
+            self.all_lags(chains, length);
+        }
+        let direct =
+            || chains.chunks(length).map(|chain| dot(&chain[..length - lag], &chain[lag..])).sum();
+        self.products.get(lag).copied().unwrap_or_else(direct) / chains.len() as f64
+    }
+
+    /// The transform of the power spectrum (Wiener and Khinchin). Two chains share a complex series,
+    /// as the real part of its autocovariance is the sum of theirs.
+    fn all_lags(&mut self, chains: &[f64], length: usize) {
+        let size = (2 * length).next_power_of_two();
+        let reversed = |index: usize| index.reverse_bits() >> (usize::BITS - size.ilog2());
+        self.extend_roots(size / 2);
+        let mut power = vec![0.0; size];
+        for group in chains.chunks(8 * length) {
+            self.transform(size, |points| {
+                for (time, point) in points[..length].iter_mut().enumerate() {
+                    for (part, chain) in
+                        point.as_flattened_mut().iter_mut().zip(group.chunks(length))
+                    {
+                        *part = chain[time];
+                    }
+                }
+            });
+            for (power, point) in power.iter_mut().zip(&self.points) {
+                *power += point.as_flattened().iter().map(|part| part * part).sum::<f64>();
+            }
+        }
+        self.transform(size, |points| {
+            (0..size).for_each(|index| points[index][0][0] = power[reversed(index)])
+        });
+        self.products.extend((0..length).map(|lag| self.points[reversed(lag)][0][0] / size as f64));
+    }
+
+    /// The roots of unity in bit-reversed order, in which one table serves every size.
+    fn extend_roots(&mut self, count: usize) {
+        if self.roots.is_empty() {
+            self.roots.push((1.0, 0.0));
+        }
+        while self.roots.len() < count {
+            let known = self.roots.len();
+            let (sin, cos) = (PI / (2 * known) as f64).sin_cos();
+            self.roots.extend_from_within(..);
+            for (re, im) in &mut self.roots[known..] {
+                (*re, *im) = (*re * cos - *im * sin, *re * sin + *im * cos);
+            }
+        }
+    }
+
+    /// Transforms what `fill` writes over `size` zeros. The result is in bit-reversed order.
+    fn transform(&mut self, size: usize, fill: impl FnOnce(&mut [Point])) {
+        self.points.clear();
+        self.points.resize(size, Point::default());
+        fill(&mut self.points);
+        dispatch(Fourier { points: &mut self.points, roots: &self.roots });
+    }
+}
+
+/// Cooley and Tukey's radix-2 transform, depth first so that blocks stay in the cache.
+struct Fourier<'a> {
+    points: &'a mut [Point],
+    roots: &'a [(f64, f64)],
+}
+
+impl WithSimd for Fourier<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let size = self.points.len();
+        for start in (0..size).step_by(2) {
+            for level in (1..=(start | size).trailing_zeros()).rev() {
+                let (cos, sin) = self.roots[start >> level];
+                let (low, high) =
+                    self.points[start..start + (1 << level)].split_at_mut(1 << (level - 1));
+                for (low, high) in low.iter_mut().zip(high) {
+                    let (a, b) = (*low, *high);
+                    for lane in 0..4 {
+                        let (re, im) = (
+                            b[0][lane] * cos - b[1][lane] * sin,
+                            b[0][lane] * sin + b[1][lane] * cos,
+                        );
+                        (low[0][lane], low[1][lane]) = (a[0][lane] + re, a[1][lane] + im);
+                        (high[0][lane], high[1][lane]) = (a[0][lane] - re, a[1][lane] - im);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The sum of products of two slices of one length.
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    dispatch(Dot(a, b))
+}
+
+struct Dot<'a>(&'a [f64], &'a [f64]);
+
+impl WithSimd for Dot<'_> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> f64 {
+        let ((a, a_rest), (b, b_rest)) = (S::as_simd_f64s(self.0), S::as_simd_f64s(self.1));
+        let ((a_groups, a), (b_groups, b)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+        let mut sums = [simd.splat_f64s(0.0); 4];
+        for (a, b) in a_groups.iter().zip(b_groups) {
+            for index in 0..4 {
+                sums[index] = simd.mul_add_e_f64s(a[index], b[index], sums[index]);
+            }
+        }
+        let mut sum =
+            simd.add_f64s(simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3]));
+        for (&a, &b) in a.iter().zip(b) {
+            sum = simd.mul_add_e_f64s(a, b, sum);
+        }
+        simd.reduce_sum_f64s(simd.mul_add_e_f64s(
+            simd.partial_load_f64s(a_rest),
+            simd.partial_load_f64s(b_rest),
+            sum,
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_abs_diff_eq;
+    use rand::RngExt;
+
+    use super::*;
+    use crate::random::stream;
+
+    #[test]
+    fn every_lag_agrees_with_a_plain_sum() {
+        let mut rng = stream(1, "autocovariance", 0);
+        for (count, length) in [(2, 300), (8, 512), (10, 777)] {
+            let chains: Vec<_> = (0..count * length).map(|_| rng.random_range(-1.0..1.0)).collect();
+            let mut autocovariance = Autocovariance::default();
+            for lag in 0..length {
+                let pairs = chains.chunks(length).flat_map(|chain| chain.iter().zip(&chain[lag..]));
+                let expected = pairs.map(|(a, b)| a * b).sum::<f64>() / chains.len() as f64;
+                assert_abs_diff_eq!(
+                    autocovariance.at(lag, &chains, length),
+                    expected,
+                    epsilon = 1e-14
+                );
+            }
+        }
+    }
+}
