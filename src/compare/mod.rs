@@ -1,1 +1,16 @@
-//! Scores that compare models.
+//! Scores of how well models predict new rows, and their comparison.
+//!
+//! A point is one row of the data: WAIC and PSIS estimate how well a model predicts a new row, not a
+//! new group. Every [`Score`] carries the Pareto k diagnostic, and says so when it cannot be trusted.
+
+mod comparison;
+mod kernels;
+pub(crate) mod pareto;
+mod point;
+mod score;
+
+pub use comparison::{Comparison, Entry, compare};
+pub use point::Criterion;
+pub(crate) use point::{Point, Scorer};
+pub(crate) use score::Outcome;
+pub use score::{Estimate, Score};

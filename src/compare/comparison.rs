@@ -1,0 +1,212 @@
+//! Scores side by side.
+
+use std::fmt;
+
+use rustc_hash::FxHashSet;
+
+use super::point::Criterion;
+use super::score::{Estimate, Score};
+use crate::error::{Error, Result, err};
+use crate::summary::table::{Digits, Table};
+
+/// Ranks named models by their scores, best first.
+///
+/// ```
+/// use rethinking::compare::{Criterion, Score, compare};
+/// use rethinking::ndarray::Array2;
+///
+/// // Two models that give one toss of a coin the probabilities 0.2 and 0.6.
+/// let score = |p: f64| Score::from_log_lik(Criterion::Waic, &Array2::from_elem((100, 1), p.ln()));
+/// let table = compare([("low", &score(0.2)?), ("high", &score(0.6)?)])?;
+/// assert_eq!(table.best().name(), "high");
+/// assert!((table.best().weight() - 0.75).abs() < 1e-12);
+/// # Ok::<(), rethinking::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// There is no score, a name is used twice, the criteria differ, or the outcomes do: in their number
+/// of rows, in their values (as `y` and `log(y)` do), or in that only one is discrete. A score made by
+/// [`Score::from_log_lik`] does not know its outcome, so only its number of rows is checked.
+pub fn compare<'a>(
+    scores: impl IntoIterator<Item = (impl Into<String>, &'a Score)>,
+) -> Result<Comparison> {
+    let mut scores: Vec<(String, &Score)> =
+        scores.into_iter().map(|(name, score)| (name.into(), score)).collect();
+    let Some(standard) =
+        scores.iter().find(|(_, score)| score.outcome.is_some()).or(scores.first())
+    else {
+        return Err(err!(Shape, "there are no scores to compare: give at least one"));
+    };
+    let mut names = FxHashSet::default();
+    for named in &scores {
+        if !names.insert(&named.0) {
+            return Err(err!(
+                Setting,
+                "two scores are named `{}`: give each its own name",
+                named.0
+            )
+            .naming([&named.0]));
+        }
+        check_alike(standard, named).map_err(|error| error.naming([&standard.0, &named.0]))?;
+    }
+
+    scores.sort_by(|a, b| a.1.deviance().value.total_cmp(&b.1.deviance().value));
+    let best = scores[0].1;
+    let notes = scores
+        .iter()
+        .flat_map(|(name, score)| score.notes().iter().map(move |note| format!("`{name}`: {note}")))
+        .collect();
+    let entry = |(name, score): (String, &Score)| {
+        let pairs = best.pointwise_elpd().into_iter().zip(score.pointwise_elpd());
+        let difference = Estimate::of_sum(pairs.map(|(best, own)| 2.0 * (best - own)));
+        // Rounding may leave a difference just below zero, and at a huge scale its exp would overflow.
+        let weight = (-0.5 * difference.value.max(0.0)).exp();
+        Entry { name, deviance: score.deviance(), difference, penalty: score.penalty(), weight }
+    };
+    let mut entries: Vec<_> = scores.into_iter().map(entry).collect();
+    let total: f64 = entries.iter().map(Entry::weight).sum();
+    entries.iter_mut().for_each(|entry| entry.weight /= total);
+    Ok(Comparison { criterion: best.criterion(), entries, notes })
+}
+
+/// Refuses two scores that do not measure the same thing.
+fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) -> Result<()> {
+    let (one, other) = (first.criterion(), second.criterion());
+    if one != other {
+        return Err(err!(
+            Setting,
+            "`{a}` is scored by {one} and `{b}` by {other}: use one criterion for all"
+        ));
+    }
+    let (one, other) = (first.pointwise_elpd().len(), second.pointwise_elpd().len());
+    if one != other {
+        return Err(err!(
+            Shape,
+            "`{a}` is scored on {one} rows and `{b}` on {other}: fit and score every model on the same rows"
+        ));
+    }
+    let (Some(one), Some(other)) = (&first.outcome, &second.outcome) else { return Ok(()) };
+    if let Some((index, (x, y))) =
+        one.values.iter().zip(other.values.iter()).enumerate().find(|(_, (x, y))| x != y)
+    {
+        let error = err!(
+            InvalidValue,
+            "the outcomes differ: in row {}, `{a}` has `{}` = {x} and `{b}` has `{}` = {y}: scores compare only on the same \
+             values in the same order, so in place of a model of log(y), give y a log-normal distribution",
+            index + 1,
+            one.name,
+            other.name
+        );
+        return Err(error.at_index(index));
+    }
+    if one.discrete != other.discrete {
+        let (discrete, continuous) = if one.discrete { (a, b) } else { (b, a) };
+        return Err(err!(
+            Model,
+            "`{discrete}` treats `{}` as discrete and `{continuous}` as continuous: a probability cannot be compared with a \
+             density, so use distributions of one kind",
+            one.name
+        ));
+    }
+    Ok(())
+}
+
+/// One model's line in a [`Comparison`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    name: String,
+    deviance: Estimate,
+    difference: Estimate,
+    penalty: Estimate,
+    weight: f64,
+}
+
+impl Entry {
+    /// The name that the model was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// WAIC or LOOIC. Lower is better.
+    pub fn deviance(&self) -> Estimate {
+        self.deviance
+    }
+
+    /// The deviance less the best model's. Its standard error is that of the differences row by row.
+    pub fn difference(&self) -> Estimate {
+        self.difference
+    }
+
+    /// The effective number of parameters.
+    pub fn penalty(&self) -> Estimate {
+        self.penalty
+    }
+
+    /// The Akaike weight, in proportion to `exp(-difference / 2)`. The weights sum to 1.
+    pub fn weight(&self) -> f64 {
+        self.weight
+    }
+}
+
+/// The table made by [`compare`]. Print it, or read its entries.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comparison {
+    criterion: Criterion,
+    entries: Vec<Entry>,
+    notes: Vec<String>,
+}
+
+impl Comparison {
+    /// The criterion that every model was scored by.
+    pub fn criterion(&self) -> Criterion {
+        self.criterion
+    }
+
+    /// Every model, best first.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The model with the lowest deviance.
+    pub fn best(&self) -> &Entry {
+        &self.entries[0]
+    }
+
+    /// The model with this `name`.
+    ///
+    /// # Errors
+    ///
+    /// No model has that name.
+    pub fn entry(&self, name: &str) -> Result<&Entry> {
+        let unknown = || {
+            Error::unknown("model", name, &self.entries.iter().map(Entry::name).collect::<Vec<_>>())
+        };
+        self.entries.iter().find(|entry| entry.name == name).ok_or_else(unknown)
+    }
+
+    /// The warnings of the scores, each after the name of its model.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let column = |pick: fn(&Entry) -> f64| {
+            self.entries.iter().map(move |entry| Digits::default().format(pick(entry)))
+        };
+        let weight = |entry: &Entry| {
+            if entry.weight < 0.005 { "<0.01".to_owned() } else { format!("{:.2}", entry.weight) }
+        };
+        Table::default()
+            .text("", self.entries.iter().map(Entry::name))
+            .numbers(&self.criterion.to_string(), column(|entry| entry.deviance.value))
+            .numbers("se", column(|entry| entry.deviance.se))
+            .numbers("diff", column(|entry| entry.difference.value))
+            .numbers("diff_se", column(|entry| entry.difference.se))
+            .numbers("penalty", column(|entry| entry.penalty.value))
+            .numbers("weight", self.entries.iter().map(weight))
+            .write(f, &self.notes)
+    }
+}
