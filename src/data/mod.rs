@@ -1,1 +1,34 @@
 //! Tables of named columns.
+//!
+//! A [`Data`] comes from a CSV file, from vectors or from an array. It never changes: each operation
+//! returns a new table, which shares the columns that it can.
+//!
+//! ```
+//! use rethinking::data::Data;
+//!
+//! let file = "height;age;village\n151,8;63;Dobe\n121,9;12;Dobe\n163,8;35;Kangwa\n";
+//! let adults = Data::from_csv(file.as_bytes())?.filter("age", |age| age >= 18.0)?;
+//! assert_eq!(adults.numbers("height")?.to_vec(), [151.8, 163.8]);
+//! assert_eq!(adults.labels("village")?, ["Dobe", "Kangwa"]);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+
+mod column;
+mod convert;
+mod csv;
+mod display;
+mod factor;
+mod matrix;
+mod numbers;
+mod select;
+mod table;
+mod texts;
+mod write;
+
+pub use self::csv::{Decimal, MAX_CSV_BYTES, MAX_CSV_COLUMNS, MAX_CSV_ROW_BYTES};
+pub use column::Column;
+pub use convert::Value;
+pub(crate) use factor::Factor;
+pub(crate) use numbers::Numbers;
+pub use table::{Data, MAX_ROWS};
+pub(crate) use write::write_csv;

@@ -1,0 +1,179 @@
+//! One column: numbers or text, some of it missing.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use super::texts::{Texts, excerpt};
+use super::{Factor, Numbers};
+use crate::error::{Error, Result, err};
+
+/// A column of numbers or of text. Clones share their storage.
+///
+/// It is made by `From` or `collect` from any [`Value`](super::Value). `None`, NaN and empty text
+/// are missing.
+///
+/// ```
+/// use rethinking::data::Column;
+///
+/// let visits = Column::from([Some(2), None, Some(5)]);
+/// assert_eq!((visits.len(), visits.missing()), (3, 1));
+///
+/// let plots: Column = (1..=3).map(|plot| format!("plot {plot}")).collect();
+/// assert!(!plots.is_numeric());
+/// ```
+#[derive(Clone)]
+pub struct Column(Arc<Stored>);
+
+struct Stored {
+    len: usize,
+    /// Absent from a column of text.
+    numbers: Option<Numbers>,
+    /// The cells of a column of text. Among numbers, only the labels that an `f64` would lose.
+    texts: Texts,
+    flaw: Option<Flaw>,
+    factor: OnceLock<Arc<Factor>>,
+}
+
+/// The cell that kept a column of a file from being read as numbers.
+#[derive(Clone)]
+pub(super) struct Flaw {
+    /// Absent once the row has been filtered out.
+    pub index: Option<usize>,
+    pub line: u64,
+    /// The cause and the way out.
+    pub message: String,
+}
+
+impl Column {
+    pub(super) fn of_numbers(values: Vec<f64>, exact_labels: Texts) -> Self {
+        Self::new(values.len(), Some(Numbers::new(values)), exact_labels, None)
+    }
+
+    pub(super) fn of_text(len: usize, texts: Texts, flaw: Option<Flaw>) -> Self {
+        Self::new(len, None, texts, flaw)
+    }
+
+    fn new(len: usize, numbers: Option<Numbers>, texts: Texts, flaw: Option<Flaw>) -> Self {
+        Self(Arc::new(Stored { len, numbers, texts, flaw, factor: OnceLock::new() }))
+    }
+
+    /// The number of rows, with the missing ones.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of missing values.
+    pub fn missing(&self) -> usize {
+        (0..self.len()).filter(|&row| self.is_missing(row)).count()
+    }
+
+    /// Whether the column holds numbers and not text. Booleans are the numbers 1 and 0.
+    pub fn is_numeric(&self) -> bool {
+        self.0.numbers.is_some()
+    }
+
+    /// The values that are not missing, or `None` for text.
+    pub(crate) fn present(&self) -> Option<Vec<f64>> {
+        Some(self.values()?.iter().copied().filter(|value| !value.is_nan()).collect())
+    }
+
+    /// Every value, NaN where it is missing, or `None` for text.
+    pub(super) fn values(&self) -> Option<&[f64]> {
+        Some(&self.0.numbers.as_ref()?.values)
+    }
+
+    pub(super) fn texts(&self) -> &Texts {
+        &self.0.texts
+    }
+
+    pub(super) fn is_missing(&self, row: usize) -> bool {
+        self.values().map_or_else(|| self.texts().get(row).is_empty(), |all| all[row].is_nan())
+    }
+
+    /// The name of the group that a row's value stands for.
+    pub(super) fn label(&self, row: usize) -> Cow<'_, str> {
+        match (self.texts().get(row), self.values()) {
+            // Adding zero turns -0 into 0.
+            ("", Some(values)) => (values[row] + 0.0).to_string().into(),
+            (text, _) => text.into(),
+        }
+    }
+
+    /// The column as finite numbers. `name` is for the error.
+    pub(super) fn numbers(&self, name: &str) -> Result<&Numbers> {
+        let numbers = self.0.numbers.as_ref().ok_or_else(|| self.text_error(name))?;
+        let Some(index) = numbers.first_not_finite() else { return Ok(numbers) };
+        let (row, value) = (index + 1, numbers.values[index]);
+        if value.is_nan() {
+            return Err(missing_error(name, index));
+        }
+        let error = err!(
+            InvalidValue,
+            "column `{name}`, row {row}: {value} is not finite; correct it, or mark it as missing"
+        );
+        Err(error.naming([name]).at_index(index))
+    }
+
+    /// The column as groups. `name` is for the error.
+    pub(super) fn factor(&self, name: &str) -> Result<&Arc<Factor>> {
+        if let Some(factor) = self.0.factor.get() {
+            return Ok(factor);
+        }
+        let numbers = self.is_numeric().then(|| self.numbers(name)).transpose()?;
+        if numbers.is_none()
+            && let Some(index) = (0..self.len()).find(|&row| self.is_missing(row))
+        {
+            return Err(missing_error(name, index));
+        }
+        Ok(self.0.factor.get_or_init(|| Arc::new(Factor::new(self, numbers))))
+    }
+
+    /// The column of the given rows.
+    pub(super) fn take(&self, rows: &[usize]) -> Self {
+        let texts = self.texts().take(rows);
+        if let Some(values) = self.values() {
+            return Self::of_numbers(rows.iter().map(|&row| values[row]).collect(), texts);
+        }
+        let flaw = self.0.flaw.clone().map(|flaw| Flaw {
+            index: rows.iter().position(|&row| Some(row) == flaw.index),
+            ..flaw
+        });
+        Self::of_text(rows.len(), texts, flaw)
+    }
+
+    fn text_error(&self, name: &str) -> Error {
+        let (index, cause) = match (&self.0.flaw, self.texts().filled().next()) {
+            (Some(Flaw { index, line, message }), _) => {
+                (*index, format!(" (line {line} of the file): {message}"))
+            }
+            (None, Some((index, text))) => (Some(index), format!(": {}", is_text(text))),
+            (None, None) => (None, " holds text, not numbers".to_owned()),
+        };
+        match index {
+            Some(index) => {
+                err!(InvalidValue, "column `{name}`, row {}{cause}", index + 1).at_index(index)
+            }
+            None => err!(InvalidValue, "column `{name}`{cause}"),
+        }
+        .naming([name])
+    }
+}
+
+fn is_text(text: &str) -> String {
+    format!(
+        "`{}` is text, not a number; text serves only as groups, as in `a[group]`",
+        excerpt(text)
+    )
+}
+
+fn missing_error(name: &str, index: usize) -> Error {
+    let row = index + 1;
+    err!(Missing, "column `{name}`, row {row}: the value is missing; fill it in, or drop such rows with `drop_incomplete`")
+        .naming([name])
+        .at_index(index)
+}

@@ -1,0 +1,126 @@
+//! A column seen as groups.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::{Column, Numbers};
+
+/// The distinct values of a column, in order, and each row's place among them.
+#[derive(Debug)]
+pub(crate) struct Factor {
+    pub labels: Vec<String>,
+    pub codes: Vec<u32>,
+}
+
+impl Factor {
+    /// Groups a complete column. `numbers` are its own, unless it is text.
+    pub(super) fn new(column: &Column, numbers: Option<&Numbers>) -> Self {
+        let texts = column.texts();
+        let Some(numbers) = numbers else { return Self::hashed(column, |row| texts.get(row)) };
+        let bits = |row: usize| (numbers.values[row] + 0.0).to_bits();
+        if !texts.is_empty() {
+            return Self::hashed(column, |row| (bits(row), texts.get(row)));
+        }
+        let span = numbers.max - numbers.min;
+        if numbers.integer
+            && (0.0..(2 * column.len()) as f64).contains(&span)
+            && span < f64::from(i32::MAX)
+        {
+            Self::counted(numbers, span as usize)
+        } else {
+            Self::hashed(column, bits)
+        }
+    }
+
+    /// Groups integers from a short range through a table with a slot for each.
+    fn counted(numbers: &Numbers, span: usize) -> Self {
+        let mut slots = vec![0; span + 1];
+        let mut codes: Vec<u32> =
+            numbers.values.iter().map(|value| offset(value - numbers.min)).collect();
+        codes.iter().for_each(|&code| slots[code as usize] = 1);
+        let mut labels = Vec::new();
+        for (offset, slot) in slots.iter_mut().enumerate().filter(|(_, slot)| **slot == 1) {
+            *slot = labels.len() as u32;
+            labels.push((numbers.min + offset as f64).to_string());
+        }
+        if labels.len() < slots.len() {
+            codes.iter_mut().for_each(|code| *code = slots[*code as usize]);
+        }
+        Self { labels, codes }
+    }
+
+    /// Groups rows by `key`, then sorts the groups.
+    fn hashed<K: Hash + Eq>(column: &Column, key: impl Fn(usize) -> K) -> Self {
+        let mut seen = FxHashMap::default();
+        let mut groups = Vec::new();
+        let mut code = |row| {
+            *seen.entry(key(row)).or_insert_with(|| {
+                let (value, label) =
+                    (column.values().map_or(0.0, |all| all[row] + 0.0), column.label(row));
+                // Long ids may round to one float, and their digits then give the order.
+                let digits = column.values().and_then(|_| label.parse::<i128>().ok());
+                groups.push((value, (digits, label), groups.len()));
+                groups.len() as u32 - 1
+            })
+        };
+        let mut codes: Vec<u32> = (0..column.len()).map(&mut code).collect();
+
+        groups.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+        let mut ranks = vec![0; groups.len()];
+        let mut labels: Vec<String> = Vec::with_capacity(groups.len());
+        for (_, (_, label), code) in groups {
+            // `1e18` and the same number in full have two keys but one label.
+            if labels.last().is_none_or(|last| *last != label) {
+                labels.push(label.into_owned());
+            }
+            ranks[code] = labels.len() as u32 - 1;
+        }
+        codes.iter_mut().for_each(|code| *code = ranks[*code as usize]);
+        Self { labels, codes }
+    }
+}
+
+/// A small whole number as an integer. Adding 2^52 leaves it in the low bits, and unlike a cast
+/// this vectorises.
+fn offset(whole: f64) -> u32 {
+    (whole + (1_u64 << 52) as f64).to_bits() as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::data::{Column, Data};
+
+    fn groups(data: &Data) -> (String, Vec<u32>) {
+        let factor = data.factor("g").unwrap();
+        (factor.labels.join(" "), factor.codes.clone())
+    }
+
+    fn of(column: impl Into<Column>) -> (String, Vec<u32>) {
+        groups(&Data::from_columns([("g", column)]).unwrap())
+    }
+
+    #[test]
+    fn numbers_are_in_numeric_order_and_text_in_lexicographic() {
+        assert_eq!(of([2, 1, 3, 1]), ("1 2 3".into(), vec![1, 0, 2, 0]));
+        assert_eq!(of([2.0, -0.0, -2.0, 0.0]), ("-2 0 2".into(), vec![2, 1, 0, 1]));
+        assert_eq!(of([-0.0, 1.0]), ("0 1".into(), vec![0, 1]));
+        assert_eq!(of([100.0, 2.5, -0.0, 0.0]), ("0 2.5 100".into(), vec![2, 1, 0, 0]));
+        assert_eq!(of(["2", "10", "2"]), ("10 2".into(), vec![1, 0, 1]));
+        assert_eq!(of(Vec::<f64>::new()), (String::new(), vec![]));
+    }
+
+    #[test]
+    fn ids_that_share_a_float_stay_apart_and_in_order() {
+        assert_eq!(of([i64::MIN + 1, 5, i64::MIN, i64::MAX, i64::MAX - 1]).1, [1, 2, 0, 4, 3]);
+        let file = Data::from_csv("g\n1e18\n1000000000000000000\n007\n7\n".as_bytes()).unwrap();
+        assert_eq!(groups(&file), ("007 7 1000000000000000000".into(), vec![2, 2, 0, 1]));
+    }
+
+    #[test]
+    fn a_filter_leaves_no_empty_group() {
+        let data = Data::from_columns([("g", ["oak", "ash", "elm"])]).unwrap();
+        let kept = data.filter_labels("g", |tree| tree != "ash").unwrap();
+        assert_eq!(groups(&kept), ("elm oak".into(), vec![1, 0]));
+    }
+}

@@ -1,0 +1,195 @@
+//! The table, and finding its columns by name.
+
+use std::sync::Arc;
+
+use ndarray::ArrayView1;
+use rustc_hash::FxHashMap;
+
+use super::{Column, Factor, Numbers};
+use crate::error::{Error, Result, err};
+
+/// The most rows that a column of a table may have.
+pub const MAX_ROWS: usize = 1_000_000_000;
+
+/// A table of named columns of equal length. Clones share their storage.
+///
+/// A name finds the column of exactly that name or, if it has three or more letters, the one column
+/// that differs from it only in letter case.
+///
+/// ```
+/// use rethinking::data::Data;
+///
+/// let trees = Data::from_columns([("height", [18.5, 22.0]), ("girth", [1.2, 1.9])])?
+///     .with_column("species", ["ash", "oak"])?;
+/// assert_eq!(trees.names(), ["height", "girth", "species"]);
+/// assert_eq!(trees.numbers("Height")?[1], 22.0);
+/// # Ok::<(), rethinking::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Data {
+    pub(super) rows: usize,
+    pub(super) header: Arc<Header>,
+    pub(super) columns: Arc<Vec<Column>>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Header {
+    names: Vec<String>,
+    by_lower_case: FxHashMap<String, Vec<usize>>,
+}
+
+impl Header {
+    /// The position of exactly this name, or else those of the names that differ only in case.
+    fn search(&self, name: &str) -> Result<usize, &[usize]> {
+        let alike = self.by_lower_case.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
+        alike.iter().copied().find(|&position| self.names[position] == name).ok_or(alike)
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        match self.search(name) {
+            Ok(position) => Some(position),
+            // Short names are symbols, and `a` is not `A`.
+            Err(&[only]) if name.chars().filter(|c| c.is_alphabetic()).count() >= 3 => Some(only),
+            Err(_) => None,
+        }
+    }
+}
+
+impl Data {
+    /// A table from pairs of a name and a column. Add columns of other types with
+    /// [`with_column`](Self::with_column).
+    ///
+    /// # Errors
+    /// If the columns differ in length or are longer than [`MAX_ROWS`], or a name is empty or repeated.
+    pub fn from_columns<N: AsRef<str>, C: Into<Column>>(
+        columns: impl IntoIterator<Item = (N, C)>,
+    ) -> Result<Self> {
+        let mut columns =
+            columns.into_iter().map(|(name, column)| (name, column.into())).peekable();
+        let mut data =
+            Self::with_rows(columns.peek().map_or(0, |(_, column): &(N, Column)| column.len()));
+        for (name, column) in columns {
+            let name = name.as_ref();
+            if data.header.search(name).is_ok() {
+                return Err(
+                    err!(Shape, "two columns are named `{name}`; rename one").naming([name])
+                );
+            }
+            data.put(name, column)?;
+        }
+        Ok(data)
+    }
+
+    /// A table of `rows` rows and no columns, for predicting from a model with no predictors.
+    ///
+    /// ```
+    /// assert_eq!(rethinking::data::Data::with_rows(100).rows(), 100);
+    /// ```
+    pub fn with_rows(rows: usize) -> Self {
+        Self { rows, header: Arc::default(), columns: Arc::default() }
+    }
+
+    /// This table with one more column, which replaces any of exactly that name.
+    ///
+    /// # Errors
+    /// If the column's length is not the table's, or the name is empty.
+    pub fn with_column(&self, name: &str, column: impl Into<Column>) -> Result<Self> {
+        let mut data = self.clone();
+        data.put(name, column.into())?;
+        Ok(data)
+    }
+
+    pub(super) fn put(&mut self, name: &str, column: Column) -> Result<()> {
+        let (length, rows) = (column.len(), self.rows);
+        if name.trim().is_empty() {
+            return Err(err!(
+                Shape,
+                "column {} has an empty name; give it one",
+                self.columns.len() + 1
+            ));
+        }
+        if length != rows {
+            let other =
+                self.names().first().map_or("the table".into(), |first| format!("`{first}`"));
+            let error = err!(
+                Shape,
+                "column `{name}` has length {length}, but {other} has length {rows}; every column needs one value for each row"
+            );
+            return Err(error.naming([name]));
+        }
+        if length > MAX_ROWS {
+            return Err(err!(Limit, "column `{name}` has {length} rows; the limit is {MAX_ROWS}")
+                .naming([name]));
+        }
+        let columns = Arc::make_mut(&mut self.columns);
+        if let Ok(position) = self.header.search(name) {
+            columns[position] = column;
+        } else {
+            let header = Arc::make_mut(&mut self.header);
+            header.by_lower_case.entry(name.to_lowercase()).or_default().push(columns.len());
+            header.names.push(name.to_owned());
+            columns.push(column);
+        }
+        Ok(())
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The names of the columns, in order.
+    pub fn names(&self) -> &[String] {
+        &self.header.names
+    }
+
+    /// The column that `name` finds.
+    ///
+    /// # Errors
+    /// If there is none. The message suggests the nearest name.
+    pub fn column(&self, name: &str) -> Result<&Column> {
+        self.find(name).ok_or_else(|| Error::unknown("column", name, self.names()))
+    }
+
+    /// A column's values, all present and finite.
+    ///
+    /// # Errors
+    /// If there is no such column, or it holds text or a missing or infinite value. The message
+    /// names the row.
+    pub fn numbers(&self, name: &str) -> Result<ArrayView1<'_, f64>> {
+        Ok(self.column(name)?.numbers(name)?.values.as_slice().into())
+    }
+
+    /// Each row's label: the name of its group when the column indexes a parameter.
+    ///
+    /// A number has its shortest form, so that 1.0 and `true` are both `1`, but leading zeros and
+    /// the digits of long integers are kept.
+    ///
+    /// ```
+    /// let data = rethinking::data::Data::from_csv("site\n007\n2.0\n2\n".as_bytes())?;
+    /// assert_eq!(data.labels("site")?, ["007", "2", "2"]);
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such column, or it holds a missing or infinite value.
+    pub fn labels(&self, name: &str) -> Result<Vec<&str>> {
+        let Factor { labels, codes } = &**self.column(name)?.factor(name)?;
+        Ok(codes.iter().map(|&code| labels[code as usize].as_str()).collect())
+    }
+
+    /// The column that `name` finds, if any.
+    pub(crate) fn find(&self, name: &str) -> Option<&Column> {
+        self.header.position(name).map(|position| &self.columns[position])
+    }
+
+    /// A column's finite values and their range, in constant time.
+    pub(crate) fn numeric(&self, name: &str) -> Result<Numbers> {
+        self.column(name)?.numbers(name).cloned()
+    }
+
+    /// A column's groups, worked out when first asked for.
+    pub(crate) fn factor(&self, name: &str) -> Result<Arc<Factor>> {
+        self.column(name)?.factor(name).cloned()
+    }
+}
