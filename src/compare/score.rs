@@ -201,17 +201,16 @@ fn points(criterion: Criterion, log_lik: ArrayView2<'_, f64>) -> Result<Vec<Poin
             "the log likelihood has {draws} draws of {rows} rows: a score needs at least 2 draws of 1 row"
         ));
     }
-    let score_block = |(scorer, buffer): &mut (Scorer, Vec<f64>),
-                       first: usize|
-     -> Result<Vec<Point>> {
-        let block = log_lik.slice_axis(Axis(1), (first..rows.min(first + BLOCK)).into());
-        let columns = by_column(block, buffer);
-        columns
-            .chunks(draws)
-            .zip(first..)
-            .map(|(values, row)| scorer.checked_point(criterion, values, row))
-            .collect()
-    };
+    let score_block =
+        |(scorer, buffer): &mut (Scorer, Vec<f64>), first: usize| -> Result<Vec<Point>> {
+            let block = log_lik.slice_axis(Axis(1), (first..rows.min(first + BLOCK)).into());
+            let columns = by_column(block, buffer);
+            columns
+                .chunks(draws)
+                .zip(first..)
+                .map(|(values, row)| scorer.checked_point(criterion, values, row))
+                .collect()
+        };
     let blocks: Vec<_> = if log_lik.len() < LARGE {
         let mut scratch = Default::default();
         (0..rows).step_by(BLOCK).map(|first| score_block(&mut scratch, first)).collect()

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use pulp::{Simd, WithSimd};
 
-use crate::numeric::dispatch;
+use crate::numeric::{block, dispatch};
 
 /// The transform costs about as much as this many lags.
 const DIRECT_LAGS: usize = 256;
@@ -133,24 +133,7 @@ impl WithSimd for Dot<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> f64 {
-        let ((a, a_rest), (b, b_rest)) = (S::as_simd_f64s(self.0), S::as_simd_f64s(self.1));
-        let ((a_groups, a), (b_groups, b)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-        let mut sums = [simd.splat_f64s(0.0); 4];
-        for (a, b) in a_groups.iter().zip(b_groups) {
-            for index in 0..4 {
-                sums[index] = simd.mul_add_e_f64s(a[index], b[index], sums[index]);
-            }
-        }
-        let mut sum =
-            simd.add_f64s(simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3]));
-        for (&a, &b) in a.iter().zip(b) {
-            sum = simd.mul_add_e_f64s(a, b, sum);
-        }
-        simd.reduce_sum_f64s(simd.mul_add_e_f64s(
-            simd.partial_load_f64s(a_rest),
-            simd.partial_load_f64s(b_rest),
-            sum,
-        ))
+        block::dot(simd, self.0, self.1)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The two vector kernels of a quicksort, for x86-64 (Bramas, 2017).
 
 use pulp::x86::{V3, V4};
-use pulp::{Simd, cast};
+use pulp::{NullaryFnOnce, Simd, cast};
 
 /// The moves between lanes that [`Simd`] lacks.
 pub(super) trait Lanes: Simd {
@@ -79,12 +79,22 @@ impl Lanes for V3 {
     }
 }
 
-/// Moves the values below `pivot` to the front, and counts them. There are at least 64 values.
-///
+/// Moves the values below a pivot to the front, and counts them. There are at least 64 values.
+pub(super) struct Partition<'a, S>(pub(super) S, pub(super) &'a mut [f64], pub(super) f64);
+
+impl<S: Lanes> NullaryFnOnce for Partition<'_, S> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn call(self) -> usize {
+        partition(self.0, self.1, self.2)
+    }
+}
+
 /// Values are set aside at both ends to open two gaps. Each vector read is packed and written to both
 /// gaps, of which each keeps its part. Reading beside the smaller gap keeps both wide enough.
 #[inline(always)]
-pub(super) fn partition<S: Lanes>(simd: S, values: &mut [f64], pivot: f64) -> usize {
+fn partition<S: Lanes>(simd: S, values: &mut [f64], pivot: f64) -> usize {
     const STEP: usize = 32;
     let (mut low, mut high) = (0, values.len());
     let (mut start, mut end) = (STEP, high - STEP);
@@ -137,14 +147,21 @@ fn deal<S: Lanes>(
 }
 
 /// Sorts at most 128 values.
-#[inline(always)]
-pub(super) fn sort_short<S: Lanes>(simd: S, values: &mut [f64]) {
-    match values.len().div_ceil(S::F64_LANES) {
-        ..=2 => bitonic::<S, 2>(simd, values),
-        3..=4 => bitonic::<S, 4>(simd, values),
-        5..=8 => bitonic::<S, 8>(simd, values),
-        vectors if vectors <= 16 || S::F64_LANES == 8 => bitonic::<S, 16>(simd, values),
-        _ => bitonic::<S, 32>(simd, values),
+pub(super) struct SortShort<'a, S>(pub(super) S, pub(super) &'a mut [f64]);
+
+impl<S: Lanes> NullaryFnOnce for SortShort<'_, S> {
+    type Output = ();
+
+    #[inline(always)]
+    fn call(self) {
+        let Self(simd, values) = self;
+        match values.len().div_ceil(S::F64_LANES) {
+            ..=2 => bitonic::<S, 2>(simd, values),
+            3..=4 => bitonic::<S, 4>(simd, values),
+            5..=8 => bitonic::<S, 8>(simd, values),
+            vectors if vectors <= 16 || S::F64_LANES == 8 => bitonic::<S, 16>(simd, values),
+            _ => bitonic::<S, 32>(simd, values),
+        }
     }
 }
 
@@ -152,13 +169,11 @@ pub(super) fn sort_short<S: Lanes>(simd: S, values: &mut [f64]) {
 #[inline(always)]
 fn bitonic<S: Lanes, const N: usize>(simd: S, values: &mut [f64]) {
     let length = values.len();
-    let mut vectors = [simd.splat_f64s(f64::INFINITY); N];
-    for (index, vector) in vectors.iter_mut().enumerate() {
-        let rest = &values[length.min(index * S::F64_LANES)..];
-        let filled = simd.mask_between_m64s(0, rest.len() as u64).mask();
-        *vector = simd.select_f64s(filled, simd.partial_load_f64s(rest), *vector);
-    }
-    // The stages are spelled out so that every shuffle is a constant and the vectors stay in registers.
+    let mut padded = [simd.splat_f64s(f64::INFINITY); N];
+    bytemuck::cast_slice_mut(&mut padded)[..length].copy_from_slice(values);
+    // A copy whose address is never taken can live in registers.
+    let mut vectors = padded;
+    // The stages are spelled out so that every shuffle is a constant.
     macro_rules! merge {
         ($size:literal: $($partner:literal)+) => {
             if const { N * S::F64_LANES >= $size } {
@@ -173,9 +188,8 @@ fn bitonic<S: Lanes, const N: usize>(simd: S, values: &mut [f64]) {
     merge!(32: 31 8 4 2 1);
     merge!(64: 63 16 8 4 2 1);
     merge!(128: 127 32 16 8 4 2 1);
-    for (index, &vector) in vectors.iter().enumerate() {
-        simd.partial_store_f64s(&mut values[length.min(index * S::F64_LANES)..], vector);
-    }
+    padded = vectors;
+    values.copy_from_slice(&bytemuck::cast_slice(&padded)[..length]);
 }
 
 /// Orders each value `i` with value `i ^ PARTNER`.

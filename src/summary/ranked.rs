@@ -8,7 +8,7 @@ use std::ops::Range;
 use pulp::Arch;
 
 #[cfg(target_arch = "x86_64")]
-use super::lanes;
+use super::lanes::{Partition, SortShort};
 
 /// Blocks up to this long are sorted outright.
 const SHORT: usize = 128;
@@ -139,15 +139,9 @@ fn pivot(arch: Arch, values: &[f64], wanted: Range<usize>) -> f64 {
 fn sort(arch: Arch, values: &mut [f64]) {
     match arch {
         #[cfg(target_arch = "x86_64")]
-        Arch::V4(simd) if values.len() <= SHORT => simd.vectorize(
-            #[inline(always)]
-            || lanes::sort_short(simd, values),
-        ),
+        Arch::V4(simd) if values.len() <= SHORT => simd.vectorize(SortShort(simd, values)),
         #[cfg(target_arch = "x86_64")]
-        Arch::V3(simd) if values.len() <= SHORT => simd.vectorize(
-            #[inline(always)]
-            || lanes::sort_short(simd, values),
-        ),
+        Arch::V3(simd) if values.len() <= SHORT => simd.vectorize(SortShort(simd, values)),
         _ => values.sort_unstable_by(f64::total_cmp),
     }
 }
@@ -156,15 +150,9 @@ fn sort(arch: Arch, values: &mut [f64]) {
 fn partition(arch: Arch, values: &mut [f64], pivot: f64) -> usize {
     match arch {
         #[cfg(target_arch = "x86_64")]
-        Arch::V4(simd) => simd.vectorize(
-            #[inline(always)]
-            || lanes::partition(simd, values, pivot),
-        ),
+        Arch::V4(simd) => simd.vectorize(Partition(simd, values, pivot)),
         #[cfg(target_arch = "x86_64")]
-        Arch::V3(simd) => simd.vectorize(
-            #[inline(always)]
-            || lanes::partition(simd, values, pivot),
-        ),
+        Arch::V3(simd) => simd.vectorize(Partition(simd, values, pivot)),
         _ => (0..values.len()).fold(0, |below, index| {
             let value = values[index];
             values.swap(below, index);
