@@ -11,14 +11,15 @@ thread_local! {
 
 /// Lends `len` numbers of no particular value, starting on a cache line.
 #[inline]
-pub(super) fn with_scratch(len: usize, body: impl FnOnce(&mut [f64])) {
+pub(super) fn with_scratch<T>(len: usize, body: impl FnOnce(&mut [f64]) -> T) -> T {
     let mut space = SPACE.take();
     if space.len() < len + LINE {
         space.resize(len + LINE, 0.0);
     }
     let start = to_next_line(&space);
-    body(&mut space[start..][..len]);
+    let result = body(&mut space[start..][..len]);
     SPACE.set(space);
+    result
 }
 
 /// How many of `values` come before the first that starts a cache line.

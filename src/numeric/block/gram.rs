@@ -1,4 +1,4 @@
-//! Weighted cross products of columns, in tiles that fit the registers.
+//! Cross products of columns, in tiles that fit the registers.
 
 use std::ops::Range;
 
@@ -19,91 +19,140 @@ pub(crate) fn gram<S: Simd>(
     right: Option<&[&[f64]]>,
     rows: Range<usize>,
 ) {
-    let n = right.unwrap_or(left).len();
-    let mut i = 0;
-    while i < left.len() {
-        let height = match left.len() - i {
-            _ if w.len() < S::F64_LANES => 1,
-            4.. if S::REGISTER_COUNT >= 32 => 4,
-            2.. => 2,
-            _ => 1,
-        };
-        let (acc, right) = (&mut acc[i * n..], right.unwrap_or(&left[..i + height]));
-        match height {
-            4 => strip::<S, 4>(simd, acc, n, w, cut(&left[i..], &rows), right, &rows),
-            2 => strip::<S, 2>(simd, acc, n, w, cut(&left[i..], &rows), right, &rows),
-            _ => strip::<S, 1>(simd, acc, n, w, cut(&left[i..], &rows), right, &rows),
+    Products::<S, false> { simd, w, left, right, rows, shifts: &[] }.add_to(acc);
+}
+
+/// Adds to the lower triangle of `acc` the cross products of `columns[j] - shifts[j] w`.
+#[inline(always)]
+pub(in crate::numeric) fn shifted_gram<S: Simd>(
+    simd: S,
+    acc: &mut [f64],
+    w: &[f64],
+    columns: &[&[f64]],
+    shifts: &[f64],
+) {
+    let rows = 0..w.len();
+    Products::<S, true> { simd, w, left: columns, right: None, rows, shifts }.add_to(acc);
+}
+
+/// Products that `w` either weights or, if they are `SHIFTED`, is taken out of.
+struct Products<'a, S, const SHIFTED: bool> {
+    simd: S,
+    w: &'a [f64],
+    left: &'a [&'a [f64]],
+    right: Option<&'a [&'a [f64]]>,
+    rows: Range<usize>,
+    shifts: &'a [f64],
+}
+
+impl<S: Simd, const SHIFTED: bool> Products<'_, S, SHIFTED> {
+    #[inline(always)]
+    fn add_to(&self, acc: &mut [f64]) {
+        let mut i = 0;
+        if self.w.len() >= S::F64_LANES {
+            while S::REGISTER_COUNT >= 32 && i + 4 <= self.left.len() {
+                self.strip::<4>(acc, i);
+                i += 4;
+            }
+            while i + 2 <= self.left.len() {
+                self.strip::<2>(acc, i);
+                i += 2;
+            }
         }
-        i += height;
+        for i in i..self.left.len() {
+            self.strip::<1>(acc, i);
+        }
     }
-}
 
-/// Adds to `H` rows of `acc`, which are `n` apart.
-#[inline(always)]
-fn strip<S: Simd, const H: usize>(
-    simd: S,
-    acc: &mut [f64],
-    n: usize,
-    w: &[f64],
-    left: [&[f64]; H],
-    right: &[&[f64]],
-    rows: &Range<usize>,
-) {
-    let mut j = 0;
-    while j + 4 <= right.len() {
-        tile::<S, H, 4>(simd, &mut acc[j..], n, w, left, cut(&right[j..], rows));
-        j += 4;
+    /// Adds to `H` rows, from row `i`.
+    #[inline(always)]
+    fn strip<const H: usize>(&self, acc: &mut [f64], i: usize) {
+        if self.right.is_none() {
+            self.tile::<H, H, true>(acc, i, i);
+        }
+        let (mut j, end) = (0, if let Some(right) = self.right { right.len() } else { i });
+        while j + 4 <= end {
+            self.tile::<H, 4, false>(acc, i, j);
+            j += 4;
+        }
+        if j + 2 <= end {
+            self.tile::<H, 2, false>(acc, i, j);
+            j += 2;
+        }
+        if j < end {
+            self.tile::<H, 1, false>(acc, i, j);
+        }
     }
-    if j + 2 <= right.len() {
-        tile::<S, H, 2>(simd, &mut acc[j..], n, w, left, cut(&right[j..], rows));
-        j += 2;
-    }
-    if j < right.len() {
-        tile::<S, H, 1>(simd, &mut acc[j..], n, w, left, cut(&right[j..], rows));
-    }
-}
 
-/// Adds to the first `W` entries of those rows.
-#[inline(always)]
-fn tile<S: Simd, const H: usize, const W: usize>(
-    simd: S,
-    acc: &mut [f64],
-    n: usize,
-    w: &[f64],
-    left: [&[f64]; H],
-    right: [&[f64]; W],
-) {
-    let (weights, tail) = S::as_simd_f64s(w);
-    let mut totals = [[0.0; W]; H];
-    if !weights.is_empty() {
-        let left = as_registers::<S, H>(left, weights.len());
-        let right = as_registers::<S, W>(right, weights.len());
+    /// Adds to the `H` by `W` entries from `(top, start)`, or to their lower triangle if they are
+    /// on the `DIAGONAL`.
+    #[inline(always)]
+    fn tile<const H: usize, const W: usize, const DIAGONAL: bool>(
+        &self,
+        acc: &mut [f64],
+        top: usize,
+        start: usize,
+    ) {
+        let Self { simd, w, .. } = *self;
+        let (right, start) =
+            if DIAGONAL { (self.left, top) } else { (self.right.unwrap_or(self.left), start) };
+        let n = right.len();
+        let columns =
+            (cut::<H>(&self.left[top..], &self.rows), cut::<W>(&right[start..], &self.rows));
+        let mut shifts = ([0.0; H], [0.0; W]);
+        if SHIFTED {
+            shifts.0.copy_from_slice(&self.shifts[top..][..H]);
+            shifts.1.copy_from_slice(&self.shifts[start..][..W]);
+        }
+        let whole = w.len() - w.len() % S::F64_LANES;
+        let mut totals = [[0.0; W]; H];
+        totals = Self::sums(simd, w, 0, columns, shifts, totals);
+        totals = Self::sums(pulp::Scalar, w, whole, columns, shifts, totals);
+        for i in 0..H {
+            let row = &mut acc[(top + i) * n + start..][..W];
+            for j in 0..W {
+                // Sums that are never stored are never computed.
+                if j <= i || !DIAGONAL {
+                    row[j] += totals[i][j];
+                }
+            }
+        }
+    }
+
+    /// `totals` plus the products in the registers of `simd`, from number `first` on.
+    #[inline(always)]
+    fn sums<T: Simd, const H: usize, const W: usize>(
+        simd: T,
+        w: &[f64],
+        first: usize,
+        columns: ([&[f64]; H], [&[f64]; W]),
+        shifts: ([f64; H], [f64; W]),
+        mut totals: [[f64; W]; H],
+    ) -> [[f64; W]; H] {
+        let w = T::as_simd_f64s(w).0;
+        if first == w.len() {
+            return totals;
+        }
+        let left = as_registers::<T, H>(columns.0, w.len());
+        let right = as_registers::<T, W>(columns.1, w.len());
         let mut sums = [[Lanes::splat(simd, 0.0); W]; H];
-        for at in 0..weights.len() {
+        for at in first..w.len() {
+            let w = Lanes(simd, w[at]);
             for i in 0..H {
-                let weighted = Lanes(simd, weights[at]) * Lanes(simd, left[i][at]);
+                let x = Lanes(simd, left[i][at]);
+                let x = if SHIFTED { w.neg_mul_add(shifts.0[i], x) } else { w * x };
                 for j in 0..W {
-                    sums[i][j] = weighted.mul_add(Lanes(simd, right[j][at]), sums[i][j]);
+                    let y = Lanes(simd, right[j][at]);
+                    let y = if SHIFTED { w.neg_mul_add(shifts.1[j], y) } else { y };
+                    sums[i][j] = x.mul_add(y, sums[i][j]);
                 }
             }
         }
         for i in 0..H {
             for j in 0..W {
-                totals[i][j] = sums[i][j].sum();
+                totals[i][j] += sums[i][j].sum();
             }
         }
-    }
-    for at in w.len() - tail.len()..w.len() {
-        for i in 0..H {
-            for j in 0..W {
-                totals[i][j] += w[at] * left[i][at] * right[j][at];
-            }
-        }
-    }
-    for i in 0..H {
-        let row = &mut acc[i * n..][..W];
-        for j in 0..W {
-            row[j] += totals[i][j];
-        }
+        totals
     }
 }

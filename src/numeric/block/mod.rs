@@ -14,6 +14,7 @@ use std::ops::Range;
 use pulp::Simd;
 
 pub(crate) use self::gram::gram;
+pub(super) use self::gram::shifted_gram;
 use super::lanes::Lanes;
 
 /// The sum of `x`.

@@ -90,3 +90,52 @@ fn does_not_hide_a_nan() {
     r.absorb(&mut [0.0, f64::NAN], 2, 2);
     assert!(r.get(0, 0).is_nan());
 }
+
+#[test]
+fn keeps_the_cross_products_when_later_rows_are_unlike_the_first() {
+    let mut columns = simulated(3_000, 5);
+    check(&columns, &[1e100, 1e-100]);
+    columns[2][1_500] = 1e12;
+    columns[4][2_000..].iter_mut().for_each(|x| *x += 1e6);
+    check(&columns, &[1.0]);
+}
+
+/// The columns are `1`, `x = offset + a s` and `x + e t`, where `s` and `t` are orthogonal patterns
+/// of signs. All are exact, and the last diagonal entry is `e sqrt(rows)` whatever `a` is.
+#[test]
+fn a_small_residual_is_as_accurate_as_reflections_leave_it() {
+    const ROWS: usize = 1 << 14;
+    for (offset, late_spread, bits, shortcut) in [
+        (0.0, 1.0, 0, true),
+        (1e9, 1.0, 0, true),
+        (0.0, 1.0, 4, true),
+        (0.0, 1.0, 12, false),
+        (0.0, 1.0, 30, false),
+        (0.0, 1e8, 0, false),
+    ] {
+        let e = 0.5f64.powi(bits);
+        let spread =
+            |i: usize| if i < ROWS / 2 { 1.0 } else { late_spread } * (1 + i / 4 % 7) as f64 / 8.0;
+        let x: Vec<_> = (0..ROWS).map(|i| offset + spread(i) * [1.0, -1.0][i % 2]).collect();
+        let y: Vec<_> = (0..ROWS).map(|i| x[i] + e * [1.0, -1.0][i / 2 % 2]).collect();
+        on_each_instruction_set(|| {
+            let mut r = Triangle::new(3);
+            r.absorb(&mut [&[1.0; ROWS], &x[..], &y[..]].concat(), ROWS, ROWS);
+            assert_eq!(r.shortcut.is_some(), shortcut);
+            let root = (ROWS as f64).sqrt();
+            let tolerance = 16.0 * f64::EPSILON * (offset + late_spread) * root;
+            assert_close(&[r.get(2, 2)], &[e * root], tolerance);
+        });
+    }
+}
+
+#[test]
+fn can_be_read_between_blocks() {
+    let mut r = Triangle::new(1);
+    for blocks in 1..5 {
+        r.absorb(&mut [0.25; 256], 256, 256);
+        assert_close(&[r.get(0, 0)], &[4.0 * f64::from(blocks).sqrt()], 1e-14);
+    }
+    r.absorb(&mut [f64::NAN], 1, 1);
+    assert!(r.get(0, 0).is_nan());
+}
