@@ -1,1 +1,54 @@
-//! Sizes past which a job is refused.
+//! Sizes past which a job is refused, at once and before any memory is taken for it.
+//!
+//! Each is set well above ordinary use. Passing one is an error of kind
+//! [`Limit`](crate::ErrorKind::Limit).
+
+use crate::error::{Result, err};
+
+/// Parameters in a model, with each entry of a vector counted.
+pub const PARAMETERS: usize = 1_000_000;
+
+/// Parameters in a model that are not indexed by a group.
+pub const UNGROUPED_PARAMETERS: usize = 2_000;
+
+/// Parameters in [`map`](crate::map), whose covariance has their square.
+pub const MAP_PARAMETERS: usize = 5_000;
+
+/// Numbers that one result may hold: draws times parameters, or draws times rows. That is 4 GB.
+pub const STORED_VALUES: usize = 500_000_000;
+
+/// Draws in one sample.
+pub const DRAWS: usize = 100_000_000;
+
+/// Draws times rows that one prediction or score may work through, a row at a time.
+pub const DRAWS_TIMES_ROWS: u64 = 100_000_000_000;
+
+/// Points in a grid.
+pub const GRID_POINTS: usize = 50_000_000;
+
+/// Bytes in the text of a formula.
+pub const FORMULA_BYTES: usize = 1_000_000;
+
+/// Numbers, names and operations in a model.
+pub const FORMULA_TERMS: usize = 100_000;
+
+/// Depth of brackets, calls, signs and powers in an expression, and of lines that depend on lines.
+pub const NESTING: usize = 100;
+
+/// Refuses a product of `sizes` above `limit`. `what` names the product.
+pub(crate) fn check(what: &str, sizes: &[usize], limit: impl TryInto<u64>, advice: &str) -> Result<()> {
+    let (size, limit) = (sizes.iter().map(|&n| n as f64).product::<f64>(), limit.try_into().unwrap_or(u64::MAX));
+    match size <= limit as f64 {
+        true => Ok(()),
+        false => Err(err!(Limit, "{what}: {size} is past the limit of {limit}; {advice}")),
+    }
+}
+
+/// Refuses a number of draws that is 0, or too many for `quantities` of them to be stored.
+pub(crate) fn check_draws(draws: usize, quantities: usize) -> Result<()> {
+    if draws == 0 {
+        return Err(err!(Setting, "the number of draws is 0; ask for at least 1"));
+    }
+    check("draws", &[draws], DRAWS, "ask for fewer")?;
+    check("draws times parameters", &[draws, quantities], STORED_VALUES, "ask for fewer draws")
+}

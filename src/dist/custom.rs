@@ -1,0 +1,52 @@
+use super::Dist;
+use super::family::{Arg, Domain, Edge, Effect, Family, distribution};
+use crate::expr::{Expr, Token};
+
+distribution! {
+    /// A log density of your own: `custom(expression)` or `custom(expression, lower, upper)` in
+    /// formulas.
+    ///
+    /// It is differentiated like any other, but cannot be drawn from. Keep every term that depends
+    /// on a parameter, and the constants too if the model is to be compared with others.
+    ///
+    /// ```
+    /// use rethinking::prelude::*;
+    ///
+    /// let mut m = Model::builder();
+    /// let scale = m.param("scale", Exponential::new(1));
+    /// let rayleigh = Custom::new(|x| (&x / scale.pow(2)).log() - (&x / scale).pow(2) / 2);
+    /// m.observe("speed", rayleigh.between(0, f64::INFINITY));
+    /// assert!(m.build()?.to_string().starts_with("speed ~ custom(log(speed / scale^2)"));
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    Custom: Continuous
+}
+
+impl Custom {
+    /// The distribution whose log density at `x` is `log_density(x)`, for any `x`.
+    pub fn new(log_density: impl FnOnce(Expr) -> Expr) -> Self {
+        let args = vec![log_density(Expr::leaf(Token::This)), f64::NEG_INFINITY.into(), f64::INFINITY.into()];
+        Self(Dist { family: &FAMILY, args })
+    }
+
+    /// The same, with its support from `lower` to `upper`. Either may be infinite.
+    #[must_use]
+    pub fn between(mut self, lower: impl Into<Expr>, upper: impl Into<Expr>) -> Self {
+        self.0.args.splice(1.., [lower.into(), upper.into()]);
+        self
+    }
+}
+
+pub(crate) static FAMILY: Family = Family {
+    names: &["custom"],
+    args: &[
+        Arg { names: &["log_density"], domain: Domain::Extended, effect: Effect::Level },
+        Arg { names: &["lower"], domain: Domain::Extended, effect: Effect::Level },
+        Arg { names: &["upper"], domain: Domain::Extended, effect: Effect::Level },
+    ],
+    domain: Domain::Real,
+    edges: [Edge::Arg(1), Edge::Arg(2)],
+    log_density: |_, args| args[0],
+    typical: Some(|_| (0.0, 1.0)),
+    draw: None,
+};

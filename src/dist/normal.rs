@@ -1,0 +1,31 @@
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+
+distribution! {
+    /// The Normal, or Gaussian, distribution: `dnorm(mean, sd)` in formulas.
+    ///
+    /// `sd` is positive. The density is `exp(-z^2 / 2) / (sd * sqrt(2 * pi))` with
+    /// `z = (x - mean) / sd`, for any `x`.
+    Normal(mean, sd): Continuous
+}
+
+/// `ln(sqrt(2 * pi))`
+const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_7;
+
+pub(crate) static FAMILY: Family = Family {
+    names: &["dnorm", "normal"],
+    args: &[
+        Arg { names: &["mean", "mu"], domain: Domain::Real, effect: Effect::Shift },
+        Arg { names: &["sd", "sigma"], domain: Domain::Positive, effect: Effect::Stretch },
+    ],
+    domain: Domain::Real,
+    edges: [Edge::Open; 2],
+    log_density: |x, args| {
+        let (mean, sd) = (args[0], args[1]);
+        -0.5 * ((x - mean) / sd).square() - (sd.ln() + LN_SQRT_2PI)
+    },
+    typical: Some(|args| (args[0], args[1])),
+    draw: Some(|rng, args, out| each(args, out, |[mean, sd]| mean + sd * rng.sample::<f64, _>(StandardNormal))),
+};

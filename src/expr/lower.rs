@@ -1,0 +1,94 @@
+//! From an expression to the graph. The arithmetic is here; the caller says what names mean.
+
+use super::print::print;
+use super::{Expr, Func, Names, Token, pop};
+use crate::error::{Result, err};
+use crate::graph::{Graph, Op, Sym};
+use crate::limits;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Statistic {
+    Mean,
+    Sd,
+}
+
+pub(crate) trait Leaves<'g>: Names {
+    /// The node for a column, a name or a matrix term.
+    fn leaf(&mut self, token: &Token) -> Result<Sym<'g>>;
+    /// The statistic of `of`, whose call is printed as `text`.
+    fn statistic(&mut self, statistic: Statistic, of: Sym<'g>, text: String) -> Result<f64>;
+}
+
+impl Statistic {
+    pub(crate) fn of(self, values: &[f64], text: &str) -> Result<f64> {
+        if let Some(at) = values.iter().position(|x| !x.is_finite()) {
+            let (row, value) = (at + 1, values[at]);
+            return Err(err!(InvalidValue, "`{text}`, row {row}: its argument is {value}").at_index(at));
+        }
+        let (mean, sd) = crate::summary::mean_sd(values);
+        match self {
+            _ if values.is_empty() => Err(err!(Shape, "`{text}` has no rows to work on")),
+            Self::Mean => Ok(mean),
+            Self::Sd if values.iter().any(|&x| x != values[0]) => Ok(sd),
+            Self::Sd => Err(err!(InvalidValue, "`{text}` is 0, as every row is {}; leave the constant out", values[0])),
+        }
+    }
+}
+
+impl Expr {
+    pub(crate) fn lower<'g>(&self, graph: &'g Graph, leaves: &mut impl Leaves<'g>) -> Result<Sym<'g>> {
+        // Each value, with the position of its first token.
+        let mut stack: Vec<(Sym<'g>, usize)> = Vec::new();
+        for (at, token) in self.tokens.iter().enumerate() {
+            let value = match *token {
+                Token::Number(x) => (graph.constant(x), at),
+                Token::Pi => (graph.constant(std::f64::consts::PI), at),
+                Token::TooLarge => {
+                    return Err(err!(Limit, "the expression has more than {} terms", limits::FORMULA_TERMS));
+                }
+                Token::Call(func) => {
+                    let (y, start) = pop(&mut stack);
+                    let (x, start) = if func.is_binary() { pop(&mut stack) } else { (y, start) };
+                    let statistic = |statistic, name: &str| {
+                        let text = format!("{name}({})", print(&self.tokens[start..at], leaves).0);
+                        leaves.statistic(statistic, x, text).map(|value| graph.constant(value))
+                    };
+                    (call(func, x, y, statistic)?, start)
+                }
+                _ => (leaves.leaf(token)?, at),
+            };
+            stack.push(value);
+        }
+        Ok(pop(&mut stack).0)
+    }
+}
+
+fn call<'g>(
+    func: Func,
+    x: Sym<'g>,
+    y: Sym<'g>,
+    mut statistic: impl FnMut(Statistic, &str) -> Result<Sym<'g>>,
+) -> Result<Sym<'g>> {
+    Ok(match func {
+        Func::Add => x + y,
+        Func::Sub => x - y,
+        Func::Mul => x * y,
+        Func::Div => x / y,
+        Func::Pow => x.pow(y),
+        Func::Neg => -x,
+        Func::Exp => x.exp(),
+        Func::Log => x.ln(),
+        Func::Log1p => x.ln_1p(),
+        Func::Sqrt => x.sqrt(),
+        Func::Abs => x.abs(),
+        Func::InvLogit => x.inv_logit(),
+        Func::Logit => x.ln() - (-x).ln_1p(),
+        Func::Sin => x.unary(Op::Sin),
+        Func::Cos => x.unary(Op::Cos),
+        Func::LnGamma => x.ln_gamma(),
+        Func::Mean => statistic(Statistic::Mean, "mean")?,
+        Func::Sd => statistic(Statistic::Sd, "sd")?,
+        Func::Center => x - statistic(Statistic::Mean, "mean")?,
+        Func::Standardize => (x - statistic(Statistic::Mean, "mean")?) / statistic(Statistic::Sd, "sd")?,
+    })
+}

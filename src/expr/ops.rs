@@ -1,0 +1,121 @@
+//! Operators and functions, the same on every kind of operand.
+
+use std::ops;
+
+use super::{Col, Defined, Entry, Expr, Func, Param, Token};
+
+macro_rules! conversions {
+    ($($from:ty => |$value:ident| $token:expr,)*) => {$(
+        impl From<$from> for Expr {
+            fn from($value: $from) -> Self {
+                Self::leaf($token)
+            }
+        }
+    )*};
+}
+
+conversions! {
+    f64 => |x| Token::Number(x),
+    i32 => |x| Token::Number(x.into()),
+    Param => |param| Token::Name(param.0),
+    Defined => |defined| Token::Name(defined.0),
+    Col<'_> => |column| Token::Column(column.0.into()),
+    Entry => |entry| Token::Entry(entry.0, entry.1),
+    &Entry => |entry| Token::Entry(entry.0, entry.1.clone()),
+}
+
+impl From<&Expr> for Expr {
+    fn from(expr: &Expr) -> Self {
+        expr.clone()
+    }
+}
+
+macro_rules! operators {
+    ($($operand:ty),*) => {$(
+        operators!(@each $operand: Add add, Sub sub, Mul mul, Div div);
+
+        impl ops::Neg for $operand {
+            type Output = Expr;
+            fn neg(self) -> Expr {
+                Expr::from(self).unary(Func::Neg)
+            }
+        }
+    )*};
+    (@each $operand:ty: $($Trait:ident $method:ident),*) => {$(
+        impl<R: Into<Expr>> ops::$Trait<R> for $operand {
+            type Output = Expr;
+            fn $method(self, other: R) -> Expr {
+                Expr::from(self).binary(Func::$Trait, other.into())
+            }
+        }
+
+        operators!(@after f64, $operand, $Trait $method);
+        operators!(@after i32, $operand, $Trait $method);
+    )*};
+    (@after $number:ty, $operand:ty, $Trait:ident $method:ident) => {
+        impl ops::$Trait<$operand> for $number {
+            type Output = Expr;
+            fn $method(self, other: $operand) -> Expr {
+                Expr::from(self).binary(Func::$Trait, other.into())
+            }
+        }
+    };
+}
+
+operators!(Expr, &Expr, Param, Defined, Col<'_>, Entry, &Entry);
+
+macro_rules! functions {
+    ([$($operand:ty),*] $functions:tt) => {$(
+        impl $operand {
+            /// This to the power `exponent`.
+            pub fn pow(&self, exponent: impl Into<Expr>) -> Expr {
+                Expr::from(self.to_owned()).binary(Func::Pow, exponent.into())
+            }
+
+            functions!(@methods $functions);
+        }
+    )*};
+    (@methods {$($(#[$doc:meta])* $method:ident => $func:ident,)*}) => {$(
+        $(#[$doc])*
+        pub fn $method(&self) -> Expr {
+            Expr::from(self.to_owned()).unary(Func::$func)
+        }
+    )*};
+}
+
+functions!([Expr, Param, Defined, Col<'_>, Entry] {
+    /// The exponential, which is the inverse of the log link.
+    exp => Exp,
+    /// The natural logarithm.
+    log => Log,
+    /// `log(1 + x)`, accurate near 0.
+    log1p => Log1p,
+    /// The square root.
+    sqrt => Sqrt,
+    /// The absolute value.
+    abs => Abs,
+    /// `1 / (1 + exp(-x))`, which is the inverse of the logit link.
+    inv_logit => InvLogit,
+    /// `log(x / (1 - x))`.
+    logit => Logit,
+    /// The sine, of radians.
+    sin => Sin,
+    /// The cosine, of radians.
+    cos => Cos,
+    /// The log of the gamma function, of a positive number.
+    lgamma => LnGamma,
+    /// The mean over the fitted data, which predictions keep.
+    mean => Mean,
+    /// The sample standard deviation over the fitted data, which predictions keep.
+    sd => Sd,
+    /// This less its [`mean`](Self::mean).
+    center => Center,
+    /// This less its [`mean`](Self::mean), over its [`sd`](Self::sd).
+    standardize => Standardize,
+});
+
+impl<T: Into<Expr>> std::iter::Sum<T> for Expr {
+    fn sum<I: Iterator<Item = T>>(terms: I) -> Self {
+        terms.map(Into::into).reduce(|sum, term| sum + term).unwrap_or_else(|| 0.into())
+    }
+}

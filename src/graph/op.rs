@@ -1,0 +1,113 @@
+//! The primitive operations. Each is written once, for vectors of any width.
+
+use pulp::Simd;
+
+use crate::numeric::math;
+
+/// Declares every operation with its arity and its value, and derives both evaluators from that.
+macro_rules! operations {
+    ($simd:ident, $a:ident, $b:ident, $c:ident; $($(#[$doc:meta])* $op:ident($args:literal, $operands:literal) => $value:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Op {
+            $($(#[$doc])* $op,)*
+        }
+
+        impl Op {
+            #[cfg(test)]
+            pub(crate) const ALL: &[Op] = &[$(Op::$op),*];
+
+            /// How many arguments the operation is a function of.
+            pub(crate) fn arity(self) -> usize {
+                match self { $(Op::$op => $args,)* }
+            }
+
+            /// The arguments, and after them any work that is shared with other operations.
+            pub(crate) fn operands(self) -> usize {
+                match self { $(Op::$op => $operands,)* }
+            }
+
+            #[inline(always)]
+            fn value<S: Simd>(self, $simd: S, $a: S::f64s, $b: S::f64s, $c: S::f64s) -> S::f64s {
+                match self { $(Op::$op => $value,)* }
+            }
+
+            /// Runs `work` with the operation as a constant, so that its loop holds no branch.
+            #[inline(always)]
+            pub(crate) fn specialise<S: Simd>(self, simd: S, work: impl Loop<S>) {
+                match self { $(Op::$op => work.run(simd, Op::$op),)* }
+            }
+        }
+    };
+}
+
+operations! { s, a, b, c;
+    Add(2, 2) => s.add_f64s(a, b),
+    Sub(2, 2) => s.sub_f64s(a, b),
+    Mul(2, 2) => s.mul_f64s(a, b),
+    Div(2, 2) => s.div_f64s(a, b),
+    /// `a * b`, and 0 where `a` is 0 even if `b` is not finite.
+    Scale(2, 2) => s.select_f64s(s.equal_f64s(a, s.splat_f64s(0.0)), a, s.mul_f64s(a, b)),
+    Pow(2, 2) => each_lane::<S>(a, b, f64::powf),
+    /// 1 where `a < b`, else 0.
+    Less(2, 2) => s.select_f64s(s.less_than_f64s(a, b), s.splat_f64s(1.0), s.splat_f64s(0.0)),
+    /// `b` where `a` is not 0, else `c`.
+    Select(3, 3) => s.select_f64s(s.equal_f64s(a, s.splat_f64s(0.0)), c, b),
+    /// 0 where `b <= a <= c`, else minus infinity: the log of an indicator.
+    Guard(3, 3) => {
+        let out = s.splat_f64s(f64::NEG_INFINITY);
+        let below = s.select_f64s(s.less_than_or_equal_f64s(a, c), s.splat_f64s(0.0), out);
+        s.select_f64s(s.less_than_or_equal_f64s(b, a), below, out)
+    },
+    Abs(1, 1) => s.abs_f64s(a),
+    Square(1, 1) => s.mul_f64s(a, a),
+    Sqrt(1, 1) => math::sqrt(s, a),
+    Exp(1, 1) => math::exp(s, a),
+    ExpM1(1, 1) => math::exp_m1(s, a),
+    Ln(1, 1) => math::ln(s, a),
+    Ln1p(1, 1) => math::ln_1p(s, a),
+    Sin(1, 1) => each_lane::<S>(a, a, |x, _| x.sin()),
+    Cos(1, 1) => each_lane::<S>(a, a, |x, _| x.cos()),
+    LnGamma(1, 1) => math::ln_gamma(s, a),
+    /// What Stirling's formula leaves of `ln_gamma`.
+    Stirling(1, 1) => math::stirling(s, a),
+    Stirling1(1, 1) => math::stirling_1(s, a),
+    Stirling2(1, 1) => math::stirling_2(s, a),
+    /// `exp(-|a|)`, shared by `InvLogit` and `LnAddExp`.
+    Decay(1, 1) => math::exp(s, s.neg_f64s(s.abs_f64s(a))),
+    /// `ln(1 + a)` of a `Decay`.
+    Excess(1, 1) => math::ln_1p_unit(s, a),
+    /// `1 / (1 + exp(-a))`, given `b = Decay(a)`.
+    InvLogit(1, 2) => {
+        let one = s.splat_f64s(1.0);
+        let top = s.select_f64s(s.less_than_f64s(a, s.splat_f64s(0.0)), b, one);
+        s.div_f64s(top, s.add_f64s(one, b))
+    },
+    /// `ln(exp(a) + exp(b))`, given `c = Excess(Decay(a - b))`.
+    LnAddExp(2, 3) => s.add_f64s(s.select_f64s(s.less_than_f64s(a, b), b, a), c),
+}
+
+/// A loop over vectors that applies one operation.
+pub(crate) trait Loop<S: Simd> {
+    fn run(self, simd: S, op: Op);
+}
+
+impl Op {
+    #[inline(always)]
+    pub(crate) fn on_vectors<S: Simd>(self, simd: S, [a, b, c]: [S::f64s; 3]) -> S::f64s {
+        self.value(simd, a, b, c)
+    }
+
+    #[inline(always)]
+    pub(crate) fn on_numbers(self, [a, b, c]: [f64; 3]) -> f64 {
+        self.value(pulp::Scalar, a, b, c)
+    }
+}
+
+#[inline(always)]
+fn each_lane<S: Simd>(mut a: S::f64s, b: S::f64s, f: fn(f64, f64) -> f64) -> S::f64s {
+    let lanes: &mut [f64] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut a));
+    for (a, &b) in lanes.iter_mut().zip(bytemuck::cast_slice(std::slice::from_ref(&b))) {
+        *a = f(*a, b);
+    }
+    a
+}

@@ -1,0 +1,277 @@
+//! The constructors of nodes. They simplify as they go and reach for the stable primitives, so
+//! that `ln(inv_logit(x))` holds in the tails. No rewrite narrows a domain.
+
+use super::{Op, Sym, View};
+
+impl<'g> Sym<'g> {
+    /// `op` of its arguments, with every rewrite.
+    pub(super) fn apply(op: Op, [a, b, c]: [Self; 3]) -> Self {
+        match op {
+            Op::Add => a + b,
+            Op::Sub => a - b,
+            Op::Mul => a * b,
+            Op::Div => a / b,
+            Op::Scale => a.scale(b),
+            Op::Pow => a.pow(b),
+            Op::Select => a.select(b, c),
+            Op::Guard => a.guard(b, c),
+            Op::Abs => a.abs(),
+            Op::Ln => a.ln(),
+            Op::Ln1p => a.ln_1p(),
+            Op::InvLogit => a.inv_logit(),
+            Op::LnAddExp => a.ln_add_exp(b),
+            _ => a.graph().raw(op, &[a, b, c][..op.arity()]),
+        }
+    }
+
+    pub(crate) fn unary(self, op: Op) -> Self {
+        self.graph().raw(op, &[self])
+    }
+
+    fn binary(self, op: Op, other: Self) -> Self {
+        self.graph().raw(op, &[self, other])
+    }
+
+    /// `x`, if this is `-x`.
+    fn negated(self) -> Option<Self> {
+        match self.view() {
+            View::Op(Op::Mul, [factor, x, _]) if factor.is(-1.0) => Some(x),
+            _ => None,
+        }
+    }
+
+    /// `x`, if this is `1 + x`.
+    fn one_plus(self) -> Option<Self> {
+        match self.view() {
+            View::Op(Op::Add, [one, x, _] | [x, one, _]) if one.is(1.0) => Some(x),
+            View::Op(Op::Sub, [one, x, _]) if one.is(1.0) => Some(-x),
+            _ => None,
+        }
+    }
+
+    /// This as a factor that every row shares, times the rest.
+    pub(crate) fn factors(self) -> (Self, Self) {
+        match self.view() {
+            _ if !self.varies() => (self, self.constant(1.0)),
+            View::Op(Op::Mul, [shared, rest, _]) if !shared.varies() => (shared, rest),
+            _ => (self.constant(1.0), self),
+        }
+    }
+
+    pub(super) fn plus(self, other: Self) -> Self {
+        match (self.negated(), other.negated()) {
+            _ if self.is(0.0) => other,
+            _ if other.is(0.0) => self,
+            (_, Some(other)) => self - other,
+            (Some(this), _) => other - this,
+            _ => self.binary(Op::Add, other),
+        }
+    }
+
+    pub(super) fn minus(self, other: Self) -> Self {
+        match (self.view(), other.view()) {
+            (_, View::Const(0.0)) => self,
+            (View::Const(0.0), _) => -other,
+            (View::Const(1.0), View::Op(Op::InvLogit, [x, ..])) => (-x).inv_logit(),
+            (View::Const(1.0), View::Op(Op::Exp, [x, ..])) => -x.exp_m1(),
+            (View::Op(Op::Exp, [x, ..]), View::Const(1.0)) => x.exp_m1(),
+            _ => match other.negated() {
+                Some(other) => self.binary(Op::Add, other),
+                None => self.binary(Op::Sub, other),
+            },
+        }
+    }
+
+    /// Factors that every row shares move outward and multiply together, once for all the rows.
+    pub(super) fn times(self, other: Self) -> Self {
+        if !(self.has_param() || other.has_param()) || !(self.varies() || other.varies()) {
+            return self.product(other);
+        }
+        let ((shared, rest), (other_shared, other_rest)) = (self.factors(), other.factors());
+        shared.product(other_shared).product(rest.product(other_rest))
+    }
+
+    /// The product with constants first, then what rows share, and constants multiplied out.
+    fn product(self, other: Self) -> Self {
+        let rank = |x: Self| (x.varies(), x.has_param(), x.id());
+        let (a, b) = if rank(self) <= rank(other) { (self, other) } else { (other, self) };
+        match (a.view(), b.view()) {
+            (View::Const(1.0), _) => b,
+            (_, View::Const(1.0)) => a,
+            (View::Const(0.0), _) if b.has_param() => a,
+            (View::Const(c), View::Op(Op::Mul, [inner, x, _])) if inner.as_const().is_some() && (b.has_param() || c == -1.0) => {
+                (c * inner).product(x)
+            }
+            _ => a.binary(Op::Mul, b),
+        }
+    }
+
+    pub(super) fn over(self, other: Self) -> Self {
+        if other.is(1.0) {
+            return self;
+        }
+        if !(self.has_param() || other.has_param()) {
+            return self.binary(Op::Div, other);
+        }
+        if let Some(x) = other.inside(Op::Exp) {
+            return self * (-x).exp();
+        }
+        if let Some(power) = other.one_plus()
+            && let Some(x) = power.inside(Op::Exp)
+        {
+            return if self == power { x.inv_logit() } else { self * (-x).inv_logit() };
+        }
+        // A reciprocal is cheaper than the quotient, or is shared with its derivatives.
+        let reciprocal = |x: Self| if x.is(1.0) { x } else { x.constant(1.0).binary(Op::Div, x) };
+        let (shared, rest) = other.factors();
+        self * reciprocal(shared) * reciprocal(rest)
+    }
+
+    /// `self * other`, and 0 where `self` is 0 whatever `other` is.
+    pub(crate) fn scale(self, other: Self) -> Self {
+        let (own, range) = (self.range(), other.range());
+        let finite = range.lo.is_finite() && range.hi.is_finite();
+        match self.is(0.0) {
+            true => self,
+            false if own.lo > 0.0 || own.hi < 0.0 || finite => self * other,
+            false => self.binary(Op::Scale, other),
+        }
+    }
+
+    /// `self * ln(y)`, and 0 where `self` is 0.
+    pub(crate) fn xlogy(self, y: Self) -> Self {
+        match y.view() {
+            View::Op(Op::Exp | Op::InvLogit, _) => self * y.ln(),
+            _ => self.scale(y.ln()),
+        }
+    }
+
+    pub(crate) fn pow(self, power: Self) -> Self {
+        match power.as_const() {
+            Some(0.0) => self.constant(1.0),
+            Some(1.0) => self,
+            Some(0.5) => self.sqrt(),
+            Some(n) if n.fract() == 0.0 && n.abs() <= 16.0 => match n < 0.0 {
+                true => 1.0 / self.pow(-power),
+                false => self.pow(self.constant((n / 2.0).floor())).square() * self.pow(self.constant(n % 2.0)),
+            },
+            _ if self.range().lo > 0.0 && (power.has_param() || self.has_param()) => (power * self.ln()).exp(),
+            _ => self.binary(Op::Pow, power),
+        }
+    }
+
+    pub(crate) fn square(self) -> Self {
+        self.negated().unwrap_or(self).unary(Op::Square)
+    }
+
+    pub(crate) fn sqrt(self) -> Self {
+        self.unary(Op::Sqrt)
+    }
+
+    pub(crate) fn abs(self) -> Self {
+        match self.factors() {
+            _ if self.range().lo >= 0.0 => self,
+            (shared, rest) if shared.has_param() && self.varies() => shared.abs() * rest.abs(),
+            _ => self.unary(Op::Abs),
+        }
+    }
+
+    pub(crate) fn exp(self) -> Self {
+        self.unary(Op::Exp)
+    }
+
+    pub(crate) fn exp_m1(self) -> Self {
+        self.unary(Op::ExpM1)
+    }
+
+    pub(crate) fn ln(self) -> Self {
+        let simple = |x: Self| !x.has_param() || !x.has_column() || x.inside(Op::Exp).is_some();
+        match self.view() {
+            View::Op(Op::Exp, [x, ..]) => x,
+            View::Op(Op::InvLogit, [x, ..]) => -(-x).softplus(),
+            // The log of each factor is needed less often than the log of their product.
+            View::Op(Op::Mul, [a, b, _])
+                if self.has_param() && self.has_column() && [a, b].iter().all(|&x| x.range().lo >= 0.0 && simple(x)) =>
+            {
+                a.ln() + b.ln()
+            }
+            _ => self.one_plus().map_or_else(|| self.unary(Op::Ln), Self::ln_1p),
+        }
+    }
+
+    pub(crate) fn ln_1p(self) -> Self {
+        match (self.inside(Op::Exp), self.negated().and_then(|p| p.inside(Op::InvLogit))) {
+            (Some(x), _) => x.softplus(),
+            (_, Some(x)) => -x.softplus(),
+            _ => self.unary(Op::Ln1p),
+        }
+    }
+
+    /// `ln(1 - exp(self))`.
+    pub(crate) fn ln_1m_exp(self) -> Self {
+        (-self.exp_m1()).ln()
+    }
+
+    pub(crate) fn inv_logit(self) -> Self {
+        self.binary(Op::InvLogit, self.decay())
+    }
+
+    /// `ln(1 + exp(self))`.
+    pub(crate) fn softplus(self) -> Self {
+        self.ln_add_exp(self.constant(0.0))
+    }
+
+    pub(crate) fn ln_add_exp(self, other: Self) -> Self {
+        self.graph().raw(Op::LnAddExp, &[self, other, (self - other).decay().unary(Op::Excess)])
+    }
+
+    fn decay(self) -> Self {
+        self.negated().unwrap_or(self).unary(Op::Decay)
+    }
+
+    pub(crate) fn ln_gamma(self) -> Self {
+        self.unary(Op::LnGamma)
+    }
+
+    /// `ln_gamma(self + n) - ln_gamma(self)`, with the large parts cancelled on paper.
+    pub(crate) fn ln_rising(self, n: Self) -> Self {
+        let top = self + n;
+        (self - 0.5) * (n / self).ln_1p() + n * (top.ln() - 1.0) + top.unary(Op::Stirling) - self.unary(Op::Stirling)
+    }
+
+    /// 1 where `self < other`, else 0.
+    pub(crate) fn less(self, other: Self) -> Self {
+        self.binary(Op::Less, other)
+    }
+
+    /// `yes` where `self` is not 0, else `no`.
+    pub(crate) fn select(self, yes: Self, no: Self) -> Self {
+        match self.as_const() {
+            Some(0.0) => no,
+            Some(_) => yes,
+            None => self.graph().raw(Op::Select, &[self, yes, no]),
+        }
+    }
+
+    /// 0 where `lo <= self <= hi`, else minus infinity.
+    pub(crate) fn guard(self, lo: Self, hi: Self) -> Self {
+        match lo.range().hi <= self.range().lo && self.range().hi <= hi.range().lo {
+            true => self.constant(0.0),
+            false => self.graph().raw(Op::Guard, &[self, lo, hi]),
+        }
+    }
+
+    /// `choices[self]`, where `self` is data. Neighbouring parameters become one look-up.
+    pub(crate) fn pick(self, choices: &[Self]) -> Self {
+        let graph = self.graph();
+        let place = |choice: &Self| choice.as_params().filter(|_| !choice.varies()).map(|at| at.start);
+        if let Some(first) = choices.first().and_then(place)
+            && choices.iter().enumerate().all(|(k, choice)| place(choice) == Some(first + k))
+        {
+            let range = choices.iter().fold(choices[0].range(), |range, choice| range.hull(choice.range()));
+            return graph.lookup(first, choices.len(), self, range);
+        }
+        let chosen = |k: usize| (self - k as f64).abs().less(self.constant(0.5));
+        graph.sum(choices.iter().enumerate().map(|(k, &choice)| chosen(k) * choice))
+    }
+}

@@ -1,0 +1,184 @@
+//! A node of the graph as a value that ordinary arithmetic works on.
+
+use std::hash::{Hash, Hasher};
+use std::ops;
+
+use super::{Graph, Id, Kind, Op, Range, depends};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sym<'g> {
+    graph: &'g Graph,
+    id: Id,
+}
+
+/// What a node is, to match on.
+#[derive(Clone, Copy)]
+pub(crate) enum View<'g> {
+    Const(f64),
+    Param(usize),
+    Column(usize),
+    Input(usize),
+    Lookup { first: usize, len: usize, index: Sym<'g> },
+    Op(Op, [Sym<'g>; 3]),
+}
+
+impl Graph {
+    pub(crate) fn sym(&self, id: Id) -> Sym<'_> {
+        Sym { graph: self, id }
+    }
+}
+
+impl<'g> Sym<'g> {
+    pub(crate) fn id(self) -> Id {
+        self.id
+    }
+
+    pub(crate) fn graph(self) -> &'g Graph {
+        self.graph
+    }
+
+    /// A constant of the same graph.
+    pub(crate) fn constant(self, value: f64) -> Self {
+        self.graph.constant(value)
+    }
+
+    #[inline]
+    pub(crate) fn view(self) -> View<'g> {
+        match self.graph.node(self.id).kind {
+            Kind::Const(bits) => View::Const(f64::from_bits(bits)),
+            Kind::Param(index) => View::Param(index),
+            Kind::Column(index) => View::Column(index),
+            Kind::Input(index) => View::Input(index),
+            Kind::Lookup { first, len, index } => {
+                View::Lookup { first: first as usize, len: len as usize, index: self.graph.sym(index) }
+            }
+            Kind::Op(op, ids) => View::Op(op, ids.map(|id| self.graph.sym(id))),
+        }
+    }
+
+    pub(crate) fn as_const(self) -> Option<f64> {
+        match self.view() {
+            View::Const(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is(self, value: f64) -> bool {
+        self.as_const() == Some(value)
+    }
+
+    /// The first argument, if this is an `op`.
+    pub(crate) fn inside(self, op: Op) -> Option<Self> {
+        match self.view() {
+            View::Op(own, [arg, ..]) if own == op => Some(arg),
+            _ => None,
+        }
+    }
+
+    /// The parameters that this can be, if it is a parameter or a look-up.
+    pub(crate) fn as_params(self) -> Option<ops::Range<usize>> {
+        match self.view() {
+            View::Param(index) => Some(index..index + 1),
+            View::Lookup { first, len, .. } => Some(first..first + len),
+            _ => None,
+        }
+    }
+
+    /// The nodes that this is a function of.
+    pub(crate) fn args(self) -> impl Iterator<Item = Self> + use<'g> {
+        let (args, count) = match self.view() {
+            View::Op(op, args) => (args, op.arity()),
+            View::Lookup { index, .. } => ([index; 3], 1),
+            _ => ([self; 3], 0),
+        };
+        args.into_iter().take(count)
+    }
+
+    /// The same operation on other arguments.
+    pub(crate) fn rebuilt(self, mut new: impl FnMut(Self) -> Self) -> Self {
+        match self.view() {
+            View::Op(op, mut args) => {
+                args.iter_mut().take(op.arity()).for_each(|arg| *arg = new(*arg));
+                Self::apply(op, args)
+            }
+            View::Lookup { first, len, index } => self.graph.lookup(first, len, new(index), self.range()),
+            _ => self,
+        }
+    }
+
+    /// Bounds on the value wherever it is a number.
+    pub(crate) fn range(self) -> Range {
+        self.graph.node(self.id).range
+    }
+
+    pub(super) fn depends(self) -> u8 {
+        self.graph.node(self.id).depends
+    }
+
+    pub(crate) fn has_param(self) -> bool {
+        self.depends() & depends::PARAM != 0
+    }
+
+    /// Whether this reads a column for more than looking up a group.
+    pub(crate) fn has_column(self) -> bool {
+        self.depends() & depends::COLUMN != 0
+    }
+
+    /// Whether the value differs from row to row.
+    pub(crate) fn varies(self) -> bool {
+        self.depends() & (depends::COLUMN | depends::LOOKUP) != 0
+    }
+}
+
+impl PartialEq for Sym<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for Sym<'_> {}
+
+impl Hash for Sym<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
+}
+
+macro_rules! arithmetic {
+    ($($Trait:ident $method:ident $rewrite:ident;)*) => {$(
+        impl<'g> ops::$Trait for Sym<'g> {
+            type Output = Self;
+            fn $method(self, other: Self) -> Self {
+                self.$rewrite(other)
+            }
+        }
+
+        impl<'g> ops::$Trait<f64> for Sym<'g> {
+            type Output = Self;
+            fn $method(self, other: f64) -> Self {
+                self.$rewrite(self.constant(other))
+            }
+        }
+
+        impl<'g> ops::$Trait<Sym<'g>> for f64 {
+            type Output = Sym<'g>;
+            fn $method(self, other: Sym<'g>) -> Sym<'g> {
+                other.constant(self).$rewrite(other)
+            }
+        }
+    )*};
+}
+
+arithmetic! {
+    Add add plus;
+    Sub sub minus;
+    Mul mul times;
+    Div div over;
+}
+
+impl ops::Neg for Sym<'_> {
+    type Output = Self;
+    fn neg(self) -> Self {
+        -1.0 * self
+    }
+}

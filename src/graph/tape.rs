@@ -1,0 +1,301 @@
+//! A graph flattened for evaluation: a part on plain numbers, run once, and a part on lanes, run
+//! over blocks with no allocation. The lanes are rows when fitting and draws when predicting.
+
+use std::cell::Cell;
+
+use pulp::Simd;
+use rustc_hash::FxHashMap;
+
+use super::op::Loop;
+use super::{Graph, Op, Sym, View};
+
+/// Lanes in a block: enough to hide the cost of a step, few enough to stay in the first cache.
+pub(crate) const BLOCK: usize = 256;
+
+/// How the caller supplies a node.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// As one number, with this index into the slice given to [`Tape::start`].
+    Number(usize),
+    /// As a value for each lane, through [`Io::load`] with this index.
+    Lanes(usize),
+    /// Not at all: the tape computes it.
+    Computed,
+}
+
+/// Where a block's lanes come from and go to.
+pub(crate) trait Io {
+    fn load<S: Simd>(&mut self, simd: S, input: usize, lanes: &mut [f64]);
+    fn emit<S: Simd>(&mut self, simd: S, output: usize, lanes: &[f64]);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Place {
+    Slot(u32),
+    Register(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    Load { input: u32, to: u32 },
+    Splat { slot: u32, to: u32 },
+    Apply { op: Op, operands: [Place; 3], to: u32 },
+    Emit { output: u32, from: u32 },
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tape {
+    /// The slots before any step: constants are in place.
+    slots: Vec<f64>,
+    /// (index into the caller's numbers, slot)
+    numbers: Vec<(u32, u32)>,
+    /// (operation, operand slots, result slot)
+    prelude: Vec<(Op, [u32; 3], u32)>,
+    number_outputs: Vec<u32>,
+    steps: Vec<Step>,
+    registers: usize,
+}
+
+/// One thread's working memory for one tape.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Scratch {
+    slots: Vec<f64>,
+    registers: Vec<f64>,
+}
+
+impl Tape {
+    /// A tape that emits each of `lanes` and leaves each of `numbers` in a slot.
+    /// `role` is asked once about each node that they reach.
+    pub(crate) fn compile<'g>(
+        graph: &'g Graph,
+        lanes: &[Sym<'g>],
+        numbers: &[Sym<'g>],
+        mut role: impl FnMut(Sym<'g>) -> Role,
+    ) -> Self {
+        let mut roles = Vec::new();
+        let order = graph.reach(&[lanes, numbers].concat(), |node| {
+            let role = if node.as_const().is_some() { Role::Computed } else { role(node) };
+            roles.push(role);
+            match (role, node.view()) {
+                (Role::Computed, View::Op(op, operands)) => operands.into_iter().take(op.operands()),
+                _ => [node; 3].into_iter().take(0),
+            }
+        });
+        let mut outputs: FxHashMap<Sym<'g>, Vec<u32>> = FxHashMap::default();
+        lanes.iter().zip(0..).for_each(|(&node, k)| outputs.entry(node).or_default().push(k));
+
+        let mut tape = Self { slots: vec![0.0], ..Self::default() };
+        let mut places = FxHashMap::with_capacity_and_hasher(order.len(), Default::default());
+        // Until `allocate`, each lane value has a register of its own, and is loaded at first use.
+        let mut unloaded: Vec<Option<u32>> = Vec::new();
+        for (node, role) in order.into_iter().zip(roles.into_iter().rev()) {
+            let place = match (role, node.view()) {
+                (Role::Lanes(input), _) => {
+                    unloaded.push(Some(input as u32));
+                    Place::Register(unloaded.len() as u32 - 1)
+                }
+                (Role::Number(index), _) => {
+                    tape.numbers.push((index as u32, tape.slots.len() as u32));
+                    tape.slot(0.0)
+                }
+                (_, View::Op(op, operands)) => {
+                    let place = |k: usize| if k < op.operands() { places[&operands[k]] } else { Place::Slot(0) };
+                    tape.apply(op, std::array::from_fn(place), &mut unloaded)
+                }
+                _ => tape.slot(node.as_const().expect("a leaf is a constant or is supplied")),
+            };
+            places.insert(node, place);
+            for &output in outputs.get(&node).into_iter().flatten() {
+                let from = tape.in_register(place, &mut unloaded);
+                tape.steps.push(Step::Emit { output, from });
+            }
+        }
+        let slot = |node| match places[node] {
+            Place::Slot(slot) => slot,
+            Place::Register(_) => unreachable!("a number output depends on no lanes"),
+        };
+        tape.number_outputs = numbers.iter().map(slot).collect();
+        tape.allocate(unloaded.len());
+        tape
+    }
+
+    fn slot(&mut self, value: f64) -> Place {
+        self.slots.push(value);
+        Place::Slot(self.slots.len() as u32 - 1)
+    }
+
+    fn apply(&mut self, op: Op, mut operands: [Place; 3], unloaded: &mut Vec<Option<u32>>) -> Place {
+        if let [Place::Slot(a), Place::Slot(b), Place::Slot(c)] = operands {
+            self.prelude.push((op, [a, b, c], self.slots.len() as u32));
+            return self.slot(0.0);
+        }
+        for (k, place) in operands.iter_mut().enumerate().take(op.operands()) {
+            if matches!(place, Place::Register(_)) || !reads_slot(op, k) {
+                *place = Place::Register(self.in_register(*place, unloaded));
+            }
+        }
+        let to = unloaded.len() as u32;
+        unloaded.push(None);
+        self.steps.push(Step::Apply { op, operands, to });
+        Place::Register(to)
+    }
+
+    fn in_register(&mut self, place: Place, unloaded: &mut Vec<Option<u32>>) -> u32 {
+        match place {
+            Place::Register(to) => {
+                self.steps.extend(unloaded[to as usize].take().map(|input| Step::Load { input, to }));
+                to
+            }
+            Place::Slot(slot) => {
+                let to = unloaded.len() as u32;
+                unloaded.push(None);
+                self.steps.push(Step::Splat { slot, to });
+                to
+            }
+        }
+    }
+
+    /// Lets values share a register when their lives do not overlap, by a scan from the end.
+    fn allocate(&mut self, values: usize) {
+        let (mut assigned, mut free) = (vec![None; values], Vec::new());
+        for step in self.steps.iter_mut().rev() {
+            if let Step::Load { to, .. } | Step::Splat { to, .. } | Step::Apply { to, .. } = step {
+                *to = assigned[*to as usize].expect("every value is read");
+                free.push(*to);
+            }
+            let mut read = |value: &mut u32| {
+                *value = *assigned[*value as usize].get_or_insert_with(|| {
+                    free.pop().unwrap_or_else(|| {
+                        self.registers += 1;
+                        self.registers as u32 - 1
+                    })
+                });
+            };
+            match step {
+                Step::Emit { from, .. } => read(from),
+                Step::Apply { operands, .. } => operands.iter_mut().for_each(|place| {
+                    if let Place::Register(value) = place {
+                        read(value);
+                    }
+                }),
+                _ => {}
+            }
+        }
+    }
+
+    /// The operations for each lane.
+    pub(crate) fn lane_steps(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// The operations on plain numbers.
+    pub(crate) fn number_steps(&self) -> usize {
+        self.prelude.len()
+    }
+
+    pub(crate) fn scratch(&self) -> Scratch {
+        let padding = if self.registers > 0 { ALIGN } else { 0 };
+        Scratch { slots: self.slots.clone(), registers: vec![0.0; self.registers * BLOCK + padding] }
+    }
+
+    /// Runs the part on plain numbers.
+    #[inline]
+    pub(crate) fn start(&self, scratch: &mut Scratch, numbers: &[f64]) {
+        let slots = &mut scratch.slots[..];
+        for &(index, slot) in &self.numbers {
+            slots[slot as usize] = numbers[index as usize];
+        }
+        for &(op, [a, b, c], to) in &self.prelude {
+            let (a, b) = (slots[a as usize], slots[b as usize]);
+            // Branches on the commonest operations are better predicted than a jump on all.
+            slots[to as usize] = match op {
+                Op::Mul => Op::Mul.on_numbers([a, b, b]),
+                Op::Add => Op::Add.on_numbers([a, b, b]),
+                Op::Sub => Op::Sub.on_numbers([a, b, b]),
+                _ => on_numbers(op, a, b, slots[c as usize]),
+            };
+        }
+    }
+
+    /// One of the `numbers` that the tape was compiled for, after [`Tape::start`].
+    #[inline]
+    pub(crate) fn number(&self, scratch: &Scratch, output: usize) -> f64 {
+        scratch.slots[self.number_outputs[output] as usize]
+    }
+
+    /// Runs the part on lanes, for a block of `len`.
+    #[inline(always)]
+    pub(crate) fn run<S: Simd>(&self, simd: S, scratch: &mut Scratch, len: usize, io: &mut impl Io) {
+        let skip = scratch.registers.as_ptr().align_offset(ALIGN * size_of::<f64>()) % ALIGN;
+        let Some(memory) = scratch.registers.get_mut(skip..) else { return };
+        let register = |at: u32| at as usize * BLOCK..at as usize * BLOCK + len;
+        for step in &self.steps {
+            match *step {
+                Step::Load { input, to } => io.load(simd, input as usize, &mut memory[register(to)]),
+                Step::Splat { slot, to } => memory[register(to)].fill(scratch.slots[slot as usize]),
+                Step::Emit { output, from } => io.emit(simd, output as usize, &memory[register(from)]),
+                Step::Apply { op, operands, to } => {
+                    let vectors = Cell::from_mut(S::as_mut_simd_f64s(memory).0).as_slice_of_cells();
+                    let count = len.div_ceil(S::F64_LANES);
+                    op.specialise(simd, Pass::<S> { vectors, slots: &scratch.slots, operands, to, count });
+                }
+            }
+        }
+    }
+}
+
+/// Registers start on a cache line of this many numbers.
+const ALIGN: usize = 8;
+
+#[inline(never)]
+fn on_numbers(op: Op, a: f64, b: f64, c: f64) -> f64 {
+    op.on_numbers([a, b, c])
+}
+
+/// Whether `op` has a loop for when operand `k` is one number. Others are copied to every lane.
+#[inline(always)]
+fn reads_slot(op: Op, k: usize) -> bool {
+    matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Div) || (op, k) == (Op::LnAddExp, 1)
+}
+
+/// One operation over one block. The result may share a register with an operand.
+struct Pass<'a, S: Simd> {
+    vectors: &'a [Cell<S::f64s>],
+    slots: &'a [f64],
+    operands: [Place; 3],
+    to: u32,
+    count: usize,
+}
+
+impl<S: Simd> Loop<S> for Pass<'_, S> {
+    #[inline(always)]
+    fn run(self, simd: S, op: Op) {
+        let register = |at: u32| &self.vectors[at as usize * (BLOCK / S::F64_LANES)..][..self.count];
+        let out = register(self.to);
+        let lanes = |place| match place {
+            Place::Register(at) => register(at),
+            Place::Slot(_) => out,
+        };
+        let [a, b, c] = self.operands;
+        let all = out.iter().zip(lanes(a)).zip(lanes(b)).zip(lanes(c));
+        match (a, b) {
+            (Place::Slot(slot), _) if reads_slot(op, 0) => {
+                let a = simd.splat_f64s(self.slots[slot as usize]);
+                for (((out, _), b), c) in all {
+                    out.set(op.on_vectors(simd, [a, b.get(), c.get()]));
+                }
+            }
+            (_, Place::Slot(slot)) if reads_slot(op, 1) => {
+                let b = simd.splat_f64s(self.slots[slot as usize]);
+                for (((out, a), _), c) in all {
+                    out.set(op.on_vectors(simd, [a.get(), b, c.get()]));
+                }
+            }
+            _ => {
+                for (((out, a), b), c) in all {
+                    out.set(op.on_vectors(simd, [a.get(), b.get(), c.get()]));
+                }
+            }
+        }
+    }
+}

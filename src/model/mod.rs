@@ -1,0 +1,134 @@
+//! A model: priors, definitions and likelihoods, checked but not yet joined to data.
+
+mod builder;
+mod check;
+mod key;
+mod linear;
+mod print;
+
+use std::sync::Arc;
+
+pub use builder::ModelBuilder;
+pub use key::Key;
+pub use linear::LinearBuilder;
+
+use crate::dist::Dist;
+use crate::error::{Result, err};
+use crate::expr::{Expr, Handle, Token};
+
+/// A Bayesian model. The same one goes to every method, and it prints in the book's notation.
+///
+/// Make one with [`Model::builder`], [`Model::linear`] or [`Model::parse`]. Cloning is cheap, and two
+/// models are equal when they print the same.
+#[derive(Clone)]
+pub struct Model(pub(crate) Arc<Spec>);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Spec {
+    pub(crate) lines: Vec<Line>,
+    /// The declared labels of a column.
+    pub(crate) levels: Vec<(String, Vec<String>)>,
+    /// The lines, each after those it depends on. Set by the check.
+    pub(crate) order: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Line {
+    pub(crate) handle: Handle,
+    pub(crate) name: String,
+    pub(crate) role: Role,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Role {
+    Param(Shape, Dist),
+    /// A named constant is a definition that is one number.
+    Define(Expr),
+    Outcome(Dist),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Shape {
+    Scalar,
+    /// One entry for each level of this column.
+    Group(String),
+    /// Entries 1, 2, ..., as many as its matrix, its categories or its subscripts ask for.
+    Vector,
+}
+
+impl Line {
+    pub(crate) fn dist(&self) -> Option<&Dist> {
+        match &self.role {
+            Role::Param(_, dist) | Role::Outcome(dist) => Some(dist),
+            Role::Define(_) => None,
+        }
+    }
+
+    pub(crate) fn shape(&self) -> Option<&Shape> {
+        match &self.role {
+            Role::Param(shape, _) => Some(shape),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_outcome(&self) -> bool {
+        matches!(self.role, Role::Outcome(_))
+    }
+
+    /// The expressions on the right of the line.
+    pub(crate) fn exprs(&self) -> &[Expr] {
+        match &self.role {
+            Role::Param(_, dist) | Role::Outcome(dist) => &dist.args,
+            Role::Define(expr) => std::slice::from_ref(expr),
+        }
+    }
+
+    pub(crate) fn tokens(&self) -> impl Iterator<Item = &Token> {
+        self.exprs().iter().flat_map(|expr| &expr.tokens)
+    }
+}
+
+impl Spec {
+    /// The line that `handle` was given for.
+    pub(crate) fn line(&self, handle: Handle) -> Result<&Line> {
+        self.lines.get(handle.line).filter(|line| line.handle == handle).ok_or_else(|| {
+            err!(Model, "a handle from another model was used; use this model's own handle, or the name")
+        })
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<&Line> {
+        self.lines.iter().find(|line| line.name == name)
+    }
+
+    pub(crate) fn params(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|line| line.shape().is_some())
+    }
+
+    pub(crate) fn outcomes(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|line| line.is_outcome())
+    }
+
+    /// The outcome that the column `name` is, by the rule that matches names to columns.
+    pub(crate) fn outcome_called(&self, name: &str) -> Option<&Line> {
+        let loose = |line: &&Line| name.chars().count() >= 3 && line.name.to_lowercase() == name.to_lowercase();
+        self.outcomes().find(|line| line.name == name).or_else(|| self.outcomes().find(loose))
+    }
+
+    pub(crate) fn levels_of(&self, column: &str) -> Option<&[String]> {
+        self.levels.iter().find(|(name, _)| name == column).map(|(_, labels)| &labels[..])
+    }
+}
+
+impl Model {
+    /// The names of the outcomes, in the order written.
+    pub fn outcomes(&self) -> impl Iterator<Item = &str> {
+        self.0.outcomes().map(|line| &line.name[..])
+    }
+
+    /// The names of the defined quantities other than constants, in the order written.
+    pub fn definitions(&self) -> impl Iterator<Item = &str> {
+        let constant = |expr: &Expr| matches!(expr.as_leaf(), Some(Token::Number(_)));
+        let defined = move |line: &&Line| matches!(&line.role, Role::Define(expr) if !constant(expr));
+        self.0.lines.iter().filter(defined).map(|line| &line.name[..])
+    }
+}

@@ -1,0 +1,99 @@
+//! A model in the book's notation, which [`Model::parse`] reads back.
+
+use std::fmt;
+
+use super::{Line, Model, Role, Shape, Spec};
+use crate::dist::{Dist, custom, ordered_logit};
+use crate::expr::{Expr, Func, Handle, Names, Token, quoted, symbol};
+
+/// The names as one line sees them.
+pub(crate) struct Scope<'a> {
+    pub(crate) spec: &'a Spec,
+    pub(crate) line: &'a Line,
+}
+
+impl Names for Scope<'_> {
+    fn name(&self, handle: Handle) -> &str {
+        &self.spec.lines[handle.line].name
+    }
+
+    fn this(&self) -> String {
+        match self.line.shape() {
+            Some(Shape::Group(column)) => format!("{}[{}]", symbol(&self.line.name), symbol(column)),
+            _ => symbol(&self.line.name).into_owned(),
+        }
+    }
+}
+
+impl Scope<'_> {
+    fn dist(&self, dist: &Dist) -> String {
+        let mut args: Vec<String> = dist.args.iter().map(|arg| arg.text(self)).collect();
+        if dist.family.is(&custom::FAMILY) && args[1..] == ["-Inf", "Inf"] {
+            args.truncate(1);
+        }
+        if dist.family.is(&ordered_logit::FAMILY) && self.spec.cutpoint_vector(dist).is_none() {
+            let cutpoints = args.split_off(1).join(", ");
+            args.push(format!("c({cutpoints})"));
+        }
+        format!("{}({})", dist.family.name(), args.join(", "))
+    }
+}
+
+impl fmt::Display for Scope<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.this();
+        match &self.line.role {
+            Role::Param(_, dist) | Role::Outcome(dist) => write!(f, "{name} ~ {}", self.dist(dist)),
+            Role::Define(expr) => {
+                let inner = |tokens: &[Token]| Expr { tokens: tokens.to_vec() }.text(self);
+                match expr.tokens.split_last() {
+                    Some((Token::Call(Func::InvLogit), rest)) => write!(f, "logit({name}) <- {}", inner(rest)),
+                    Some((Token::Call(Func::Exp), rest)) => write!(f, "log({name}) <- {}", inner(rest)),
+                    _ => write!(f, "{name} <- {}", expr.text(self)),
+                }
+            }
+        }
+    }
+}
+
+impl Spec {
+    pub(crate) fn scope<'a>(&'a self, line: &'a Line) -> Scope<'a> {
+        Scope { spec: self, line }
+    }
+
+    /// The vector parameter that is the cutpoints of `dist`, if there is one.
+    pub(crate) fn cutpoint_vector(&self, dist: &Dist) -> Option<&Line> {
+        match &dist.args[..] {
+            [_, cutpoints] if dist.family.is(&ordered_logit::FAMILY) => match cutpoints.as_leaf()? {
+                Token::Name(handle) => self.line(*handle).ok().filter(|line| line.shape() == Some(&Shape::Vector)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spec = &*self.0;
+        let definitions = spec.lines.iter().filter(|line| line.dist().is_none());
+        let lines = spec.outcomes().chain(definitions).chain(spec.params()).map(|line| spec.scope(line).to_string());
+        let levels = spec.levels.iter().map(|(column, labels)| {
+            let labels: Vec<String> = labels.iter().map(|label| quoted(label)).collect();
+            format!("levels({}) <- c({})", symbol(column), labels.join(", "))
+        });
+        f.write_str(&lines.chain(levels).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Model").field(&self.to_string()).finish()
+    }
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        std::sync::Arc::ptr_eq(&self.0, &other.0) || self.to_string() == other.to_string()
+    }
+}
