@@ -73,6 +73,13 @@ impl Error {
         self
     }
 
+    /// Puts `name` first among those at fault.
+    pub(crate) fn about(mut self, name: &str) -> Self {
+        self.0.names.retain(|other| other != name);
+        self.0.names.insert(0, name.to_owned());
+        self
+    }
+
     /// Records the row at fault, given as an index from 0.
     pub(crate) fn at_index(mut self, index: usize) -> Self {
         self.0.row = Some(index + 1);
@@ -92,7 +99,8 @@ impl Error {
             None if known.is_empty() => "there are none".to_owned(),
             None => format!("the choices are {}", list(known)),
         };
-        Self::new(ErrorKind::UnknownName, format!("no {what} is named `{name}`: {hint}")).naming([name])
+        Self::new(ErrorKind::UnknownName, format!("no {what} is named `{name}`: {hint}"))
+            .naming([name])
     }
 
     /// What went wrong.

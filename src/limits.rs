@@ -36,8 +36,14 @@ pub const FORMULA_TERMS: usize = 100_000;
 pub const NESTING: usize = 100;
 
 /// Refuses a product of `sizes` above `limit`. `what` names the product.
-pub(crate) fn check(what: &str, sizes: &[usize], limit: impl TryInto<u64>, advice: &str) -> Result<()> {
-    let (size, limit) = (sizes.iter().map(|&n| n as f64).product::<f64>(), limit.try_into().unwrap_or(u64::MAX));
+pub(crate) fn check(
+    what: &str,
+    sizes: &[usize],
+    limit: impl TryInto<u64>,
+    advice: &str,
+) -> Result<()> {
+    let (size, limit) =
+        (sizes.iter().map(|&n| n as f64).product::<f64>(), limit.try_into().unwrap_or(u64::MAX));
     match size <= limit as f64 {
         true => Ok(()),
         false => Err(err!(Limit, "{what}: {size} is past the limit of {limit}; {advice}")),

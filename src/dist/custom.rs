@@ -25,7 +25,11 @@ distribution! {
 impl Custom {
     /// The distribution whose log density at `x` is `log_density(x)`, for any `x`.
     pub fn new(log_density: impl FnOnce(Expr) -> Expr) -> Self {
-        let args = vec![log_density(Expr::leaf(Token::This)), f64::NEG_INFINITY.into(), f64::INFINITY.into()];
+        let args = vec![
+            log_density(Expr::leaf(Token::This)),
+            f64::NEG_INFINITY.into(),
+            f64::INFINITY.into(),
+        ];
         Self(Dist { family: &FAMILY, args })
     }
 

@@ -141,7 +141,13 @@ impl Family {
     /// The error for argument `position` being `value`, at the `place` described.
     pub(crate) fn bad_arg(&self, position: usize, value: f64, place: &str) -> Error {
         let (Arg { names, domain, .. }, value) = (self.arg(position), number(value));
-        err!(InvalidValue, "{place}: the `{}` of `{}` is {value}, which is not {}", names[0], self.name(), domain.description())
+        err!(
+            InvalidValue,
+            "{place}: the `{}` of `{}` is {value}, which is not {}",
+            names[0],
+            self.name(),
+            domain.description()
+        )
     }
 
     /// The ends of the support, as nodes of the graph that `x` is in.
@@ -163,8 +169,10 @@ impl Family {
             let Range { lo, hi } = self.arg(k).domain.range();
             [arg, x.constant(lo), x.constant(hi)]
         });
-        let estimated = domains.chain([[x, lo, hi]]).filter(|nodes| nodes.iter().any(|node| node.has_param()));
-        (self.log_density)(x, args) + x.graph().sum(estimated.map(|[value, lo, hi]| value.guard(lo, hi)))
+        let estimated =
+            domains.chain([[x, lo, hi]]).filter(|nodes| nodes.iter().any(|node| node.has_param()));
+        (self.log_density)(x, args)
+            + x.graph().sum(estimated.map(|[value, lo, hi]| value.guard(lo, hi)))
     }
 }
 
@@ -183,7 +191,11 @@ impl std::fmt::Debug for Dist {
 
 /// Fills `out` with `draw` of the `N` arguments at each position.
 #[inline(always)]
-pub(super) fn each<const N: usize>(args: &[&[f64]], out: &mut [f64], mut draw: impl FnMut([f64; N]) -> f64) {
+pub(super) fn each<const N: usize>(
+    args: &[&[f64]],
+    out: &mut [f64],
+    mut draw: impl FnMut([f64; N]) -> f64,
+) {
     let args: [&[f64]; N] = std::array::from_fn(|k| &args[k][..out.len()]);
     for (at, out) in out.iter_mut().enumerate() {
         *out = draw(args.map(|arg| arg[at]));

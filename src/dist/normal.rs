@@ -27,5 +27,7 @@ pub(crate) static FAMILY: Family = Family {
         -0.5 * ((x - mean) / sd).square() - (sd.ln() + LN_SQRT_2PI)
     },
     typical: Some(|args| (args[0], args[1])),
-    draw: Some(|rng, args, out| each(args, out, |[mean, sd]| mean + sd * rng.sample::<f64, _>(StandardNormal))),
+    draw: Some(|rng, args, out| {
+        each(args, out, |[mean, sd]| mean + sd * rng.sample::<f64, _>(StandardNormal))
+    }),
 };

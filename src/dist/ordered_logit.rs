@@ -23,7 +23,10 @@ impl OrderedLogit {
     }
 
     /// The distribution with each cutpoint given by itself: the book's `c(a1, a2, a3)`.
-    pub fn with_cutpoints(phi: impl Into<Expr>, cutpoints: impl IntoIterator<Item = impl Into<Expr>>) -> Self {
+    pub fn with_cutpoints(
+        phi: impl Into<Expr>,
+        cutpoints: impl IntoIterator<Item = impl Into<Expr>>,
+    ) -> Self {
         let args = [phi.into()].into_iter().chain(cutpoints.into_iter().map(Into::into));
         Self(Dist { family: &FAMILY, args: args.collect() })
     }
@@ -59,8 +62,12 @@ fn log_density<'g>(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
     let upper = (x - 2.0 + has_upper).pick(cutpoints);
     let middle = has_lower * has_upper;
     // Parameters are kept in order by their transform; anything else is checked here.
-    let free = cutpoints.iter().all(|cutpoint| cutpoint.as_params().is_some() && !cutpoint.varies());
-    let gaps = cutpoints.windows(2).filter(|_| !free).map(|pair| (pair[1] - pair[0]).guard(zero, x.constant(f64::INFINITY)));
+    let free =
+        cutpoints.iter().all(|cutpoint| cutpoint.as_params().is_some() && !cutpoint.varies());
+    let gaps = cutpoints
+        .windows(2)
+        .filter(|_| !free)
+        .map(|pair| (pair[1] - pair[0]).guard(zero, x.constant(f64::INFINITY)));
     middle * (lower - upper + (middle - 1.0)).ln_1m_exp() + x.graph().sum(gaps)
         - has_upper * (phi - upper).softplus()
         - has_lower * (lower - phi).softplus()

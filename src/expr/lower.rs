@@ -23,20 +23,30 @@ impl Statistic {
     pub(crate) fn of(self, values: &[f64], text: &str) -> Result<f64> {
         if let Some(at) = values.iter().position(|x| !x.is_finite()) {
             let (row, value) = (at + 1, values[at]);
-            return Err(err!(InvalidValue, "`{text}`, row {row}: its argument is {value}").at_index(at));
+            return Err(
+                err!(InvalidValue, "`{text}`, row {row}: its argument is {value}").at_index(at)
+            );
         }
         let (mean, sd) = crate::summary::mean_sd(values);
         match self {
             _ if values.is_empty() => Err(err!(Shape, "`{text}` has no rows to work on")),
             Self::Mean => Ok(mean),
             Self::Sd if values.iter().any(|&x| x != values[0]) => Ok(sd),
-            Self::Sd => Err(err!(InvalidValue, "`{text}` is 0, as every row is {}; leave the constant out", values[0])),
+            Self::Sd => Err(err!(
+                InvalidValue,
+                "`{text}` is 0, as every row is {}; leave the constant out",
+                values[0]
+            )),
         }
     }
 }
 
 impl Expr {
-    pub(crate) fn lower<'g>(&self, graph: &'g Graph, leaves: &mut impl Leaves<'g>) -> Result<Sym<'g>> {
+    pub(crate) fn lower<'g>(
+        &self,
+        graph: &'g Graph,
+        leaves: &mut impl Leaves<'g>,
+    ) -> Result<Sym<'g>> {
         // Each value, with the position of its first token.
         let mut stack: Vec<(Sym<'g>, usize)> = Vec::new();
         for (at, token) in self.tokens.iter().enumerate() {
@@ -44,7 +54,11 @@ impl Expr {
                 Token::Number(x) => (graph.constant(x), at),
                 Token::Pi => (graph.constant(std::f64::consts::PI), at),
                 Token::TooLarge => {
-                    return Err(err!(Limit, "the expression has more than {} terms", limits::FORMULA_TERMS));
+                    return Err(err!(
+                        Limit,
+                        "the expression has more than {} terms",
+                        limits::FORMULA_TERMS
+                    ));
                 }
                 Token::Call(func) => {
                     let (y, start) = pop(&mut stack);
@@ -89,6 +103,8 @@ fn call<'g>(
         Func::Mean => statistic(Statistic::Mean, "mean")?,
         Func::Sd => statistic(Statistic::Sd, "sd")?,
         Func::Center => x - statistic(Statistic::Mean, "mean")?,
-        Func::Standardize => (x - statistic(Statistic::Mean, "mean")?) / statistic(Statistic::Sd, "sd")?,
+        Func::Standardize => {
+            (x - statistic(Statistic::Mean, "mean")?) / statistic(Statistic::Sd, "sd")?
+        }
     })
 }

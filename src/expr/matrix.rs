@@ -12,7 +12,11 @@ pub struct Matrix(Arc<Basis>);
 pub(crate) enum Basis {
     /// The columns `X.1`, `X.2`, ...
     Columns(String),
-    Spline { column: String, knots: Knots, degree: usize },
+    Spline {
+        column: String,
+        knots: Knots,
+        degree: usize,
+    },
 }
 
 /// The knots of a spline, with the two at its ends.
@@ -53,7 +57,11 @@ pub fn matrix(name: &str) -> Matrix {
 /// # Ok::<(), rethinking::Error>(())
 /// ```
 pub fn bspline(column: &str, knots: usize, degree: usize) -> Matrix {
-    Matrix(Arc::new(Basis::Spline { column: column.to_owned(), knots: Knots::Count(knots), degree }))
+    Matrix(Arc::new(Basis::Spline {
+        column: column.to_owned(),
+        knots: Knots::Count(knots),
+        degree,
+    }))
 }
 
 /// Like [`bspline`], with the knots given in rising order, the two ends included.

@@ -112,7 +112,10 @@ impl Token {
     /// The line of the model that this refers to.
     pub(crate) fn handle(&self) -> Option<Handle> {
         match *self {
-            Self::Name(handle) | Self::Index(handle, _) | Self::Entry(handle, _) | Self::Product(_, handle) => Some(handle),
+            Self::Name(handle)
+            | Self::Index(handle, _)
+            | Self::Entry(handle, _)
+            | Self::Product(_, handle) => Some(handle),
             _ => None,
         }
     }

@@ -32,7 +32,11 @@ impl Piece {
     fn at_least(self, least: Binding) -> Self {
         match self.binding >= least {
             true => self,
-            false => Self { text: format!("({})", self.text), binding: Binding::Atom, depth: self.depth + 1 },
+            false => Self {
+                text: format!("({})", self.text),
+                binding: Binding::Atom,
+                depth: self.depth + 1,
+            },
         }
     }
 }
@@ -61,7 +65,9 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
             Token::Name(_) => (name().into_owned(), Binding::Atom),
             Token::Index(_, column) => (format!("{}[{}]", name(), symbol(column)), Binding::Atom),
             Token::Entry(_, label) => (format!("{}[{}]", name(), quoted(label)), Binding::Atom),
-            Token::Product(basis, _) => (format!("{} %*% {}", basis.text(), name()), Binding::Matrix),
+            Token::Product(basis, _) => {
+                (format!("{} %*% {}", basis.text(), name()), Binding::Matrix)
+            }
             Token::This => (names.this(), Binding::Atom),
             Token::TooLarge => ("...".to_owned(), Binding::Atom),
             Token::Call(func) => {
@@ -91,11 +97,19 @@ fn call(func: Func, stack: &mut Vec<Piece>) -> Piece {
         Func::Pow => ("^", Binding::Power, Binding::Atom, Binding::Power),
         Func::Neg => {
             let inner = last.at_least(Binding::Power);
-            return Piece { text: format!("-{}", inner.text), binding: Binding::Sign, depth: inner.depth + 1 };
+            return Piece {
+                text: format!("-{}", inner.text),
+                binding: Binding::Sign,
+                depth: inner.depth + 1,
+            };
         }
         _ => {
             let name = Func::NAMED.iter().find(|named| named.1 == func).map_or("", |named| named.0);
-            return Piece { text: format!("{name}({})", last.text), binding: Binding::Atom, depth: last.depth + 1 };
+            return Piece {
+                text: format!("{name}({})", last.text),
+                binding: Binding::Atom,
+                depth: last.depth + 1,
+            };
         }
     };
     let (left, right) = (pop(stack).at_least(left), last.at_least(right));
@@ -110,7 +124,10 @@ impl Basis {
             Self::Spline { column, knots, degree } => {
                 let knots = match knots {
                     Knots::Count(count) => count.to_string(),
-                    Knots::At(at) => format!("c({})", at.iter().map(|&x| number(x)).collect::<Vec<_>>().join(", ")),
+                    Knots::At(at) => format!(
+                        "c({})",
+                        at.iter().map(|&x| number(x)).collect::<Vec<_>>().join(", ")
+                    ),
                 };
                 format!("bs({}, knots = {knots}, degree = {degree})", symbol(column))
             }
@@ -144,6 +161,10 @@ pub(crate) fn quoted(label: &str) -> String {
 }
 
 fn enclosed(text: &str, mark: char) -> String {
-    let escaped = text.replace('\\', "\\\\").replace(mark, &format!("\\{mark}")).replace('\n', "\\n").replace('\r', "\\r");
+    let escaped = text
+        .replace('\\', "\\\\")
+        .replace(mark, &format!("\\{mark}"))
+        .replace('\n', "\\n")
+        .replace('\r', "\\r");
     format!("{mark}{escaped}{mark}")
 }

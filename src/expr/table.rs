@@ -26,7 +26,8 @@ impl<'g, 'a, F: FnMut(&Token) -> Result<&'a [f64]>> Leaves<'g> for Table<'g, 'a,
     fn leaf(&mut self, token: &Token) -> Result<Sym<'g>> {
         let values = (self.find)(token)?;
         // One node for each column, so that rewrites see where it recurs.
-        let known = self.columns.iter().rev().take(16).position(|&other| std::ptr::eq(other, values));
+        let known =
+            self.columns.iter().rev().take(16).position(|&other| std::ptr::eq(other, values));
         if known.is_none() {
             self.columns.push(values);
         }
@@ -40,7 +41,11 @@ impl<'g, 'a, F: FnMut(&Token) -> Result<&'a [f64]>> Leaves<'g> for Table<'g, 'a,
 
 impl Expr {
     /// The value in each of `rows` rows, where `find` gives the values of each name.
-    pub(crate) fn evaluate<'a>(&self, rows: usize, find: impl FnMut(&Token) -> Result<&'a [f64]>) -> Result<Vec<f64>> {
+    pub(crate) fn evaluate<'a>(
+        &self,
+        rows: usize,
+        find: impl FnMut(&Token) -> Result<&'a [f64]>,
+    ) -> Result<Vec<f64>> {
         let graph = Graph::new();
         let mut table = Table { graph: &graph, rows, find, columns: Vec::new() };
         Ok(self.lower(&graph, &mut table)?.evaluate(&table.columns, rows))
@@ -68,10 +73,18 @@ impl Data {
     pub fn derive(&self, name: &str, value: impl Into<Expr>) -> Result<Self> {
         let values = value.into().evaluate(self.rows(), |token| match token {
             Token::Column(column) => Ok(self.numbers(column)?.to_slice().unwrap_or_default()),
-            _ => Err(err!(Model, "column `{name}` can be derived only from columns and numbers, not parameters")),
+            _ => Err(err!(
+                Model,
+                "column `{name}` can be derived only from columns and numbers, not parameters"
+            )),
         })?;
         if let Some(at) = values.iter().position(|x| !x.is_finite()) {
-            let error = err!(InvalidValue, "column `{name}`, row {}: the expression gives {}", at + 1, values[at]);
+            let error = err!(
+                InvalidValue,
+                "column `{name}`, row {}: the expression gives {}",
+                at + 1,
+                values[at]
+            );
             return Err(error.naming([name]).at_index(at));
         }
         self.with_column(name, values)

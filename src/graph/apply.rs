@@ -26,7 +26,9 @@ impl Span<'_> {
     pub(crate) fn copy(&self, from: &[f64], to: &mut [f64]) {
         match self {
             Self::Run(run) => to.copy_from_slice(&from[run.clone()]),
-            Self::Picked(at) => to.iter_mut().zip(*at).for_each(|(to, &at)| *to = from[at as usize]),
+            Self::Picked(at) => {
+                to.iter_mut().zip(*at).for_each(|(to, &at)| *to = from[at as usize])
+            }
         }
     }
 }
@@ -46,12 +48,25 @@ impl Tape {
     }
 
     /// Runs one block of `inputs`, and writes output `k` to `out` from `k * stride` on.
-    pub(crate) fn block(&self, scratch: &mut Scratch, inputs: &[&[f64]], span: Span<'_>, out: &mut [f64], stride: usize) {
+    pub(crate) fn block(
+        &self,
+        scratch: &mut Scratch,
+        inputs: &[&[f64]],
+        span: Span<'_>,
+        out: &mut [f64],
+        stride: usize,
+    ) {
         dispatch(Block { tape: self, scratch, arrays: Arrays { inputs, span, out, stride } });
     }
 
     /// Runs over all `len` elements of `inputs`, and writes the outputs end to end.
-    pub(crate) fn fill(&self, scratch: &mut Scratch, inputs: &[&[f64]], len: usize, out: &mut [f64]) {
+    pub(crate) fn fill(
+        &self,
+        scratch: &mut Scratch,
+        inputs: &[&[f64]],
+        len: usize,
+        out: &mut [f64],
+    ) {
         for run in blocks(0..len) {
             let out = out.get_mut(run.start..).unwrap_or_default();
             self.block(scratch, inputs, Span::Run(run), out, len);

@@ -40,7 +40,9 @@ impl Sym<'_> {
             let bend = match node.view() {
                 _ if !node.has_param() => Bend::FIXED,
                 View::Op(..) if node.args().all(|arg| bends[&arg].fixed) => Bend::FIXED,
-                View::Op(op, args) => compose(op, args, args.map(|arg| *bends.get(&arg).unwrap_or(&Bend::FIXED))),
+                View::Op(op, args) => {
+                    compose(op, args, args.map(|arg| *bends.get(&arg).unwrap_or(&Bend::FIXED)))
+                }
                 _ if node.as_params().is_some_and(|at| !free[at].contains(&true)) => Bend::FIXED,
                 _ => Bend::new(true, true),
             };

@@ -10,7 +10,8 @@ impl<'g> Sym<'g> {
         let mut adjoints = FxHashMap::from_iter([(self, self.constant(1.0))]);
         let mut leaves = Vec::new();
         for node in self.graph().walk(&[self], Sym::has_param).into_iter().rev() {
-            let Some(adjoint) = adjoints.remove(&node).filter(|a| node.has_param() && !a.is(0.0)) else {
+            let Some(adjoint) = adjoints.remove(&node).filter(|a| node.has_param() && !a.is(0.0))
+            else {
                 continue;
             };
             let View::Op(op, args) = node.view() else {
@@ -35,7 +36,13 @@ impl<'g> Sym<'g> {
 }
 
 /// `adjoint` times the derivative of `value = op(args)` with respect to argument `k`.
-fn chain<'g>(op: Op, value: Sym<'g>, [a, b, _]: [Sym<'g>; 3], k: usize, adjoint: Sym<'g>) -> Sym<'g> {
+fn chain<'g>(
+    op: Op,
+    value: Sym<'g>,
+    [a, b, _]: [Sym<'g>; 3],
+    k: usize,
+    adjoint: Sym<'g>,
+) -> Sym<'g> {
     let (zero, one) = (a.constant(0.0), a.constant(1.0));
     let partial = match (op, k) {
         (Op::Add, _) | (Op::Sub, 0) => one,

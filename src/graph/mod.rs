@@ -88,7 +88,13 @@ impl Graph {
     }
 
     /// Parameter `first + index`, where `index` is data in `0..len`.
-    pub(crate) fn lookup<'g>(&'g self, first: usize, len: usize, index: Sym<'g>, range: Range) -> Sym<'g> {
+    pub(crate) fn lookup<'g>(
+        &'g self,
+        first: usize,
+        len: usize,
+        index: Sym<'g>,
+        range: Range,
+    ) -> Sym<'g> {
         if let Some(at) = index.as_const() {
             return self.param(first + at as usize, range);
         }
@@ -149,7 +155,11 @@ impl Graph {
     }
 
     /// The nodes under `roots`, arguments first, going below a node only where `open` says so.
-    pub(crate) fn walk<'g>(&'g self, roots: &[Sym<'g>], open: impl Fn(Sym<'g>) -> bool) -> Vec<Sym<'g>> {
+    pub(crate) fn walk<'g>(
+        &'g self,
+        roots: &[Sym<'g>],
+        open: impl Fn(Sym<'g>) -> bool,
+    ) -> Vec<Sym<'g>> {
         self.reach(roots, |node| node.args().take(if open(node) { 3 } else { 0 }))
     }
 }

@@ -39,7 +39,10 @@ impl Range {
         let product = |a: f64, b: f64| if a == 0.0 || b == 0.0 { 0.0 } else { a * b };
         let corners = [self.lo, self.hi].map(|a| [other.lo, other.hi].map(|b| product(a, b)));
         let corners = corners.as_flattened().iter().copied();
-        Self::new(corners.clone().fold(f64::INFINITY, f64::min), corners.fold(f64::NEG_INFINITY, f64::max))
+        Self::new(
+            corners.clone().fold(f64::INFINITY, f64::min),
+            corners.fold(f64::NEG_INFINITY, f64::max),
+        )
     }
 
     fn abs(self) -> Self {

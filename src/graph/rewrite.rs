@@ -99,7 +99,9 @@ impl<'g> Sym<'g> {
             (View::Const(1.0), _) => b,
             (_, View::Const(1.0)) => a,
             (View::Const(0.0), _) if b.has_param() => a,
-            (View::Const(c), View::Op(Op::Mul, [inner, x, _])) if inner.as_const().is_some() && (b.has_param() || c == -1.0) => {
+            (View::Const(c), View::Op(Op::Mul, [inner, x, _]))
+                if inner.as_const().is_some() && (b.has_param() || c == -1.0) =>
+            {
                 (c * inner).product(x)
             }
             _ => a.binary(Op::Mul, b),
@@ -153,9 +155,14 @@ impl<'g> Sym<'g> {
             Some(0.5) => self.sqrt(),
             Some(n) if n.fract() == 0.0 && n.abs() <= 16.0 => match n < 0.0 {
                 true => 1.0 / self.pow(-power),
-                false => self.pow(self.constant((n / 2.0).floor())).square() * self.pow(self.constant(n % 2.0)),
+                false => {
+                    self.pow(self.constant((n / 2.0).floor())).square()
+                        * self.pow(self.constant(n % 2.0))
+                }
             },
-            _ if self.range().lo > 0.0 && (power.has_param() || self.has_param()) => (power * self.ln()).exp(),
+            _ if self.range().lo > 0.0 && (power.has_param() || self.has_param()) => {
+                (power * self.ln()).exp()
+            }
             _ => self.binary(Op::Pow, power),
         }
     }
@@ -191,7 +198,9 @@ impl<'g> Sym<'g> {
             View::Op(Op::InvLogit, [x, ..]) => -(-x).softplus(),
             // The log of each factor is needed less often than the log of their product.
             View::Op(Op::Mul, [a, b, _])
-                if self.has_param() && self.has_column() && [a, b].iter().all(|&x| x.range().lo >= 0.0 && simple(x)) =>
+                if self.has_param()
+                    && self.has_column()
+                    && [a, b].iter().all(|&x| x.range().lo >= 0.0 && simple(x)) =>
             {
                 a.ln() + b.ln()
             }
@@ -236,7 +245,8 @@ impl<'g> Sym<'g> {
     /// `ln_gamma(self + n) - ln_gamma(self)`, with the large parts cancelled on paper.
     pub(crate) fn ln_rising(self, n: Self) -> Self {
         let top = self + n;
-        (self - 0.5) * (n / self).ln_1p() + n * (top.ln() - 1.0) + top.unary(Op::Stirling) - self.unary(Op::Stirling)
+        (self - 0.5) * (n / self).ln_1p() + n * (top.ln() - 1.0) + top.unary(Op::Stirling)
+            - self.unary(Op::Stirling)
     }
 
     /// 1 where `self < other`, else 0.
@@ -264,11 +274,13 @@ impl<'g> Sym<'g> {
     /// `choices[self]`, where `self` is data. Neighbouring parameters become one look-up.
     pub(crate) fn pick(self, choices: &[Self]) -> Self {
         let graph = self.graph();
-        let place = |choice: &Self| choice.as_params().filter(|_| !choice.varies()).map(|at| at.start);
+        let place =
+            |choice: &Self| choice.as_params().filter(|_| !choice.varies()).map(|at| at.start);
         if let Some(first) = choices.first().and_then(place)
             && choices.iter().enumerate().all(|(k, choice)| place(choice) == Some(first + k))
         {
-            let range = choices.iter().fold(choices[0].range(), |range, choice| range.hull(choice.range()));
+            let range =
+                choices.iter().fold(choices[0].range(), |range, choice| range.hull(choice.range()));
             return graph.lookup(first, choices.len(), self, range);
         }
         let chosen = |k: usize| (self - k as f64).abs().less(self.constant(0.5));

@@ -49,9 +49,11 @@ impl<'g> Sym<'g> {
             Kind::Param(index) => View::Param(index),
             Kind::Column(index) => View::Column(index),
             Kind::Input(index) => View::Input(index),
-            Kind::Lookup { first, len, index } => {
-                View::Lookup { first: first as usize, len: len as usize, index: self.graph.sym(index) }
-            }
+            Kind::Lookup { first, len, index } => View::Lookup {
+                first: first as usize,
+                len: len as usize,
+                index: self.graph.sym(index),
+            },
             Kind::Op(op, ids) => View::Op(op, ids.map(|id| self.graph.sym(id))),
         }
     }
@@ -101,7 +103,9 @@ impl<'g> Sym<'g> {
                 args.iter_mut().take(op.arity()).for_each(|arg| *arg = new(*arg));
                 Self::apply(op, args)
             }
-            View::Lookup { first, len, index } => self.graph.lookup(first, len, new(index), self.range()),
+            View::Lookup { first, len, index } => {
+                self.graph.lookup(first, len, new(index), self.range())
+            }
             _ => self,
         }
     }

@@ -77,7 +77,9 @@ impl Tape {
             let role = if node.as_const().is_some() { Role::Computed } else { role(node) };
             roles.push(role);
             match (role, node.view()) {
-                (Role::Computed, View::Op(op, operands)) => operands.into_iter().take(op.operands()),
+                (Role::Computed, View::Op(op, operands)) => {
+                    operands.into_iter().take(op.operands())
+                }
                 _ => [node; 3].into_iter().take(0),
             }
         });
@@ -99,7 +101,9 @@ impl Tape {
                     tape.slot(0.0)
                 }
                 (_, View::Op(op, operands)) => {
-                    let place = |k: usize| if k < op.operands() { places[&operands[k]] } else { Place::Slot(0) };
+                    let place = |k: usize| {
+                        if k < op.operands() { places[&operands[k]] } else { Place::Slot(0) }
+                    };
                     tape.apply(op, std::array::from_fn(place), &mut unloaded)
                 }
                 _ => tape.slot(node.as_const().expect("a leaf is a constant or is supplied")),
@@ -124,7 +128,12 @@ impl Tape {
         Place::Slot(self.slots.len() as u32 - 1)
     }
 
-    fn apply(&mut self, op: Op, mut operands: [Place; 3], unloaded: &mut Vec<Option<u32>>) -> Place {
+    fn apply(
+        &mut self,
+        op: Op,
+        mut operands: [Place; 3],
+        unloaded: &mut Vec<Option<u32>>,
+    ) -> Place {
         if let [Place::Slot(a), Place::Slot(b), Place::Slot(c)] = operands {
             self.prelude.push((op, [a, b, c], self.slots.len() as u32));
             return self.slot(0.0);
@@ -143,7 +152,8 @@ impl Tape {
     fn in_register(&mut self, place: Place, unloaded: &mut Vec<Option<u32>>) -> u32 {
         match place {
             Place::Register(to) => {
-                self.steps.extend(unloaded[to as usize].take().map(|input| Step::Load { input, to }));
+                self.steps
+                    .extend(unloaded[to as usize].take().map(|input| Step::Load { input, to }));
                 to
             }
             Place::Slot(slot) => {
@@ -195,7 +205,10 @@ impl Tape {
 
     pub(crate) fn scratch(&self) -> Scratch {
         let padding = if self.registers > 0 { ALIGN } else { 0 };
-        Scratch { slots: self.slots.clone(), registers: vec![0.0; self.registers * BLOCK + padding] }
+        Scratch {
+            slots: self.slots.clone(),
+            registers: vec![0.0; self.registers * BLOCK + padding],
+        }
     }
 
     /// Runs the part on plain numbers.
@@ -225,19 +238,32 @@ impl Tape {
 
     /// Runs the part on lanes, for a block of `len`.
     #[inline(always)]
-    pub(crate) fn run<S: Simd>(&self, simd: S, scratch: &mut Scratch, len: usize, io: &mut impl Io) {
+    pub(crate) fn run<S: Simd>(
+        &self,
+        simd: S,
+        scratch: &mut Scratch,
+        len: usize,
+        io: &mut impl Io,
+    ) {
         let skip = scratch.registers.as_ptr().align_offset(ALIGN * size_of::<f64>()) % ALIGN;
         let Some(memory) = scratch.registers.get_mut(skip..) else { return };
         let register = |at: u32| at as usize * BLOCK..at as usize * BLOCK + len;
         for step in &self.steps {
             match *step {
-                Step::Load { input, to } => io.load(simd, input as usize, &mut memory[register(to)]),
+                Step::Load { input, to } => {
+                    io.load(simd, input as usize, &mut memory[register(to)])
+                }
                 Step::Splat { slot, to } => memory[register(to)].fill(scratch.slots[slot as usize]),
-                Step::Emit { output, from } => io.emit(simd, output as usize, &memory[register(from)]),
+                Step::Emit { output, from } => {
+                    io.emit(simd, output as usize, &memory[register(from)])
+                }
                 Step::Apply { op, operands, to } => {
                     let vectors = Cell::from_mut(S::as_mut_simd_f64s(memory).0).as_slice_of_cells();
                     let count = len.div_ceil(S::F64_LANES);
-                    op.specialise(simd, Pass::<S> { vectors, slots: &scratch.slots, operands, to, count });
+                    op.specialise(
+                        simd,
+                        Pass::<S> { vectors, slots: &scratch.slots, operands, to, count },
+                    );
                 }
             }
         }
@@ -270,7 +296,8 @@ struct Pass<'a, S: Simd> {
 impl<S: Simd> Loop<S> for Pass<'_, S> {
     #[inline(always)]
     fn run(self, simd: S, op: Op) {
-        let register = |at: u32| &self.vectors[at as usize * (BLOCK / S::F64_LANES)..][..self.count];
+        let register =
+            |at: u32| &self.vectors[at as usize * (BLOCK / S::F64_LANES)..][..self.count];
         let out = register(self.to);
         let lanes = |place| match place {
             Place::Register(at) => register(at),

@@ -68,7 +68,9 @@ impl ModelBuilder {
 
     /// Declares the groups of `column` and their order, so that one with no rows keeps its prior.
     pub fn levels(&mut self, column: &str, labels: impl IntoIterator<Item = impl ToString>) {
-        self.spec.levels.push((column.to_owned(), labels.into_iter().map(|label| label.to_string()).collect()));
+        self.spec
+            .levels
+            .push((column.to_owned(), labels.into_iter().map(|label| label.to_string()).collect()));
     }
 
     /// Checks the model and finishes it.

@@ -30,7 +30,12 @@ impl Model {
     /// # Ok::<(), rethinking::Error>(())
     /// ```
     pub fn linear(outcome: &str) -> LinearBuilder {
-        LinearBuilder { builder: Self::builder(), outcome: outcome.to_owned(), terms: Vec::new(), sigma: None }
+        LinearBuilder {
+            builder: Self::builder(),
+            outcome: outcome.to_owned(),
+            terms: Vec::new(),
+            sigma: None,
+        }
     }
 }
 
@@ -60,7 +65,8 @@ impl LinearBuilder {
     /// No prior for `sigma`, or any error of [`ModelBuilder::build`].
     pub fn build(mut self) -> Result<Model> {
         let sigma = self.sigma.ok_or_else(|| {
-            err!(Model, "`sigma` has no prior; give one, as in `.sigma(Exponential::new(1))`").naming(["sigma"])
+            err!(Model, "`sigma` has no prior; give one, as in `.sigma(Exponential::new(1))`")
+                .naming(["sigma"])
         })?;
         let mu = self.builder.define("mu", self.terms.into_iter().sum::<Expr>());
         self.builder.observe(&self.outcome, Normal::new(mu, sigma));

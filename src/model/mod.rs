@@ -92,7 +92,10 @@ impl Spec {
     /// The line that `handle` was given for.
     pub(crate) fn line(&self, handle: Handle) -> Result<&Line> {
         self.lines.get(handle.line).filter(|line| line.handle == handle).ok_or_else(|| {
-            err!(Model, "a handle from another model was used; use this model's own handle, or the name")
+            err!(
+                Model,
+                "a handle from another model was used; use this model's own handle, or the name"
+            )
         })
     }
 
@@ -110,7 +113,9 @@ impl Spec {
 
     /// The outcome that the column `name` is, by the rule that matches names to columns.
     pub(crate) fn outcome_called(&self, name: &str) -> Option<&Line> {
-        let loose = |line: &&Line| name.chars().count() >= 3 && line.name.to_lowercase() == name.to_lowercase();
+        let loose = |line: &&Line| {
+            name.chars().count() >= 3 && line.name.to_lowercase() == name.to_lowercase()
+        };
         self.outcomes().find(|line| line.name == name).or_else(|| self.outcomes().find(loose))
     }
 
@@ -128,7 +133,8 @@ impl Model {
     /// The names of the defined quantities other than constants, in the order written.
     pub fn definitions(&self) -> impl Iterator<Item = &str> {
         let constant = |expr: &Expr| matches!(expr.as_leaf(), Some(Token::Number(_)));
-        let defined = move |line: &&Line| matches!(&line.role, Role::Define(expr) if !constant(expr));
+        let defined =
+            move |line: &&Line| matches!(&line.role, Role::Define(expr) if !constant(expr));
         self.0.lines.iter().filter(defined).map(|line| &line.name[..])
     }
 }

@@ -19,7 +19,9 @@ impl Names for Scope<'_> {
 
     fn this(&self) -> String {
         match self.line.shape() {
-            Some(Shape::Group(column)) => format!("{}[{}]", symbol(&self.line.name), symbol(column)),
+            Some(Shape::Group(column)) => {
+                format!("{}[{}]", symbol(&self.line.name), symbol(column))
+            }
             _ => symbol(&self.line.name).into_owned(),
         }
     }
@@ -47,8 +49,12 @@ impl fmt::Display for Scope<'_> {
             Role::Define(expr) => {
                 let inner = |tokens: &[Token]| Expr { tokens: tokens.to_vec() }.text(self);
                 match expr.tokens.split_last() {
-                    Some((Token::Call(Func::InvLogit), rest)) => write!(f, "logit({name}) <- {}", inner(rest)),
-                    Some((Token::Call(Func::Exp), rest)) => write!(f, "log({name}) <- {}", inner(rest)),
+                    Some((Token::Call(Func::InvLogit), rest)) => {
+                        write!(f, "logit({name}) <- {}", inner(rest))
+                    }
+                    Some((Token::Call(Func::Exp), rest)) => {
+                        write!(f, "log({name}) <- {}", inner(rest))
+                    }
                     _ => write!(f, "{name} <- {}", expr.text(self)),
                 }
             }
@@ -64,10 +70,14 @@ impl Spec {
     /// The vector parameter that is the cutpoints of `dist`, if there is one.
     pub(crate) fn cutpoint_vector(&self, dist: &Dist) -> Option<&Line> {
         match &dist.args[..] {
-            [_, cutpoints] if dist.family.is(&ordered_logit::FAMILY) => match cutpoints.as_leaf()? {
-                Token::Name(handle) => self.line(*handle).ok().filter(|line| line.shape() == Some(&Shape::Vector)),
-                _ => None,
-            },
+            [_, cutpoints] if dist.family.is(&ordered_logit::FAMILY) => {
+                match cutpoints.as_leaf()? {
+                    Token::Name(handle) => {
+                        self.line(*handle).ok().filter(|line| line.shape() == Some(&Shape::Vector))
+                    }
+                    _ => None,
+                }
+            }
             _ => None,
         }
     }
@@ -77,7 +87,11 @@ impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let spec = &*self.0;
         let definitions = spec.lines.iter().filter(|line| line.dist().is_none());
-        let lines = spec.outcomes().chain(definitions).chain(spec.params()).map(|line| spec.scope(line).to_string());
+        let lines = spec
+            .outcomes()
+            .chain(definitions)
+            .chain(spec.params())
+            .map(|line| spec.scope(line).to_string());
         let levels = spec.levels.iter().map(|(column, labels)| {
             let labels: Vec<String> = labels.iter().map(|label| quoted(label)).collect();
             format!("levels({}) <- c({})", symbol(column), labels.join(", "))
