@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::texts::excerpt;
+use super::texts::{counted, excerpt};
 use super::{Column, Data};
 
 const ROWS_SHOWN: usize = 10;
@@ -61,10 +61,6 @@ impl fmt::Debug for Column {
             .field("first", &first)
             .finish()
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A cell for reading: whole numbers and labels in full, other numbers to seven digits.

@@ -59,3 +59,8 @@ pub(super) fn excerpt(text: &str) -> String {
     }
     shown
 }
+
+/// "1 row", "2 rows".
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -151,3 +151,8 @@ pub(super) fn is_number(text: &str) -> bool {
     matches!(Cell::of(text), Cell::Number(_))
         || Decimal::BOTH.iter().any(|&decimal| ungrouped(text, decimal).is_some())
 }
+
+/// Whether `text` could be a name: it is no kind of value.
+pub(super) fn is_word(text: &str) -> bool {
+    matches!(Cell::of(text), Cell::Word) && !is_number(text)
+}

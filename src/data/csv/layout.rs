@@ -1,15 +1,12 @@
 //! Finding the separator and the header from the first rows of a file.
 
-use std::cmp::Reverse;
+use rustc_hash::FxHashSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::cell::{Cell, is_number};
-use super::records::{Record, Records, Source};
-use crate::data::texts::excerpt;
-use crate::error::{Result, err};
-
-const SAMPLE_ROWS: usize = 100;
+use super::cell::is_word;
+use super::records::{Record, Source};
+use super::sample::Sample;
+use crate::data::texts::{counted, excerpt};
+use crate::error::{Error, Result, err};
 
 /// The separator for a file of one column. ASCII's unit separator does not occur in text.
 const NO_SEPARATOR: u8 = 0x1f;
@@ -46,10 +43,7 @@ impl Layout {
         let (header, body) = (rows[position].clone(), &rows[position + 1..]);
         check_header(&header)?;
 
-        let longer = body.iter().all(|row| row.fields.len() == header.fields.len() + 1)
-            && body.iter().any(|row| row.cells().last() != Some(""));
-        // A decimal comma also makes every row one cell longer, but R quotes the names it writes.
-        let row_names = longer && (separator != b',' || starts_quoted(source, header.line)?);
+        let row_names = has_row_names(source, &header, body, separator)?;
         if header.fields.len() == 1 && !row_names && separator == b',' {
             separator = NO_SEPARATOR;
         }
@@ -79,10 +73,11 @@ impl Layout {
             }
             _ => "put quotes around any cell with the separator in it, and name every column",
         };
+        let cells = counted(found, "cell");
         let (start, header) = (excerpt(row.cells().next().unwrap_or("")), self.header.line);
         Err(err!(
             Format,
-            "line {line}, which starts with `{start}`, has {found} cells, but the header on line {header} calls for {width}; {advice}"
+            "line {line}, which starts with `{start}`, has {cells}, but the header on line {header} calls for {width}; {advice}"
         ))
     }
 
@@ -99,7 +94,7 @@ impl Layout {
     }
 }
 
-fn unclosed_quote(line: u64) -> crate::Error {
+fn unclosed_quote(line: u64) -> Error {
     err!(
         Format,
         "line {line} opens a quote that takes in the lines below it; close it on the same line, or remove it"
@@ -129,71 +124,29 @@ fn check_header(header: &Record) -> Result<()> {
     }
 }
 
-fn is_word(cell: &str) -> bool {
-    matches!(Cell::of(cell), Cell::Word) && !is_number(cell)
-}
-
-/// Whether the rows from `line` on start with a quote.
-fn starts_quoted(source: &mut dyn Source, line: u64) -> Result<bool> {
-    let raw = Sample::read(source, b',', false)?.rows;
+/// Whether each row has one cell more than the header because it starts with its own name.
+fn has_row_names(
+    source: &mut dyn Source,
+    header: &Record,
+    body: &[Record],
+    separator: u8,
+) -> Result<bool> {
+    let mut names = FxHashSet::default();
+    let named = body
+        .iter()
+        .all(|row| row.fields.len() == header.fields.len() + 1 && names.insert(&row.fields[0]));
+    let full = body.iter().filter(|row| row.cells().last() != Some("")).count();
+    if !named || full == 0 {
+        return Ok(false);
+    }
+    if separator != b',' && full == body.len() {
+        return Ok(true);
+    }
+    // A decimal comma or a separator at the end also adds a cell, but R quotes the names it writes.
+    let raw = Sample::read(source, separator, false)?.rows;
     Ok(raw
         .iter()
-        .filter(|row| row.line >= line)
+        .filter(|row| row.line >= header.line)
         .take(2)
-        .all(|row| row.fields.as_slice().starts_with('"')))
-}
-
-/// The first rows of a file, split at one separator.
-struct Sample {
-    separator: u8,
-    rows: Vec<Record>,
-    /// The commonest number of cells.
-    width: usize,
-    /// The number of rows that have it.
-    agreeing: usize,
-}
-
-impl Sample {
-    fn read(source: &mut dyn Source, separator: u8, quoting: bool) -> Result<Self> {
-        let mut records = Records::new(source, separator, quoting)?;
-        let (mut rows, mut row, mut widths) = (Vec::new(), Record::default(), FxHashMap::default());
-        while rows.len() < SAMPLE_ROWS && records.next(&mut row)? {
-            *widths.entry(row.fields.len()).or_insert(0) += 1;
-            rows.push(std::mem::take(&mut row));
-        }
-        let (agreeing, width) =
-            widths.into_iter().map(|(width, rows)| (rows, width)).max().unwrap_or((0, 1));
-        Ok(Self { separator, rows, width, agreeing })
-    }
-
-    /// The position of the header: the row with the most names above the first full row of data.
-    ///
-    /// A wrong choice shows as an unknown column name, unless a row above has the same names. In
-    /// that case nothing is skipped, so no data are lost unnoticed.
-    fn header(&self) -> usize {
-        let rows = &self.rows;
-        let count = |row: &Record, test: fn(&str) -> bool| {
-            row.cells().take(self.width).filter(|cell| test(cell)).count()
-        };
-        let values =
-            |row| if count(row, is_number) > 0 { count(row, |cell| !cell.is_empty()) } else { 0 };
-        let fullest =
-            rows.iter().enumerate().map(|(index, row)| (values(row), Reverse(index))).max();
-        let data = fullest.filter(|&(values, _)| values > 0).map(|(_, Reverse(index))| index);
-
-        // Notes may be as wide as a narrow table. A blank line then sets the header apart.
-        let set_apart = |index: usize| {
-            index > 0 && Some(index + 1) == data && rows[index].line > rows[index - 1].line + 1
-        };
-        let best = (0..data.unwrap_or(rows.len()))
-            .filter(|&index| count(&rows[index], is_number) == 0)
-            .max_by_key(|&index| (count(&rows[index], is_word), set_apart(index), Reverse(index)))
-            .unwrap_or(0);
-
-        let names: FxHashSet<_> = rows[best].cells().filter(|name| !name.is_empty()).collect();
-        let repeats = |row: &Record| {
-            row.cells().filter(|cell| names.contains(cell)).count() >= names.len().min(2)
-        };
-        rows[..best].iter().position(repeats).unwrap_or(best)
-    }
+        .all(|row| row.fields[0].starts_with('"')))
 }

@@ -122,7 +122,7 @@ impl Convention {
     }
 
     /// The row that keeps `texts` from being numbers, with the cause and the way out.
-    /// A column with no number in it is simply text.
+    /// A column of words alone is simply text.
     pub fn blame(self, texts: &Texts) -> Option<(usize, String)> {
         let cells = texts.filled();
         let is_truth = |text: &str| matches!(Cell::of(text), Cell::Truth(_));
@@ -130,7 +130,7 @@ impl Convention {
         if let Some((row, word)) =
             words.clone().find(|(_, text)| !is_truth(text)).or_else(|| words.next())
         {
-            let stray = word.starts_with(|c: char| c.is_numeric())
+            let stray = !word.starts_with(char::is_alphabetic)
                 || cells.clone().any(|(_, text)| is_number(text) || is_truth(text));
             let word = excerpt(word);
             return stray.then(|| (row, format!("`{word}` is not a number; correct it in the file, or write NA if the value is missing")));

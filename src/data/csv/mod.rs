@@ -5,6 +5,7 @@ mod columns;
 mod layout;
 mod marks;
 mod records;
+mod sample;
 mod totals;
 
 use std::fs::File;

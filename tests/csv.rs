@@ -1,0 +1,267 @@
+//! CSV as people save it: each form reads as the clean file does, or gets a message with its line.
+
+use std::path::Path;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use rethinking::data::{Data, Decimal, MAX_CSV_BYTES, MAX_CSV_COLUMNS, MAX_CSV_ROW_BYTES};
+use rethinking::{ErrorKind, Result};
+
+const CLEAN: &str =
+    "site,height,change,alive\noak,151.765,-5,1\nelm tree,139.7,1200,0\noak,8,0.25,1\n";
+
+fn read(text: &str) -> Result<Data> {
+    Data::from_csv(text.as_bytes())
+}
+
+fn y(text: &str) -> Result<Vec<f64>> {
+    Ok(read(text)?.numbers("y")?.to_vec())
+}
+
+#[track_caller]
+fn refused(text: &str, line: u64, cause: &str) {
+    let message = y(text).expect_err(text).to_string();
+    let has_line = [' ', ','].iter().any(|end| message.contains(&format!("line {line}{end}")));
+    assert!(has_line && message.contains(cause), "{text:?}: {message}");
+}
+
+#[test]
+fn every_form_gives_the_clean_result() {
+    let each_line =
+        |change: fn(&str) -> String| CLEAN.lines().map(|line| change(line) + "\n").collect();
+    for separator in [",", ";", "\t"] {
+        let forms = [
+            CLEAN.to_owned(),
+            format!("\u{feff}{CLEAN}"),
+            CLEAN.trim_end().to_owned(),
+            CLEAN.replace('\n', "\r\n"),
+            CLEAN.replace('\n', "\r"),
+            CLEAN.replace('\n', "\n\n  \n,,,\n"),
+            CLEAN.replace(',', " , "),
+            CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ",false\n"),
+            CLEAN.replace("height", "HEIGHT"),
+            CLEAN.replace("-5", "\u{2212}5").replace("1200", "+1.2E+03"),
+            each_line(|line| format!("\"{}\"", line.replace(',', "\", \""))),
+            each_line(|line| format!("{line},")),
+            each_line(|line| format!(",{line}")),
+            CLEAN.replace('\n', ",\n").replacen(",\n", "\n", 1),
+            format!("Survey of 2024\n{CLEAN}"),
+            format!("Survey,,,\n,,,\n{CLEAN}"),
+            format!("sep=,\n{CLEAN}"),
+            format!("Source,field book\nRows,3\n\n{CLEAN}"),
+            format!("Place,Size,,\n{CLEAN}"),
+        ];
+        for form in forms.map(|form| form.replace(',', separator)) {
+            let with_commas = (separator != ",").then(|| form.replace('.', ","));
+            for text in with_commas.into_iter().chain([form]) {
+                let data = read(&text).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+                let numbers = |name| data.numbers(name).expect(&text).to_vec();
+                assert_eq!(data.names().len(), 4, "{text:?}");
+                assert_eq!(numbers("height"), [151.765, 139.7, 8.0]);
+                assert_eq!(numbers("change"), [-5.0, 1200.0, 0.25]);
+                assert_eq!(data.labels("site").unwrap(), ["oak", "elm tree", "oak"]);
+                assert_eq!(data.labels("alive").unwrap(), ["1", "0", "1"]);
+            }
+        }
+    }
+}
+
+#[test]
+fn narrow_tables_and_row_names_are_told_from_titles_and_decimal_commas() {
+    for text in [
+        "y\n1.5\n2\n",
+        "y\n1,5\n2\n",
+        "y\n1,5\n2,0\n",
+        "y\n\"1,5\"\n2\n",
+        "Heights\n\ny\n1.5\n2\n",
+        "Heights\nx,y\n1,1.5\n2,2\n",
+        "Heights, by age\nx;y\n1;1,5\n2;2\n",
+        "Heights, by age\nx,y\n1,1.5\n2,2\n",
+        "Source,field book\n\nx,y\n1,1.5\n2,2\n",
+        "\"y\"\n\"a\",1.5\n\"b\",2\n",
+        "x\ty\na\t1\t1.5\nb\t2\t2\n",
+        ",y\n0,1.5\n1,2\n",
+        "y,2019,2020\n1.5,3,4\n2,5,6\n",
+        "Survey\n\ny,2019,2020\n1.5,3,4\n2,5,6\n",
+        "y,note\n1.5,a;b\n2,c;d\n",
+        "y,note\n1.5,\"two\nlines\"\n2,\"say \"\"a,b\"\"\"\n",
+    ] {
+        assert_eq!(y(text), Ok(vec![1.5, 2.0]), "{text:?}");
+    }
+}
+
+#[test]
+fn marks_are_read_when_the_file_settles_them() {
+    for (text, expected) in [
+        ("x;y\n0,5;1,234\n", 1.234),
+        ("x;y\n0.5;1.234\n", 1.234),
+        ("x,y\n5,1.234\n", 1.234),
+        ("x;y\n5;1,234\n6;0,5\n", 1.234),
+        ("x,y\n5,\"1,234\"\n6,\"2,000.5\"\n", 1234.0),
+        ("x;y\n5;1.234\n6;2.000,5\n", 1234.0),
+        ("x;y\n5;-1\u{a0}234,5\n", -1234.5),
+    ] {
+        assert_eq!(y(text).expect(text)[0], expected, "{text:?}");
+    }
+}
+
+#[test]
+fn ambiguous_marks_need_the_setting() {
+    for (text, as_point, as_comma) in [
+        ("x,y\n1,7\n2.5,\"1,234\"\n", 1234.0, 1.234),
+        ("x;y\n1;7\n2;1,234\n", 1234.0, 1.234),
+        ("x;y\n1;7\n2;1.234\n", 1.234, 1234.0),
+        ("x\ty\n1\t7\n2,5\t1.234\n", 1.234, 1234.0),
+    ] {
+        refused(text, 3, "`Decimal::Point` or `Decimal::Comma`");
+        let with = |decimal| {
+            Data::from_csv_with(text.as_bytes(), decimal).unwrap().numbers("y").unwrap()[1]
+        };
+        assert_eq!([Decimal::Point, Decimal::Comma].map(with), [as_point, as_comma]);
+    }
+    refused("x;y\n1;2.5\n2;1,234\n", 3, "`1,234` is ambiguous");
+    refused("x;y\n1;2.5\n2;3,5\n3;4.5\n", 3, "`3,5` does not agree");
+    let wrong = Data::from_csv_with("y\n2.5\n".as_bytes(), Decimal::Comma).unwrap();
+    assert!(wrong.numbers("y").unwrap_err().to_string().contains("`2.5` is not a number when"));
+}
+
+#[test]
+fn a_stray_word_stops_only_its_use_as_numbers() {
+    for word in ["3a", "#DIV/0!", "12 kg", "(5)", "5-", "1.2.3", "TRUE", "-"] {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = format!("Title\n\nx,y\n1,1.10\n\n2,2\n3,{word}\n").replace('\n', end);
+            refused(&text, 7, &format!("`{word}` is not a number"));
+            let data = read(&text).unwrap();
+            assert_eq!(data.labels("y").unwrap(), ["1.10", "2", word]);
+            assert_eq!(
+                data.filter("x", |x| x > 1.0).unwrap().numbers("y").unwrap_err().row(),
+                Some(2)
+            );
+        }
+    }
+    refused("x,y\ncm,kg\n1,2\n", 2, "`kg` is not a number");
+    refused("x,y\n1,$2\n", 2, "`$2` is not a number");
+    refused("x,y\n\"two\nlines\",2\nb,oops\n", 4, "`oops`");
+    refused(&format!("x,y\r\n{}1,oops\r\n", "1,2\r\n".repeat(70_000)), 70_002, "`oops`");
+}
+
+#[test]
+fn no_row_is_lost_or_invented() {
+    refused("x,y,x\n1,2,3\n", 1, "two columns named `x`");
+    refused("1,2\n3,4\n", 1, "not column names");
+    refused("x,y\n1,2\n3\n4,5\n", 3, "1 cell,");
+    refused("x,y\n1,2\n3,4,5\n6,7\n", 3, "3 cells");
+    refused("x,y\n1,2,5\n3,4,5\n", 2, "put quotes around");
+    refused("x,y\n1,5,\n2,3\n4,5\n", 2, "3 cells");
+    refused("x;y\n1;2;\n3;4;note\n", 3, "3 cells");
+    refused("\"x\",\"y\"\n\"oak\",1,5\n\"oak\",2,5\n", 2, "3 cells");
+    refused("x,y,z\n1,2,3\n4,5\n6,7,8\n", 3, "2 cells");
+    refused("y,note\n1,\"open\n2,b\n3,c\n", 2, "opens a quote");
+    refused("y,note\n1,\"\n2,b\n3,\"\n4,d\n", 2, "opens a quote");
+    refused("x,y\n1,2\n\nx,y,z\n3,4,5\n6,7,8\n", 4, "3 cells");
+    refused("site,y\noak,1.5\nash,2\nTotal,3.5\n", 4, "row of totals");
+    assert_eq!(y("eclipse,y\npartial,1\nannular,2\ntotal,7\n"), Ok(vec![1.0, 2.0, 7.0]));
+    assert_eq!(read("site,y\noak,NA\n\nash,NA\nelm,2\n").unwrap().rows(), 3);
+}
+
+#[test]
+fn missing_values_keep_their_rows() {
+    let data = read("x,y\nNA,NA\n,1\nNa,n/a\nNan,NaN\n").unwrap();
+    assert_eq!(["x", "y"].map(|name| data.column(name).unwrap().missing()), [2, 3]);
+    assert_eq!(y("y\n1\n\"\"\n3\n").unwrap_err().row(), Some(2));
+    assert!(y("y\n1\nInf\n").unwrap_err().to_string().contains("row 2: inf is not finite"));
+}
+
+#[test]
+fn labels_stay_exact() {
+    let data = read("y\n007\n7\n1.0\n-0\n9007199254740993\n9007199254740992\n").unwrap();
+    assert_eq!(
+        data.labels("y").unwrap(),
+        ["007", "7", "1", "0", "9007199254740993", "9007199254740992"]
+    );
+    assert_eq!(data.numbers("y").unwrap()[0], 7.0);
+    assert_eq!(read("x;y\na;1,0\n").unwrap().labels("y").unwrap(), ["1"]);
+    assert_eq!(read("y\nCafe\u{301}\nCaf\u{e9}\n").unwrap().labels("y").unwrap(), ["Caf\u{e9}"; 2]);
+}
+
+#[test]
+fn files_that_cannot_be_read_say_why() {
+    let latin = Data::from_csv(&b"site,y\noak,1\nCaf\xe9,2\n"[..]).unwrap_err().to_string();
+    assert!(latin.starts_with("line 3 is not UTF-8"), "{latin}");
+    for empty in ["", "\n \n", "x,y\n"] {
+        assert_eq!(read(empty).unwrap_err().kind(), ErrorKind::Shape);
+    }
+    let absent = Data::read_csv("absent.csv").unwrap_err();
+    assert!(absent.kind() == ErrorKind::Io && absent.to_string().starts_with("absent.csv: "));
+}
+
+#[test]
+fn limits_are_enforced() {
+    for text in ["x,".repeat(MAX_CSV_COLUMNS), "x".repeat(MAX_CSV_ROW_BYTES + 1)] {
+        assert_eq!(read(&text).unwrap_err().kind(), ErrorKind::Limit);
+    }
+    // Elsewhere an empty file of this length would take real space.
+    if cfg!(unix) {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sparse.csv");
+        std::fs::File::create(&path).unwrap().set_len(MAX_CSV_BYTES + 1).unwrap();
+        let result = Data::read_csv(&path);
+        std::fs::remove_file(path).unwrap();
+        assert!(result.unwrap_err().to_string().contains("limit of 4 GiB"));
+    }
+}
+
+#[test]
+fn published_files_read_as_their_authors_meant() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/reference/as-published");
+    if !folder.exists() {
+        return eprintln!("skipped: the published files are not here");
+    }
+    for (file, size, name, missing, mean) in [
+        ("Howell1", (544, 4), "height", 0, Some(138.2636)),
+        ("UCBadmit", (12, 5), "admit", 0, Some(146.25)),
+        ("WaffleDivorce", (50, 13), "Divorce SE", 0, Some(0.9618)),
+        ("rugged", (234, 51), "rgdppc_2000", 64, Some(9094.893)),
+        ("milk", (29, 8), "neocortex.perc", 12, Some(67.57588)),
+        ("chimpanzees", (504, 8), "recipient", 252, None),
+    ] {
+        let data = Data::read_csv(folder.join(format!("{file}.csv"))).unwrap();
+        assert_eq!((data.rows(), data.names().len()), size);
+        assert_eq!(data.column(name).unwrap().missing(), missing);
+        let found = data.drop_incomplete([name]).unwrap().numbers(name).unwrap().mean().unwrap();
+        assert!(mean.is_none_or(|mean| (found / mean - 1.0).abs() < 1e-6), "{file}: {found}");
+    }
+}
+
+fn seeded() -> Config {
+    Config {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn numbers_agree_with_the_standard_library(
+        number in r"[-+]?[0-9]{1,12}(\.[0-9]{1,12})?([eE]-?[0-9]{1,2})?",
+    ) {
+        let expected = Ok(vec![number.parse::<f64>().unwrap(), 0.5]);
+        prop_assert_eq!(&y(&format!("x,y\n1,{number}\n2,0.5\n")), &expected);
+        prop_assert_eq!(&y(&format!("x;y\n1;{number}\n2;0.5\n").replace('.', ",")), &expected);
+    }
+
+    #[test]
+    fn any_text_gives_a_whole_table_or_an_error(
+        text in "([,;\t\r\" .1e0y\u{2212}\u{feff}-]|\n|NA|TRUE|234|Total){0,40}",
+    ) {
+        if let Ok(data) = read(&text) {
+            for name in data.names() {
+                prop_assert!(data.labels(name).map_or(true, |all| all.len() == data.rows()));
+                prop_assert!(data.numbers(name).map_or(true, |all| all.iter().all(|x| x.is_finite())));
+            }
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Building tables, finding their columns and choosing their rows.
+
+use rethinking::ErrorKind;
+use rethinking::data::{Column, Data};
+use rethinking::ndarray::{Array2, array};
+
+fn table(column: impl Into<Column>) -> Data {
+    Data::from_columns([("x", column)]).unwrap()
+}
+
+fn trees() -> Data {
+    Data::from_columns([("height", [18.5, 22.0, 9.25, 30.0])])
+        .and_then(|data| data.with_column("species", ["ash", "oak", "elm", "oak"]))
+        .and_then(|data| data.with_column("age", [Some(40), None, Some(12), Some(95)]))
+        .unwrap()
+}
+
+#[test]
+fn every_kind_of_number_makes_the_same_column() {
+    let stored = vec![1_u8, 0];
+    let grid = array![[1.0, 7.0], [0.0, 7.0]];
+    let columns: [Column; 11] = [
+        vec![1.0, 0.0].into(),
+        [1.0_f32, -0.0].into(),
+        (&[1_i64, 0]).into(),
+        stored.as_slice().into(),
+        (&stored).into(),
+        [true, false].into(),
+        [Some(1_usize), Some(0)].into(),
+        array![1_i16, 0].into(),
+        (&array![1_u128, 0]).into(),
+        grid.column(0).into(),
+        stored.iter().collect(),
+    ];
+    for data in columns.map(table) {
+        assert_eq!(data.numbers("x").unwrap(), array![1.0, 0.0]);
+        assert_eq!(data.labels("x").unwrap(), ["1", "0"]);
+    }
+}
+
+#[test]
+fn a_vector_of_floats_is_never_copied() {
+    let values = vec![1.5, 2.5];
+    let address = values.as_ptr();
+    let data = table(values).with_column("y", [1, 2]).unwrap().filter("y", |y| y > 0.0).unwrap();
+    assert_eq!(data.numbers("x").unwrap().as_ptr(), address);
+}
+
+#[test]
+fn none_nan_and_empty_text_are_missing() {
+    let columns: [Column; 4] = [
+        [1.0, f64::NAN].into(),
+        [Some(true), None].into(),
+        ["NA", ""].into(),
+        [Some("oak".to_owned()), None].into(),
+    ];
+    for column in columns {
+        assert_eq!((column.len(), column.missing()), (2, 1));
+        let error = table(column).labels("x").unwrap_err();
+        assert_eq!((error.kind(), error.row()), (ErrorKind::Missing, Some(2)));
+    }
+}
+
+#[test]
+fn what_is_not_a_finite_number_is_named() {
+    let cases = [
+        (table([1.0, 2.0, f64::NAN]), ErrorKind::Missing, 3, "the value is missing"),
+        (table([1.0, f64::NEG_INFINITY]), ErrorKind::InvalidValue, 2, "-inf is not finite"),
+        (table(["oak"]), ErrorKind::InvalidValue, 1, "`oak` is text"),
+    ];
+    for (data, kind, row, cause) in cases {
+        let error = data.numbers("x").unwrap_err();
+        assert_eq!((error.kind(), error.row(), error.names()), (kind, Some(row), data.names()));
+        assert!(
+            error.to_string().starts_with(&format!("column `x`, row {row}: {cause}")),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn long_ids_stay_exact_through_a_filter() {
+    let data = table([u64::MAX, 3, u64::MAX - 1]).filter("x", |id| id > 3.0).unwrap();
+    assert_eq!(data.labels("x").unwrap(), ["18446744073709551615", "18446744073709551614"]);
+}
+
+#[test]
+fn letter_case_is_forgiven_only_when_that_is_safe() {
+    let names = ["Height", "mass", "MASS", "A", "X_12"];
+    let data = Data::from_array(names, &array![[1, 2, 3, 4, 5]]).unwrap();
+    assert_eq!(
+        ["height", "mass", "MASS"].map(|name| data.numbers(name).unwrap()[0]),
+        [1.0, 2.0, 3.0]
+    );
+    for name in ["Mass", "a", "x_12"] {
+        assert_eq!(data.column(name).unwrap_err().kind(), ErrorKind::UnknownName);
+    }
+    assert!(data.column("hieght").unwrap_err().to_string().contains("did you mean `Height`?"));
+}
+
+#[test]
+fn shapes_that_do_not_fit_are_refused() {
+    let cases = [
+        (
+            Data::from_columns([("x", vec![1]), ("y", vec![1, 2])]),
+            "`y` has length 2, but `x` has length 1",
+        ),
+        (Data::from_columns([("x", [1]), ("x", [2])]), "two columns are named `x`"),
+        (Data::from_columns([("", [1])]), "empty name"),
+        (Data::with_rows(3).with_column("x", [1]), "the table has length 3"),
+        (Data::from_array(["x"], &array![[1, 2]]), "needs 2 names, not 1"),
+        (trees().with_matrix("X", &array![[1, 2]]), "the table's 4 rows"),
+        (trees().with_matrix("X", &Array2::<f64>::zeros((4, 0))), "at least one column"),
+    ];
+    for (result, cause) in cases {
+        let error = result.unwrap_err();
+        assert!(error.kind() == ErrorKind::Shape && error.to_string().contains(cause), "{error:?}");
+    }
+}
+
+#[test]
+fn replacing_leaves_the_original_alone() {
+    let data = trees();
+    let changed = data.with_column("height", [1, 2, 3, 4]).unwrap();
+    assert_eq!(changed.names(), data.names());
+    assert_eq!([&data, &changed].map(|data| data.numbers("height").unwrap()[0]), [18.5, 1.0]);
+}
+
+#[test]
+fn a_narrower_matrix_leaves_nothing_of_the_old_one() {
+    let wide = table([0]).with_matrix("X", &array![[1, 2, 3]]).unwrap();
+    let narrow = wide.with_matrix("X", array![[4], [5]].t()).unwrap();
+    assert_eq!(narrow.names(), ["x", "X.1", "X.2"]);
+    assert_eq!(narrow.numbers("X.2").unwrap()[0], 5.0);
+}
+
+#[test]
+fn rows_with_missing_values_go_only_on_request() {
+    assert_eq!(trees().filter("age", |age| age > 18.0).unwrap_err().row(), Some(2));
+    assert_eq!(trees().drop_incomplete(["height"]).unwrap().rows(), 4);
+    let old = trees().drop_incomplete(["age"]).unwrap().filter("age", |age| age > 18.0).unwrap();
+    assert_eq!(old.labels("species").unwrap(), ["ash", "oak"]);
+    assert_eq!(old.numbers("height").unwrap(), array![18.5, 30.0]);
+    assert_eq!(trees().drop_incomplete(["girth"]).unwrap_err().kind(), ErrorKind::UnknownName);
+}
+
+#[test]
+fn sampling_is_uniform_without_replacement() {
+    let data = table([0, 1, 2, 3, 4]).with_column("twin", ["0", "1", "2", "3", "4"]).unwrap();
+    let mut counts = [0.0_f64; 5];
+    for seed in 0..2000 {
+        let sample = data.sample_rows(2, seed).unwrap();
+        let drawn = sample.numbers("x").unwrap();
+        assert_ne!(drawn[0], drawn[1]);
+        assert_eq!(sample.labels("x").unwrap(), sample.labels("twin").unwrap());
+        assert_eq!(drawn, data.sample_rows(2, seed).unwrap().numbers("x").unwrap());
+        drawn.iter().for_each(|&row| counts[row as usize] += 1.0);
+    }
+    // Each count is Binomial(2000, 0.4), with sd 21.9.
+    assert!(counts.iter().all(|count| (count - 800.0).abs() < 5.0 * 21.9), "{counts:?}");
+    assert_eq!(data.sample_rows(6, 1).unwrap_err().kind(), ErrorKind::Setting);
+}
+
+#[test]
+fn a_table_prints_its_first_rows() {
+    let expected = "\
+4 rows x 3 columns
+height  species  age
+  18.5  ash       40
+    22  oak       NA
+... 2 more rows";
+    assert_eq!(format!("{:.2}", trees()), expected);
+    let sizes = table([0.1 + 0.2, 1e300, 1.5e-9]).to_string();
+    assert_eq!(sizes, "3 rows x 1 column\n     x\n   0.3\n 1e300\n1.5e-9");
+}
+
+#[test]
+fn a_table_can_be_shared_between_threads() {
+    let data = trees();
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| assert_eq!(data.labels("species").unwrap()[2], "elm"));
+        }
+    });
+}
