@@ -2,24 +2,24 @@
 
 use std::f64::consts::PI;
 
-use pulp::{Simd, WithSimd};
+use pulp::{Simd, WithSimd, c64};
 
 use crate::numeric::{block, dispatch};
 
 /// The transform costs about as much as this many lags.
-const DIRECT_LAGS: usize = 256;
+const DIRECT_LAGS: usize = 128;
 
 /// The autocovariances of one series of centred chains.
 #[derive(Default)]
 pub(super) struct Autocovariance {
     /// The sum of products at every lag, or nothing before the transform is needed.
     products: Vec<f64>,
-    roots: Vec<(f64, f64)>,
+    roots: Vec<c64>,
     points: Vec<Point>,
 }
 
-/// The real and imaginary parts of four series, which are transformed side by side.
-type Point = [[f64; 4]; 2];
+/// One value of each of four complex series, which are transformed side by side.
+type Point = [[f64; 2]; 4];
 
 impl Autocovariance {
     /// Forgets the series.
@@ -29,12 +29,19 @@ impl Autocovariance {
 
     /// The mean autocovariance, with divisor `length`, of centred `chains` that lie end to end.
     pub(super) fn at(&mut self, lag: usize, chains: &[f64], length: usize) -> f64 {
-        if lag >= DIRECT_LAGS && self.products.is_empty() {
+        let direct = |lag| {
+            chains
+                .chunks(length)
+                .map(|chain| dot(&chain[..length - lag], &chain[lag..]))
+                .sum::<f64>()
+        };
+        // A series that is still this correlated early on will need more lags than the transform costs.
+        if self.products.is_empty()
+            && (lag >= DIRECT_LAGS || lag == 16 && direct(lag) > 0.6 * direct(0))
+        {
             self.all_lags(chains, length);
         }
-        let direct =
-            || chains.chunks(length).map(|chain| dot(&chain[..length - lag], &chain[lag..])).sum();
-        self.products.get(lag).copied().unwrap_or_else(direct) / chains.len() as f64
+        self.products.get(lag).copied().unwrap_or_else(|| direct(lag)) / chains.len() as f64
     }
 
     /// The transform of the power spectrum (Wiener and Khinchin). Two chains share a complex series,
@@ -58,24 +65,29 @@ impl Autocovariance {
                 *power += point.as_flattened().iter().map(|part| part * part).sum::<f64>();
             }
         }
-        self.transform(size, |points| {
-            (0..size).for_each(|index| points[index][0][0] = power[reversed(index)])
+        // Each of the four series takes every fourth frequency, and Horner's rule joins them.
+        self.transform(size / 4, |points| {
+            for (index, part) in points.as_flattened_mut().iter_mut().enumerate() {
+                part[0] = power[reversed(index)];
+            }
         });
-        self.products.extend((0..length).map(|lag| self.points[reversed(lag)][0][0] / size as f64));
+        self.products.extend((0..length).map(reversed).map(|index| {
+            let join =
+                |sum: c64, &[re, im]: &[f64; 2]| sum * self.roots[index / 2] + c64::new(re, im);
+            self.points[index / 4].iter().rev().fold(c64::default(), join).re / size as f64
+        }));
     }
 
     /// The roots of unity in bit-reversed order, in which one table serves every size.
     fn extend_roots(&mut self, count: usize) {
         if self.roots.is_empty() {
-            self.roots.push((1.0, 0.0));
+            self.roots.push(c64::new(1.0, 0.0));
         }
         while self.roots.len() < count {
             let known = self.roots.len();
             let (sin, cos) = (PI / (2 * known) as f64).sin_cos();
             self.roots.extend_from_within(..);
-            for (re, im) in &mut self.roots[known..] {
-                (*re, *im) = (*re * cos - *im * sin, *re * sin + *im * cos);
-            }
+            self.roots[known..].iter_mut().for_each(|root| *root *= c64::new(cos, sin));
         }
     }
 
@@ -91,30 +103,24 @@ impl Autocovariance {
 /// Cooley and Tukey's radix-2 transform, depth first so that blocks stay in the cache.
 struct Fourier<'a> {
     points: &'a mut [Point],
-    roots: &'a [(f64, f64)],
+    roots: &'a [c64],
 }
 
 impl WithSimd for Fourier<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
+    fn with_simd<S: Simd>(self, simd: S) {
         let size = self.points.len();
         for start in (0..size).step_by(2) {
             for level in (1..=(start | size).trailing_zeros()).rev() {
-                let (cos, sin) = self.roots[start >> level];
-                let (low, high) =
-                    self.points[start..start + (1 << level)].split_at_mut(1 << (level - 1));
+                let root = simd.splat_c64s(self.roots[start >> level]);
+                let block = bytemuck::cast_slice_mut(&mut self.points[start..start + (1 << level)]);
+                let block = S::as_mut_simd_c64s(block).0;
+                let (low, high) = block.split_at_mut(block.len() / 2);
                 for (low, high) in low.iter_mut().zip(high) {
-                    let (a, b) = (*low, *high);
-                    for lane in 0..4 {
-                        let (re, im) = (
-                            b[0][lane] * cos - b[1][lane] * sin,
-                            b[0][lane] * sin + b[1][lane] * cos,
-                        );
-                        (low[0][lane], low[1][lane]) = (a[0][lane] + re, a[1][lane] + im);
-                        (high[0][lane], high[1][lane]) = (a[0][lane] - re, a[1][lane] - im);
-                    }
+                    let turned = simd.mul_e_c64s(root, *high);
+                    (*low, *high) = (simd.add_c64s(*low, turned), simd.sub_c64s(*low, turned));
                 }
             }
         }

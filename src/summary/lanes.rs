@@ -196,16 +196,19 @@ fn bitonic<S: Lanes, const N: usize>(simd: S, values: &mut [f64]) {
 #[inline(always)]
 fn stage<S: Lanes, const N: usize, const PARTNER: usize>(simd: S, vectors: &mut [S::f64s; N]) {
     let (across, within) = (PARTNER / S::F64_LANES, PARTNER % S::F64_LANES);
-    for index in 0..N {
-        let other = index ^ across;
-        if index <= other {
-            let (a, b) = (vectors[index], simd.exchange(vectors[other], within));
-            let (low, high) = (simd.min_f64s(a, b), simd.max_f64s(a, b));
-            if across == 0 {
-                vectors[index] = simd.blend(1 << PARTNER.ilog2(), low, high);
-            } else {
-                (vectors[index], vectors[other]) = (low, simd.exchange(high, within));
-            }
+    let top = 1 << PARTNER.ilog2();
+    if across == 0 {
+        for vector in vectors {
+            let other = simd.exchange(*vector, within);
+            *vector = simd.blend(top, simd.min_f64s(*vector, other), simd.max_f64s(*vector, other));
         }
+        return;
+    }
+    for pair in 0..N / 2 {
+        // The indices whose bit for `top` is clear.
+        let index = 2 * pair - pair % (top / S::F64_LANES);
+        let (a, b) = (vectors[index], simd.exchange(vectors[index ^ across], within));
+        vectors[index] = simd.min_f64s(a, b);
+        vectors[index ^ across] = simd.exchange(simd.max_f64s(a, b), within);
     }
 }
