@@ -3,6 +3,7 @@
 //! [`hpdi`], [`pi`] and [`convergence`] take plain arrays, so they are useful without a model.
 
 mod autocovariance;
+mod columns;
 mod convergence;
 mod interval;
 #[cfg(target_arch = "x86_64")]

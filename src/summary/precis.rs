@@ -22,7 +22,8 @@ pub trait Summarize: super::sealed::Sealed {}
 /// The mean, sd and central interval of each parameter of a fit or of draws, or each column of data.
 ///
 /// For draws and data the interval is the percentile interval, [`pi`](super::pi). For a fit it is
-/// the mode plus or minus z sds, stopped at the parameter's bounds.
+/// the mode plus or minus z sds, stopped at the parameter's bounds. Missing values are left out, as
+/// are columns that hold text or an infinite value, and the table says so.
 ///
 /// ```
 /// use rethinking::{data::Data, summary::precis};
@@ -36,7 +37,7 @@ pub trait Summarize: super::sealed::Sealed {}
 ///
 /// # Errors
 ///
-/// `prob` is not strictly between 0 and 1, or a column of data holds an infinite value.
+/// `prob` is not strictly between 0 and 1.
 pub fn precis(source: &impl Summarize, prob: f64) -> Result<Precis> {
     check_prob(prob)?;
     source.precis(prob)
@@ -243,5 +244,44 @@ impl fmt::Display for Precis {
             )
             .text("histogram", rows.iter().map(|row| &row.histogram))
             .write(f, hidden.iter().chain(&self.notes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fit_prints_as_in_the_book_and_stops_at_bounds() {
+        let rows = vec![
+            Row::of_normal("mu", 154.6, 0.412, (f64::NEG_INFINITY, f64::INFINITY), 0.89),
+            Row::of_normal("p", 0.99, 0.04, (0.0, 1.0), 0.89),
+        ];
+        let lines = [
+            "      mean    sd    5.5%   94.5%",
+            "mu  154.60  0.41  153.94  155.26",
+            "p     0.99  0.04    0.93    1.00",
+        ];
+        assert_eq!(Precis::new(rows, 0.89).to_string(), lines.join("\n"));
+    }
+
+    #[test]
+    fn chains_add_diagnostics_and_notes_are_wrapped() {
+        let row = |name, values: [f64; 8]| {
+            Row::of_sample(name, &values, 0.5, &mut Scratch::default())
+                .with_convergence(Convergence::of(&values, 2))
+        };
+        let rows =
+            vec![row("fixed", [1.0; 8]), row("stuck", [0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0])];
+        let text = Precis::new(rows, 0.5).with_note("word ".repeat(20)).to_string();
+        let lines = [
+            "       mean    sd   25%   75%      rhat  ess_bulk  histogram",
+            "fixed  1.00  0.00  1.00  1.00  constant",
+            "stuck  0.50  0.53  0.00  1.00       inf         4  █▁▁▁▁▁▁▁▁▁█",
+            "",
+            &["word"; 16].join(" "),
+            "word word word word",
+        ];
+        assert_eq!(text, lines.join("\n"));
     }
 }

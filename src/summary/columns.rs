@@ -1,0 +1,45 @@
+//! The summary of a table of data.
+
+use super::interval::Scratch;
+use super::moments::first_not_finite;
+use super::precis::{Precis, Row, Summarize};
+use super::sealed::Sealed;
+use crate::data::Data;
+use crate::error::{Result, list};
+
+impl Summarize for Data {}
+
+impl Sealed for Data {
+    fn precis(&self, prob: f64) -> Result<Precis> {
+        let (mut rows, mut missing, mut scratch) = (Vec::new(), Vec::new(), Scratch::default());
+        let (mut text, mut empty, mut infinite) = (Vec::new(), Vec::new(), Vec::new());
+        for name in self.names() {
+            let column = self.column(name)?;
+            if column.missing() > 0 {
+                missing.push(format!("{} in `{name}`", column.missing()));
+            }
+            match column.present() {
+                None => text.push(name),
+                Some(values) if values.is_empty() => empty.push(name),
+                Some(values) if first_not_finite(&values).is_some() => infinite.push(name),
+                Some(values) => rows.push(Row::of_sample(name, &values, prob, &mut scratch)),
+            }
+        }
+        let mut table = Precis::new(rows, prob);
+        if !missing.is_empty() {
+            let (total, counts) = (self.rows(), missing.join(", "));
+            table = table
+                .with_note(format!("Missing values, of {total} rows, are left out: {counts}."));
+        }
+        for (names, what) in [(text, "text"), (empty, "no values"), (infinite, "an infinite value")]
+        {
+            if !names.is_empty() {
+                table = table.with_note(format!(
+                    "Columns with {what} are not summarised: {}.",
+                    list(&names)
+                ));
+            }
+        }
+        Ok(table)
+    }
+}
