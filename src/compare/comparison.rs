@@ -92,7 +92,7 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
     {
         let error = err!(
             InvalidValue,
-            "the outcomes differ: in row {}, `{a}` has `{}` = {x} and `{b}` has `{}` = {y}: scores compare only on the same \
+            "the outcomes differ: in row {}, `{a}` has `{}` = {x:?} and `{b}` has `{}` = {y:?}: scores compare only on the same \
              values in the same order, so in place of a model of log(y), give y a log-normal distribution",
             index + 1,
             one.name,
@@ -208,5 +208,55 @@ impl fmt::Display for Comparison {
             .numbers("penalty", column(|entry| entry.penalty.value))
             .numbers("weight", self.entries.iter().map(weight))
             .write(f, &self.notes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::ErrorKind;
+    use crate::compare::{Outcome, Point};
+
+    fn score(outcome: Option<(&str, [f64; 3], bool)>) -> Score {
+        let point = Point { elpd: -1.0, penalty: 0.1, pareto_k: 0.0, draws: 1000 };
+        let outcome = outcome.map(|(name, values, discrete)| Outcome {
+            name: name.to_owned(),
+            values: Arc::new(values.to_vec()),
+            discrete,
+        });
+        Score::new(Criterion::Psis, vec![point; 3], outcome)
+    }
+
+    #[test]
+    fn outcomes_must_agree_in_value_and_kind_but_not_in_name() {
+        let (unknown, counts) = (score(None), score(Some(("y", [0.0, 1.0, 2.0], true))));
+        let against = |other| {
+            compare([("unknown", &unknown), ("counts", &counts), ("other", &score(Some(other)))])
+        };
+        assert!(against(("renamed", [0.0, 1.0, 2.0], true)).is_ok());
+
+        let error = against(("log_y", [0.0, 0.5, 1.5], true)).unwrap_err();
+        assert_eq!((error.kind(), error.row()), (ErrorKind::InvalidValue, Some(2)));
+        assert!(
+            error
+                .to_string()
+                .contains("in row 2, `counts` has `y` = 1.0 and `other` has `log_y` = 0.5")
+        );
+
+        let error = against(("y", [0.0, 1.0, 2.0], false)).unwrap_err();
+        assert!(
+            error
+                .to_string()
+                .starts_with("`counts` treats `y` as discrete and `other` as continuous")
+        );
+    }
+
+    #[test]
+    fn a_note_on_a_score_reaches_the_table() {
+        let table =
+            compare([("m", &score(None).with_note("The chains disagree.".to_owned()))]).unwrap();
+        assert!(table.to_string().ends_with("\n\n`m`: The chains disagree."));
     }
 }

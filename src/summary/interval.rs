@@ -80,7 +80,7 @@ pub(crate) fn check_prob(prob: f64) -> Result<()> {
     }
     Err(err!(
         Setting,
-        "`prob` is {prob}: it must be strictly between 0 and 1, such as 0.89 for an 89% interval"
+        "`prob` is {prob:?}: it must be strictly between 0 and 1, such as 0.89 for an 89% interval"
     ))
 }
 
