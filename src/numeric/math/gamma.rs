@@ -10,7 +10,7 @@ use super::{fits, ln, ln_1p_unit};
 use crate::numeric::lanes::Lanes;
 
 /// `(ln(2 pi) - 1) / 2`.
-const STIRLING_CONSTANT: f64 = 0.418_938_533_204_672_76;
+const STIRLING_CONSTANT: f64 = 0.418_938_533_204_672_8;
 
 /// `ln(gamma(x))`: exactly 0 at 1 and 2, and infinite at 0.
 #[inline(always)]
