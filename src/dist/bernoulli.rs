@@ -12,13 +12,17 @@ distribution! {
 
 pub(crate) static FAMILY: Family = Family {
     names: &["dbern", "bernoulli"],
-    args: &[Arg { names: &["prob", "p"], domain: Domain::Probability, effect: Effect::Level }],
+    args: &[Arg {
+        names: &["prob", "p", "theta"],
+        domain: Domain::Probability,
+        effect: Effect::Level,
+    }],
     domain: Domain::Count,
     edges: [Edge::Open, Edge::At(1.0)],
     log_density: |x, args| match args[0].inside(Op::InvLogit) {
         // 1 - inv_logit(z) = inv_logit(-z), so one term serves both outcomes.
         Some(z) => -((1.0 - 2.0 * x) * z).softplus(),
-        None => x.xlogy(args[0]) + (1.0 - x).xlogy(1.0 - args[0]),
+        None => x.xlogy(args[0]) + (1.0 - x).abs().xlogy(1.0 - args[0]),
     },
     typical: None,
     draw: Some(|rng, args, out| each(args, out, |[prob]| f64::from(rng.random::<f64>() < prob))),

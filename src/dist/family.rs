@@ -99,7 +99,7 @@ pub(crate) enum Edge {
 }
 
 /// Fills `out` with one draw for each position of the argument arrays, which are in their domains.
-/// A draw is NaN where the arguments do not go together.
+/// A draw is NaN where the arguments do not go together, or it is too large for a number.
 pub(crate) type Draw = fn(rng: &mut Rng, args: &[&[f64]], out: &mut [f64]);
 
 #[derive(Debug)]
@@ -198,7 +198,8 @@ pub(super) fn each<const N: usize>(
 ) {
     let args: [&[f64]; N] = std::array::from_fn(|k| &args[k][..out.len()]);
     for (at, out) in out.iter_mut().enumerate() {
-        *out = draw(args.map(|arg| arg[at]));
+        let x = draw(args.map(|arg| arg[at]));
+        *out = if x.is_finite() { x } else { f64::NAN };
     }
 }
 

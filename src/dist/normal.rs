@@ -1,7 +1,6 @@
-use rand::RngExt;
-use rand_distr::StandardNormal;
-
 use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::variate;
+use crate::graph::Sym;
 
 distribution! {
     /// The Normal, or Gaussian, distribution: `dnorm(mean, sd)` in formulas.
@@ -12,7 +11,7 @@ distribution! {
 }
 
 /// `ln(sqrt(2 * pi))`
-const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_7;
+pub(super) const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_7;
 
 pub(crate) static FAMILY: Family = Family {
     names: &["dnorm", "normal"],
@@ -22,12 +21,11 @@ pub(crate) static FAMILY: Family = Family {
     ],
     domain: Domain::Real,
     edges: [Edge::Open; 2],
-    log_density: |x, args| {
-        let (mean, sd) = (args[0], args[1]);
-        -0.5 * ((x - mean) / sd).square() - (sd.ln() + LN_SQRT_2PI)
-    },
+    log_density: |x, args| log_density(x, args[0], args[1]),
     typical: Some(|args| (args[0], args[1])),
-    draw: Some(|rng, args, out| {
-        each(args, out, |[mean, sd]| mean + sd * rng.sample::<f64, _>(StandardNormal))
-    }),
+    draw: Some(|rng, args, out| each(args, out, |[mean, sd]| mean + sd * variate::normal(rng))),
 };
+
+pub(super) fn log_density<'g>(x: Sym<'g>, mean: Sym<'g>, sd: Sym<'g>) -> Sym<'g> {
+    -0.5 * ((x - mean) / sd).square() - (sd.ln() + LN_SQRT_2PI)
+}

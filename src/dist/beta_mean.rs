@@ -1,0 +1,30 @@
+use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::{beta, variate};
+
+distribution! {
+    /// The beta distribution by its mean: `dbeta2(prob, theta)` in formulas.
+    ///
+    /// The mean `prob` is strictly between 0 and 1, and the concentration `theta` is positive. It is
+    /// [`Beta`](super::Beta) with shapes `prob * theta` and `(1 - prob) * theta`.
+    BetaMean(prob, theta): Continuous
+}
+
+pub(crate) static FAMILY: Family = Family {
+    names: &["dbeta2", "beta_proportion"],
+    args: &[
+        Arg { names: &["prob", "p", "mu"], domain: Domain::Fraction, effect: Effect::Level },
+        Arg { names: &["theta", "kappa"], domain: Domain::Positive, effect: Effect::Spread },
+    ],
+    domain: Domain::Fraction,
+    edges: [Edge::Open; 2],
+    log_density: |x, args| {
+        let (prob, theta) = (args[0], args[1]);
+        beta::log_density(x, prob * theta, (1.0 - prob) * theta, theta)
+    },
+    typical: Some(|args| beta::typical(args[0], args[1])),
+    draw: Some(|rng, args, out| {
+        each(args, out, |[prob, theta]| {
+            variate::fraction(variate::beta(rng, prob * theta, (1.0 - prob) * theta))
+        })
+    }),
+};

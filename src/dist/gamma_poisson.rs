@@ -1,0 +1,41 @@
+use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::{count, poisson, variate};
+use crate::graph::Op;
+
+distribution! {
+    /// The gamma-Poisson, or negative binomial, distribution: `dgampois(mean, phi)` in formulas.
+    ///
+    /// A Poisson count whose rate is gamma with shape `phi`. `mean` is from 0 up and `phi` is
+    /// positive. The variance is `mean + mean^2 / phi`, so a large `phi` gives the Poisson.
+    GammaPoisson(mean, phi)
+}
+
+pub(crate) static FAMILY: Family = Family {
+    names: &["dgampois", "neg_binomial_2"],
+    args: &[
+        Arg {
+            names: &["mean", "mu", "lambda"],
+            domain: Domain::NonNegative,
+            effect: Effect::Level,
+        },
+        Arg { names: &["phi"], domain: Domain::Positive, effect: Effect::Spread },
+    ],
+    domain: Domain::Count,
+    edges: [Edge::Open; 2],
+    log_density: |x, args| {
+        let (mean, phi) = (args[0], args[1]);
+        let ln_1p_ratio = match mean.inside(Op::Exp) {
+            Some(ln_mean) => (ln_mean - phi.ln()).softplus(),
+            None => (mean / phi).ln_1p(),
+        };
+        poisson::ln_series_term(x, mean) - (x + phi) * ln_1p_ratio
+            + (phi.ln_rising(x) - x * phi.ln())
+    },
+    typical: None,
+    draw: Some(|rng, args, out| {
+        each(args, out, |[mean, phi]| {
+            let rate = mean * (variate::gamma(rng, phi) / phi);
+            count::poisson(rng, rate)
+        })
+    }),
+};

@@ -1,0 +1,22 @@
+use std::f64::consts::LN_2;
+
+use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::{normal, variate};
+
+distribution! {
+    /// The half-Normal distribution: `dhalfnorm(sd)` in formulas.
+    ///
+    /// `sd` is positive, and is that of the Normal before it is folded at 0. The density is
+    /// `2 * exp(-(x / sd)^2 / 2) / (sd * sqrt(2 * pi))`, for `x` from 0 up.
+    HalfNormal(sd): Continuous
+}
+
+pub(crate) static FAMILY: Family = Family {
+    names: &["dhalfnorm", "half_normal"],
+    args: &[Arg { names: &["sd", "sigma"], domain: Domain::Positive, effect: Effect::Stretch }],
+    domain: Domain::NonNegative,
+    edges: [Edge::Open; 2],
+    log_density: |x, args| normal::log_density(x, x.constant(0.0), args[0]) + LN_2,
+    typical: Some(|args| (0.8 * args[0], 0.6 * args[0])),
+    draw: Some(|rng, args, out| each(args, out, |[sd]| sd * variate::normal(rng).abs())),
+};

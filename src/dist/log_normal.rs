@@ -1,0 +1,26 @@
+use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::{normal, variate};
+
+distribution! {
+    /// The log-Normal distribution: `dlnorm(meanlog, sdlog)` in formulas.
+    ///
+    /// `x` is positive, and `log(x)` is Normal with mean `meanlog` and the positive sd `sdlog`.
+    LogNormal(meanlog, sdlog): Continuous
+}
+
+pub(crate) static FAMILY: Family = Family {
+    names: &["dlnorm", "lognormal"],
+    args: &[
+        Arg { names: &["meanlog", "mu"], domain: Domain::Real, effect: Effect::Level },
+        Arg { names: &["sdlog", "sigma"], domain: Domain::Positive, effect: Effect::Spread },
+    ],
+    domain: Domain::Positive,
+    edges: [Edge::Open; 2],
+    log_density: |x, args| normal::log_density(x.ln(), args[0], args[1]) - x.ln(),
+    typical: Some(|args| (args[0].exp(), args[0].exp() * args[1])),
+    draw: Some(|rng, args, out| {
+        each(args, out, |[meanlog, sdlog]| {
+            variate::positive((meanlog + sdlog * variate::normal(rng)).exp())
+        })
+    }),
+};

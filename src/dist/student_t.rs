@@ -1,0 +1,32 @@
+use std::f64::consts::PI;
+
+use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::variate;
+
+distribution! {
+    /// Student's t distribution: `dstudent(nu, mu, sigma)` in formulas.
+    ///
+    /// The degrees of freedom `nu` and the scale `sigma` are positive. The density is proportional to
+    /// `(1 + z^2 / nu)^(-(nu + 1) / 2)` with `z = (x - mu) / sigma`, for any `x`.
+    StudentT(nu, mu, sigma): Continuous
+}
+
+pub(crate) static FAMILY: Family = Family {
+    names: &["dstudent", "student_t"],
+    args: &[
+        Arg { names: &["nu", "df"], domain: Domain::Positive, effect: Effect::Spread },
+        Arg { names: &["mu", "location"], domain: Domain::Real, effect: Effect::Shift },
+        Arg { names: &["sigma", "scale"], domain: Domain::Positive, effect: Effect::Stretch },
+    ],
+    domain: Domain::Real,
+    edges: [Edge::Open; 2],
+    log_density: |x, args| {
+        let (nu, mu, sigma) = (args[0], args[1], args[2]);
+        let height = (0.5 * nu).ln_rising(x.constant(0.5)) - 0.5 * (nu.ln() + PI.ln());
+        -0.5 * (nu + 1.0) * (((x - mu) / sigma).square() / nu).ln_1p() + (height - sigma.ln())
+    },
+    typical: Some(|args| (args[1], args[2])),
+    draw: Some(|rng, args, out| {
+        each(args, out, |[nu, mu, sigma]| mu + sigma * variate::student(rng, nu))
+    }),
+};

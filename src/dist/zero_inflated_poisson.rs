@@ -1,0 +1,35 @@
+use rand::RngExt;
+
+use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::{count, poisson};
+
+distribution! {
+    /// The zero-inflated Poisson distribution: `dzipois(p, lambda)` in formulas.
+    ///
+    /// The count is 0 with probability `p`, and otherwise Poisson with mean `lambda`, from 0 up. So
+    /// the probability of 0 is `p + (1 - p) * exp(-lambda)`.
+    ZeroInflatedPoisson(p, lambda)
+}
+
+pub(crate) static FAMILY: Family = Family {
+    names: &["dzipois"],
+    args: &[
+        Arg { names: &["p", "prob"], domain: Domain::Probability, effect: Effect::Level },
+        Arg { names: &["lambda", "rate"], domain: Domain::NonNegative, effect: Effect::Level },
+    ],
+    domain: Domain::Count,
+    edges: [Edge::Open; 2],
+    log_density: |x, args| {
+        let (p, lambda) = (args[0], args[1]);
+        let poisson_zero = (1.0 - p).ln() - lambda;
+        x.select(poisson_zero, p.ln().ln_add_exp(poisson_zero)) + poisson::ln_series_term(x, lambda)
+    },
+    typical: None,
+    draw: Some(|rng, args, out| {
+        each(
+            args,
+            out,
+            |[p, lambda]| if rng.random::<f64>() < p { 0.0 } else { count::poisson(rng, lambda) },
+        )
+    }),
+};
