@@ -75,6 +75,8 @@ fn narrow_tables_and_row_names_are_told_from_titles_and_decimal_commas() {
         "y\n\"1,5\"\n2\n",
         "Heights\n\ny\n1.5\n2\n",
         "Heights\nx,y\n1,1.5\n2,2\n",
+        "Adult heights\ny\n1.5\n2\n",
+        "x;y;\na;1;1.5;\nb;2;2;\n",
         "Heights, by age\nx;y\n1;1,5\n2;2\n",
         "Heights, by age\nx,y\n1,1.5\n2,2\n",
         "Source,field book\n\nx,y\n1,1.5\n2,2\n",
@@ -165,6 +167,14 @@ fn no_row_is_lost_or_invented() {
 }
 
 #[test]
+fn a_long_file_keeps_its_rows_in_order() {
+    let rows: String = (0..30_000).map(|row| format!("\"plot {row}\",{row}\n")).collect();
+    let expected: Vec<_> = (0..30_000).map(f64::from).collect();
+    assert_eq!(y(&format!("x,y\n{rows}")), Ok(expected));
+    refused(&format!("x,y\n{rows}1\n{rows}"), 30_002, "1 cell,");
+}
+
+#[test]
 fn missing_values_keep_their_rows() {
     let data = read("x,y\nNA,NA\n,1\nNa,n/a\nNan,NaN\n").unwrap();
     assert_eq!(["x", "y"].map(|name| data.column(name).unwrap().missing()), [2, 3]);
@@ -197,7 +207,11 @@ fn files_that_cannot_be_read_say_why() {
 
 #[test]
 fn limits_are_enforced() {
-    for text in ["x,".repeat(MAX_CSV_COLUMNS), "x".repeat(MAX_CSV_ROW_BYTES + 1)] {
+    for text in [
+        "x,".repeat(MAX_CSV_COLUMNS),
+        "\"x\",".repeat(2 * MAX_CSV_COLUMNS),
+        "x".repeat(MAX_CSV_ROW_BYTES + 1),
+    ] {
         assert_eq!(read(&text).unwrap_err().kind(), ErrorKind::Limit);
     }
     // Elsewhere an empty file of this length would take real space.

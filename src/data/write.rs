@@ -20,11 +20,9 @@ fn write_rows(
     columns: &[&[f64]],
     rows: usize,
 ) -> io::Result<()> {
-    let mut header =
-        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(&mut out);
-    header.write_record(names.iter().map(|name| as_text(name)))?;
-    header.flush()?;
-    drop(header);
+    let header: Vec<_> =
+        names.iter().map(|name| format!("\"{}\"", as_text(name).replace('"', "\"\""))).collect();
+    writeln!(out, "{}", header.join(","))?;
 
     let mut digits = ryu::Buffer::new();
     for row in 0..rows {

@@ -78,17 +78,25 @@ pub(super) fn is_missing(text: &str) -> bool {
 const POWERS_OF_TEN: [f64; 16] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
-fn split_sign(text: &str) -> (bool, &str) {
-    // Signs come in no order, so this is written to need no branch.
-    let first = text.as_bytes().first().copied().unwrap_or(0);
-    let rest = &text[usize::from((first == b'-') | (first == b'+'))..];
-    text.strip_prefix('\u{2212}').map_or((first == b'-', rest), |rest| (true, rest))
+/// Whether `text` starts with a minus, and the length of its sign.
+#[inline]
+fn sign(text: &str) -> (bool, usize) {
+    const TYPOGRAPHIC_MINUS: &[u8] = "\u{2212}".as_bytes();
+    match text.as_bytes() {
+        // Signs come in no order, so a branch on them would be mispredicted. In ASCII, `-` is
+        // two past `+`.
+        &[first, ..] if first.is_ascii() => {
+            (first == b'-', usize::from(first.wrapping_sub(b'+') & !2 == 0))
+        }
+        bytes if bytes.starts_with(TYPOGRAPHIC_MINUS) => (true, TYPOGRAPHIC_MINUS.len()),
+        _ => (false, 0),
+    }
 }
 
 #[inline]
 fn number(text: &str) -> Option<Number<'_>> {
-    let (negative, unsigned) = split_sign(text);
-    let bytes = unsigned.as_bytes();
+    let (negative, signed) = sign(text);
+    let bytes = &text.as_bytes()[signed..];
     let mut mantissa = 0_u64;
     let mut digits_from = |start: usize| {
         let mut end = start;
@@ -104,42 +112,58 @@ fn number(text: &str) -> Option<Number<'_>> {
         Some(b',') if whole + 1 < bytes.len() => Some(Decimal::Comma),
         _ => None,
     };
-    let fraction = if decimal.is_some() { digits_from(whole + 1) } else { 0 };
-    let after = bytes.get(whole + usize::from(decimal.is_some()) + fraction);
-    if whole + fraction == 0 || !matches!(after, None | Some(b'e' | b'E')) {
-        return None;
-    }
-    let plain = after.is_none();
-    let size: f64 = if plain && whole + fraction < POWERS_OF_TEN.len() {
-        // Both are exact, so their quotient is correctly rounded (Clinger, 1990).
-        mantissa as i64 as f64 / POWERS_OF_TEN[fraction]
-    } else if decimal == Some(Decimal::Comma) {
-        unsigned.replacen(',', ".", 1).parse().ok()?
+    let (size, fraction) = if bytes.len() < POWERS_OF_TEN.len() {
+        let fraction = if decimal.is_some() { digits_from(whole + 1) } else { 0 };
+        if whole + fraction == 0 {
+            return None;
+        }
+        if whole + usize::from(decimal.is_some()) + fraction == bytes.len() {
+            // Both are exact, so their quotient is correctly rounded (Clinger, 1990).
+            (mantissa as i64 as f64 / POWERS_OF_TEN[fraction], fraction)
+        } else {
+            (parse(&text[signed..], decimal)?, 0)
+        }
+    } else if whole > 0 || decimal.is_some() {
+        (parse(&text[signed..], decimal)?, 0)
     } else {
-        unsigned.parse().ok()?
+        return None;
     };
     let padded = whole > 1 && bytes[0] == b'0';
-    let keeps_digits = (padded || size >= EXACT_INTEGERS as f64)
-        && plain
-        && bytes[whole..].iter().skip(1).all(|&byte| byte == b'0');
-    let digits_end = text.len() - bytes.len() + whole;
+    let is_integer = || {
+        whole == bytes.len()
+            || (decimal.is_some() && bytes[whole + 1..].iter().all(|&byte| byte == b'0'))
+    };
+    let keeps_digits = (padded || size >= EXACT_INTEGERS as f64) && is_integer();
+    let digits_end = signed + whole;
     Some(Number {
         value: f64::from_bits(size.to_bits() | u64::from(negative) << 63),
         decimal,
-        doubtful: fraction == 3 && plain && (1..=3).contains(&whole) && bytes[0] != b'0',
+        doubtful: (fraction == 3) & (1..=3).contains(&whole) & (bytes[0] != b'0'),
         exact_label: if keeps_digits { text[..digits_end].trim_start_matches('+') } else { "" },
     })
+}
+
+/// A long number, or one with an exponent.
+fn parse(unsigned: &str, decimal: Option<Decimal>) -> Option<f64> {
+    if decimal == Some(Decimal::Comma) {
+        unsigned.replacen(',', ".", 1).parse().ok()
+    } else {
+        unsigned.parse().ok()
+    }
 }
 
 /// The number in `text` without its thousands separators, if it has them and in the right places.
 pub(super) fn ungrouped(text: &str, decimal: Decimal) -> Option<String> {
     let separator =
         |c: char| c == decimal.other().mark() || matches!(c, ' ' | '\u{a0}' | '\u{202f}');
-    let (_, unsigned) = split_sign(text);
+    let unsigned = &text[sign(text).1..];
+    if !matches!(unsigned.as_bytes(), [b'1'..=b'9', ..]) {
+        return None;
+    }
     let (whole, fraction) = unsigned.split_once(decimal.mark()).unwrap_or((unsigned, ""));
     let (first, rest) = whole.split_once(separator)?;
     let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-    let leads = (1..=3).contains(&first.len()) && digits(first) && !first.starts_with('0');
+    let leads = (1..=3).contains(&first.len()) && digits(first);
     (leads
         && digits(fraction)
         && rest.split(separator).all(|group| group.len() == 3 && digits(group)))

@@ -1,9 +1,10 @@
 //! Turning the rows of a file into columns.
 
+use super::batches::for_each_row;
 use super::cell::{Decimal, is_missing};
 use super::layout::Layout;
 use super::marks::{Convention, NumberColumn};
-use super::records::{Record, Records, Source};
+use super::records::Source;
 use super::totals;
 use crate::data::column::Flaw;
 use crate::data::texts::Texts;
@@ -132,15 +133,10 @@ fn visit(
     source: &mut dyn Source,
     layout: &Layout,
     drafts: &mut [Draft],
-    push: impl Fn(&mut Draft, usize, &str),
+    push: impl Fn(&mut Draft, usize, &str) + Sync,
 ) -> Result<Lines> {
-    let mut records = Records::new(source, layout.separator, true)?;
-    let (mut record, mut lines) = (Record::default(), Lines::default());
-    while records.next(&mut record)? {
-        if record.line <= layout.header.line {
-            continue;
-        }
-        layout.check(&record)?;
+    let mut lines = Lines::default();
+    for_each_row(source, layout, |record| {
         let mut cells = record.cells();
         if layout.row_names {
             cells.next();
@@ -149,6 +145,6 @@ fn visit(
             push(draft, lines.rows, cells.next().unwrap_or(""));
         }
         lines.push(record.line);
-    }
+    })?;
     Ok(lines)
 }

@@ -25,9 +25,9 @@ pub(super) struct Layout {
 impl Layout {
     pub fn find(source: &mut dyn Source) -> Result<Self> {
         // On a tie the later one wins, since commas are also found inside numbers and text.
-        let mut sample = Sample::read(source, b',', true)?;
+        let mut sample = Sample::read(source, b',')?;
         for separator in [b';', b'\t'] {
-            let other = Sample::read(source, separator, true)?;
+            let other = Sample::read(source, separator)?;
             if other.width > 1 && (sample.width == 1 || other.agreeing >= sample.agreeing) {
                 sample = other;
             }
@@ -43,20 +43,21 @@ impl Layout {
         let (header, body) = (rows[position].clone(), &rows[position + 1..]);
         check_header(&header)?;
 
-        let row_names = has_row_names(source, &header, body, separator)?;
-        if header.fields.len() == 1 && !row_names && separator == b',' {
+        let named = header.cells().enumerate().filter(|(_, name)| !name.is_empty()).last();
+        let names = named.map_or(0, |(index, _)| index + 1);
+        let row_names = has_row_names(&header, names, body, separator);
+        if header.width() == 1 && !row_names && separator == b',' {
             separator = NO_SEPARATOR;
         }
-        let named = header.cells().enumerate().filter(|(_, name)| !name.is_empty()).last();
-        let named_width = named.map_or(0, |(index, _)| index + 1) + usize::from(row_names);
+        let named_width = names + usize::from(row_names);
         Ok(Self { separator, header, row_names, usual_width: width, named_width })
     }
 
     /// Checks that a row has a cell for each column, and no more.
     pub fn check(&self, row: &Record) -> Result<()> {
-        let width = self.header.fields.len() + usize::from(self.row_names);
-        let (line, found) = (row.line, row.fields.len());
-        if row.unclosed || (row.breaks > 0 && self.swallows_rows(row)) {
+        let width = self.header.width() + usize::from(self.row_names);
+        let (line, found) = (row.line, row.width());
+        if row.unclosed || (row.spans_lines && self.swallows_rows(row)) {
             return Err(unclosed_quote(line));
         }
         let padding_differs = || {
@@ -84,12 +85,11 @@ impl Layout {
     /// Whether two stray quotes have made one cell of several rows: it has a row's separators for
     /// each of its line breaks.
     fn swallows_rows(&self, row: &Record) -> bool {
-        row.fields.iter().any(|cell| {
+        row.fields().any(|cell| {
             let blank_lines = cell.as_bytes().windows(2).filter(|pair| pair == b"\n\n").count();
             let breaks = cell.matches('\n').count() - blank_lines;
             breaks > 0
-                && cell.matches(char::from(self.separator)).count()
-                    == breaks * (row.fields.len() - 1)
+                && cell.matches(char::from(self.separator)).count() == breaks * (row.width() - 1)
         })
     }
 }
@@ -124,29 +124,14 @@ fn check_header(header: &Record) -> Result<()> {
     }
 }
 
-/// Whether each row has one cell more than the header because it starts with its own name.
-fn has_row_names(
-    source: &mut dyn Source,
-    header: &Record,
-    body: &[Record],
-    separator: u8,
-) -> Result<bool> {
-    let mut names = FxHashSet::default();
-    let named = body
-        .iter()
-        .all(|row| row.fields.len() == header.fields.len() + 1 && names.insert(&row.fields[0]));
-    let full = body.iter().filter(|row| row.cells().last() != Some("")).count();
-    if !named || full == 0 {
-        return Ok(false);
-    }
-    if separator != b',' && full == body.len() {
-        return Ok(true);
-    }
+/// Whether each row has one cell more than the header because it starts with its own name. The
+/// header's last name is in cell number `names`.
+fn has_row_names(header: &Record, names: usize, body: &[Record], separator: u8) -> bool {
+    let mut seen = FxHashSet::default();
+    let longer =
+        body.iter().all(|row| row.width() == header.width() + 1 && seen.insert(row.cells().next()));
+    let full = body.iter().filter(|row| row.cells().nth(names) != Some("")).count();
     // A decimal comma or a separator at the end also adds a cell, but R quotes the names it writes.
-    let raw = Sample::read(source, separator, false)?.rows;
-    Ok(raw
-        .iter()
-        .filter(|row| row.line >= header.line)
-        .take(2)
-        .all(|row| row.fields[0].starts_with('"')))
+    let quoted = header.starts_quoted && body.iter().all(|row| row.starts_quoted);
+    longer && full > 0 && (quoted || (separator != b',' && full == body.len()))
 }

@@ -1,5 +1,6 @@
 //! Reading CSV files as people save them.
 
+mod batches;
 mod cell;
 mod columns;
 mod layout;

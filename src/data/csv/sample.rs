@@ -21,11 +21,11 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    pub fn read(source: &mut dyn Source, separator: u8, quoting: bool) -> Result<Self> {
-        let mut records = Records::new(source, separator, quoting)?;
+    pub fn read(source: &mut dyn Source, separator: u8) -> Result<Self> {
+        let mut records = Records::new(source, separator)?;
         let (mut rows, mut row, mut widths) = (Vec::new(), Record::default(), FxHashMap::default());
         while rows.len() < SAMPLE_ROWS && records.next(&mut row)? {
-            *widths.entry(row.fields.len()).or_insert(0) += 1;
+            *widths.entry(row.width()).or_insert(0) += 1;
             rows.push(std::mem::take(&mut row));
         }
         let (agreeing, width) =
@@ -46,10 +46,15 @@ impl Sample {
             .filter(|&index| count(index, is_number) > 0)
             .min_by_key(|&index| Reverse(count(index, |cell| !cell.is_empty())));
 
-        // A title may be as wide as a narrow table. A blank line then sets it apart, or the space
-        // after its comma.
-        let after_blank = |index: usize| index > 0 && rows[index].line > rows[index - 1].line + 1;
-        let spaced = |index: usize| rows[index].fields.iter().any(|cell| cell.starts_with(' '));
+        // A title may be as wide as a narrow table. A blank line then sets it apart, or its spaces.
+        let after_blank = |index: usize| {
+            index > 0
+                && (rows[index].line > rows[index - 1].line + 1
+                    || rows[index - 1].cells().all(str::is_empty))
+        };
+        let prose =
+            |cell: &str| cell.starts_with(' ') || (self.width == 1 && cell.contains([' ', '=']));
+        let spaced = |index: usize| rows[index].fields().any(prose);
         let after_prose = |index: usize| index > 0 && spaced(index - 1) && !spaced(index);
         let set_apart =
             |index: usize| Some(index + 1) == data && (after_blank(index) || after_prose(index));
