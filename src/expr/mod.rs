@@ -27,7 +27,7 @@ pub use handle::{Col, Defined, Entry, Param, Vector, col};
 pub(crate) use lower::{Leaves, Statistic};
 pub(crate) use matrix::{Basis, Knots};
 pub use matrix::{Matrix, bspline, bspline_at, matrix};
-pub(crate) use print::{Names, number, quoted, symbol};
+pub(crate) use print::{Names, continues_name, line_symbol, number, quoted, starts_name, symbol};
 
 use crate::limits;
 
@@ -103,7 +103,7 @@ impl Func {
         ("standardize", Self::Standardize),
     ];
 
-    fn is_binary(self) -> bool {
+    pub(crate) fn is_binary(self) -> bool {
         matches!(self, Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Pow)
     }
 }

@@ -61,8 +61,9 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
             Token::Number(x) if x.is_sign_negative() => (number(*x), Binding::Sign),
             Token::Number(x) => (number(*x), Binding::Atom),
             Token::Pi => ("pi".to_owned(), Binding::Atom),
+            Token::Column(column) if &**column == "pi" => ("`pi`".to_owned(), Binding::Atom),
             Token::Column(column) => (symbol(column).into_owned(), Binding::Atom),
-            Token::Name(_) => (name().into_owned(), Binding::Atom),
+            Token::Name(handle) => (line_symbol(names.name(*handle)).into_owned(), Binding::Atom),
             Token::Index(_, column) => (format!("{}[{}]", name(), symbol(column)), Binding::Atom),
             Token::Entry(_, label) => (format!("{}[{}]", name(), quoted(label)), Binding::Atom),
             Token::Product(basis, _) => {
@@ -76,7 +77,12 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
                 continue;
             }
         };
-        stack.push(Piece { text, binding, depth: usize::from(binding == Binding::Sign) });
+        let depth = match token {
+            // The call of `bs`, and the sign of a knot.
+            Token::Product(basis, _) if matches!(**basis, Basis::Spline { .. }) => 2,
+            _ => usize::from(binding == Binding::Sign),
+        };
+        stack.push(Piece { text, binding, depth });
     }
     let whole = pop(&mut stack);
     (whole.text, whole.depth)
@@ -85,9 +91,11 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
 fn call(func: Func, stack: &mut Vec<Piece>) -> Piece {
     let last = pop(stack);
     // Too deep to be accepted: the text would only cost quadratic time.
-    if last.depth > crate::limits::NESTING {
+    let first = stack.last().filter(|_| func.is_binary());
+    let depth = last.depth.max(first.map_or(0, |first| first.depth));
+    if depth > crate::limits::NESTING {
         stack.truncate(stack.len() - usize::from(func.is_binary()));
-        return last;
+        return Piece { text: "...".to_owned(), binding: Binding::Atom, depth };
     }
     let (sign, binding, left, right) = match func {
         Func::Add => (" + ", Binding::Sum, Binding::Sum, Binding::Product),
@@ -146,10 +154,28 @@ pub(crate) fn number(x: f64) -> String {
 
 /// A name, in backticks unless R would read it bare.
 pub(crate) fn symbol(name: &str) -> Cow<'_, str> {
-    let plain = name.starts_with(char::is_alphabetic)
-        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'))
-        && name != "Inf";
-    if plain { name.into() } else { enclosed(name, '`').into() }
+    if is_plain(name) { name.into() } else { enclosed(name, '`').into() }
+}
+
+/// The name of a parameter or a definition, which may also be bare as `b[1]`.
+pub(crate) fn line_symbol(name: &str) -> Cow<'_, str> {
+    match name.strip_suffix(']').and_then(|rest| rest.split_once('[')) {
+        Some((stem, label)) if is_plain(stem) && quoted(label) == label => name.into(),
+        _ => symbol(name),
+    }
+}
+
+fn is_plain(name: &str) -> bool {
+    name.starts_with(starts_name) && name.chars().all(continues_name) && name != "Inf"
+}
+
+/// Unicode counts the typeset `^` as a letter.
+pub(crate) fn starts_name(c: char) -> bool {
+    c.is_alphabetic() && c != '\u{2c6}'
+}
+
+pub(crate) fn continues_name(c: char) -> bool {
+    starts_name(c) || c.is_numeric() || matches!(c, '_' | '.')
 }
 
 /// A label, in quotes unless it is a whole number as it would be printed.

@@ -123,7 +123,7 @@ impl Spec {
         Err(error.naming(target.map(|line| &line.name)))
     }
 
-    fn check_levels(&self) -> Result<()> {
+    pub(super) fn check_levels(&self) -> Result<()> {
         let mut columns = FxHashSet::default();
         for (column, labels) in &self.levels {
             let mut seen = FxHashSet::default();

@@ -2,6 +2,7 @@
 
 mod builder;
 mod check;
+mod formula;
 mod key;
 mod linear;
 mod print;

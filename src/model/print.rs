@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Line, Model, Role, Shape, Spec};
 use crate::dist::{Dist, custom, ordered_logit};
-use crate::expr::{Expr, Func, Handle, Names, Token, quoted, symbol};
+use crate::expr::{Expr, Func, Handle, Names, Token, line_symbol, quoted, symbol};
 
 /// The names as one line sees them.
 pub(crate) struct Scope<'a> {
@@ -22,7 +22,9 @@ impl Names for Scope<'_> {
             Some(Shape::Group(column)) => {
                 format!("{}[{}]", symbol(&self.line.name), symbol(column))
             }
-            _ => symbol(&self.line.name).into_owned(),
+            _ if self.line.is_outcome() => symbol(&self.line.name).into_owned(),
+            Some(Shape::Vector) => symbol(&self.line.name).into_owned(),
+            _ => line_symbol(&self.line.name).into_owned(),
         }
     }
 }
@@ -87,11 +89,14 @@ impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let spec = &*self.0;
         let definitions = spec.lines.iter().filter(|line| line.dist().is_none());
-        let lines = spec
-            .outcomes()
-            .chain(definitions)
-            .chain(spec.params())
-            .map(|line| spec.scope(line).to_string());
+        let like_priors = spec.outcomes_like_priors();
+        let lines = spec.outcomes().chain(definitions).chain(spec.params()).map(|line| {
+            let text = spec.scope(line).to_string();
+            match like_priors.contains(&line.handle.line) && !text.starts_with('`') {
+                true => format!("`{}`{}", line.name, &text[line.name.len()..]),
+                false => text,
+            }
+        });
         let levels = spec.levels.iter().map(|(column, labels)| {
             let labels: Vec<String> = labels.iter().map(|label| quoted(label)).collect();
             format!("levels({}) <- c({})", symbol(column), labels.join(", "))

@@ -1,0 +1,109 @@
+//! The arguments of a call, matched as R matches them: by name, and the rest in order.
+
+use super::cursor::Cursor;
+use super::expression::{Step, Steps};
+use super::fault::{Fault, Parsed, fault};
+use super::lex::Kind;
+use crate::error::list;
+
+pub(super) struct Call<'a> {
+    pub(super) name: &'a str,
+    pub(super) arguments: Vec<Argument<'a>>,
+}
+
+pub(super) struct Argument<'a> {
+    pub(super) name: Option<&'a str>,
+    pub(super) at: &'a str,
+    /// Whether it was written `c(...)`. If not, it has one value.
+    pub(super) is_list: bool,
+    pub(super) values: Vec<Steps<'a>>,
+}
+
+impl<'a> Cursor<'_, 'a> {
+    pub(super) fn call(&mut self) -> Parsed<'a, Call<'a>> {
+        Ok(Call { name: self.peek().text, arguments: self.list(Self::argument)? })
+    }
+
+    fn argument(&mut self) -> Parsed<'a, Argument<'a>> {
+        let named = self.peek().kind == Kind::Name && self.ahead(1).kind == Kind::Sign('=');
+        let name = named.then(|| self.advance(2).text);
+        let (at, is_list) = (self.peek().text, self.call_at(0) == Some("c"));
+        let values = if is_list { self.list(Self::expression)? } else { vec![self.expression()?] };
+        Ok(Argument { name, at, is_list, values })
+    }
+}
+
+impl<'a> Call<'a> {
+    /// The argument given for each of `slots`, which lists the names that the slot goes by.
+    pub(super) fn matched(self, slots: &[&[&str]]) -> Parsed<'a, Vec<Option<Argument<'a>>>> {
+        let Self { name: function, mut arguments } = self;
+        let takes = || match &slots.iter().map(|slot| slot[0]).collect::<Vec<_>>()[..] {
+            [] => "none".to_owned(),
+            names => list(names),
+        };
+        let mut filled: Vec<Option<Argument>> = slots.iter().map(|_| None).collect();
+        arguments.sort_by_key(|argument| argument.name.is_none());
+        for argument in arguments {
+            let slot = match argument.name {
+                Some(name) => slots.iter().position(|slot| slot.contains(&name)).ok_or_else(|| {
+                    fault!(
+                        name,
+                        Syntax,
+                        "`{function}` has no argument `{name}`; it takes {}",
+                        takes()
+                    )
+                }),
+                None => filled.iter().position(Option::is_none).ok_or_else(|| {
+                    fault!(
+                        argument.at,
+                        Syntax,
+                        "`{function}` has too many arguments; it takes {}",
+                        takes()
+                    )
+                }),
+            }?;
+            let at = argument.at;
+            if filled[slot].replace(argument).is_some() {
+                let name = slots[slot][0];
+                return Err(fault!(
+                    at,
+                    Syntax,
+                    "`{function}` is given its `{name}` twice; remove one"
+                ));
+            }
+        }
+        Ok(filled)
+    }
+}
+
+impl<'a> Argument<'a> {
+    pub(super) fn required(given: Option<Self>, function: &'a str, slot: &str) -> Parsed<'a, Self> {
+        given.ok_or_else(|| fault!(function, Syntax, "`{function}` needs its `{slot}`"))
+    }
+
+    pub(super) fn single(mut self) -> Parsed<'a, Steps<'a>> {
+        match self.values.pop() {
+            Some(steps) if !self.is_list => Ok(steps),
+            _ => Err(self.needs("one value, not a list")),
+        }
+    }
+
+    pub(super) fn numbers(&self) -> Parsed<'a, Vec<f64>> {
+        let number = |steps: &Steps| match steps[..] {
+            [Step::Number(x)] => Ok(x),
+            _ => Err(self.needs("to be written out in numbers")),
+        };
+        self.values.iter().map(number).collect()
+    }
+
+    pub(super) fn count(self) -> Parsed<'a, usize> {
+        match self.numbers()?[..] {
+            [x] if x >= 0.0 && x.fract() == 0.0 => Ok(x as usize),
+            _ => Err(self.needs("to be a whole number")),
+        }
+    }
+
+    fn needs(&self, what: &str) -> Fault<'a> {
+        fault!(self.at, Syntax, "this argument needs {what}")
+    }
+}

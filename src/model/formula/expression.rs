@@ -1,0 +1,191 @@
+//! Expressions, with R's precedence, read straight into postfix order.
+
+use super::arguments::{Argument, Call};
+use super::cursor::{Cursor, Name, Reference, Subscript};
+use super::fault::{Fault, Parsed, fault};
+use super::lex::Kind;
+use crate::error::Error;
+use crate::expr::{Func, Knots};
+
+/// A step of an expression whose names have no meaning yet.
+#[derive(Clone)]
+pub(super) enum Step<'a> {
+    Number(f64),
+    Reference(Reference<'a>),
+    /// `X %*% b`
+    Product(Box<(Factor<'a>, Name<'a>)>),
+    Call(Func),
+}
+
+/// What stands left of `%*%`: a matrix, or a column with the knots and degree of its spline.
+#[derive(Clone)]
+pub(super) struct Factor<'a> {
+    pub(super) name: Name<'a>,
+    pub(super) spline: Option<(Knots, usize)>,
+}
+
+pub(super) type Steps<'a> = Vec<Step<'a>>;
+
+/// Functions besides [`Func::NAMED`]: their arguments, and the steps that follow those.
+const REWRITTEN: [(&str, &[&[&str]], &[Step]); 5] = [
+    ("logistic", &[&["x"]], &[Step::Call(Func::InvLogit)]),
+    ("plogis", &[&["q"]], &[Step::Call(Func::InvLogit)]),
+    ("log2", &[&["x"]], &log_to_base(2.0)),
+    ("log10", &[&["x"]], &log_to_base(10.0)),
+    ("pow", &[&["x"], &["y"]], &[Step::Call(Func::Pow)]),
+];
+
+const fn log_to_base(base: f64) -> [Step<'static>; 4] {
+    [Step::Call(Func::Log), Step::Number(base), Step::Call(Func::Log), Step::Call(Func::Div)]
+}
+
+const OPERAND: &str = "a number, a name or `(`";
+
+impl<'a> Cursor<'_, 'a> {
+    pub(super) fn expression(&mut self) -> Parsed<'a, Steps<'a>> {
+        let mut steps = Vec::new();
+        self.sum(&mut steps)?;
+        Ok(steps)
+    }
+
+    fn sum(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
+        self.chain(steps, [('+', Func::Add), ('-', Func::Sub)], |cursor, steps| {
+            cursor.chain(steps, [('*', Func::Mul), ('/', Func::Div)], Self::signed)
+        })?;
+        match self.peek().kind {
+            Kind::Dot => Err(misplaced_product(self.peek().text)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Operands joined from the left by either of two operators.
+    fn chain(
+        &mut self,
+        steps: &mut Steps<'a>,
+        operators: [(char, Func); 2],
+        operand: impl Fn(&mut Self, &mut Steps<'a>) -> Parsed<'a, ()>,
+    ) -> Parsed<'a, ()> {
+        operand(self, steps)?;
+        while let Some(&(_, func)) = operators.iter().find(|(sign, _)| self.eat(*sign)) {
+            operand(self, steps)?;
+            steps.push(Step::Call(func));
+        }
+        Ok(())
+    }
+
+    fn signed(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
+        if self.call_at(0) == Some("bs") || self.ahead(1).kind == Kind::Dot {
+            return self.product(steps);
+        }
+        let start = steps.len();
+        if self.eat('-') {
+            self.nested(|cursor| cursor.signed(steps))?;
+            // A negative number is one constant, as it is in the typed builder.
+            match &mut steps[start..] {
+                [Step::Number(x)] if x.is_sign_positive() => *x = -*x,
+                _ => steps.push(Step::Call(Func::Neg)),
+            }
+            return Ok(());
+        }
+        if self.eat('+') {
+            return self.nested(|cursor| cursor.signed(steps));
+        }
+        self.atom(steps)?;
+        if self.eat('^') {
+            // R reads `a^X %*% b` as `(a^X) %*% b`.
+            let sign = |at| matches!(self.ahead(at).kind, Kind::Sign('-' | '+'));
+            let base = (0..=crate::limits::NESTING).take_while(|&at| sign(at)).count();
+            if self.call_at(base) == Some("bs") || self.ahead(base + 1).kind == Kind::Dot {
+                return Err(misplaced_product(self.ahead(base).text));
+            }
+            self.nested(|cursor| cursor.signed(steps))?;
+            steps.push(Step::Call(Func::Pow));
+        }
+        Ok(())
+    }
+
+    fn atom(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
+        match self.peek().kind {
+            Kind::Number => steps.push(Step::Number(self.advance(1).value()?)),
+            Kind::Sign('(') => {
+                let open = self.advance(1).text;
+                self.nested(|cursor| cursor.sum(steps))?;
+                self.close(open, "an operator or `)`")?;
+            }
+            _ if self.call_at(0).is_some() => function(self.nested(Self::call)?, steps)?,
+            _ => steps.push(Step::Reference(self.reference(OPERAND)?)),
+        }
+        Ok(())
+    }
+
+    fn product(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
+        let at = self.peek().text;
+        let factor = match self.call_at(0) {
+            Some(_) => spline(self.nested(Self::call)?)?,
+            None => Factor { name: self.name("a matrix before `%*%`")?, spline: None },
+        };
+        if self.peek().kind != Kind::Dot {
+            return Err(fault!(at, Syntax, "a spline needs its weights: write `bs(...) %*% w`"));
+        }
+        let dot = self.advance(1).text;
+        let vector = self.name("a vector parameter after `%*%`")?;
+        if matches!(self.peek().kind, Kind::Sign('^' | '[' | '(')) {
+            return Err(misplaced_product(dot));
+        }
+        steps.push(Step::Product(Box::new((factor, vector))));
+        Ok(())
+    }
+}
+
+fn misplaced_product(at: &str) -> Fault<'_> {
+    fault!(
+        at,
+        Syntax,
+        "`%*%` takes just a matrix or `bs(...)` on its left and a vector parameter on its right; put the product in brackets, as in `(X %*% b)^2`"
+    )
+}
+
+fn function<'a>(call: Call<'a>, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
+    let name = call.name;
+    let named = Func::NAMED.iter().find(|named| named.0 == name).map(|named| [Step::Call(named.1)]);
+    let (slots, after): (&[&[&str]], &[Step]) =
+        match (&named, REWRITTEN.iter().find(|known| known.0 == name)) {
+            (Some(step), _) => (&[&["x"]], step),
+            (None, Some(&(_, slots, after))) => (slots, after),
+            (None, None) => return Err(unknown_function(name)),
+        };
+    for (argument, slot) in call.matched(slots)?.into_iter().zip(slots) {
+        steps.append(&mut Argument::required(argument, name, slot[0])?.single()?);
+    }
+    steps.extend_from_slice(after);
+    Ok(())
+}
+
+fn unknown_function(name: &str) -> Fault<'_> {
+    if super::distribution::is_known(name) {
+        return fault!(name, Syntax, "`{name}` is a distribution, so it comes straight after `~`");
+    }
+    if name == "c" {
+        return fault!(name, Syntax, "`c(...)` lists cutpoints or knots; one value is needed here");
+    }
+    let named = Func::NAMED.iter().map(|named| named.0);
+    let known: Vec<_> = named.chain(REWRITTEN.iter().map(|known| known.0)).collect();
+    Fault { error: Error::unknown("function", name, &known), at: Some(name) }
+}
+
+fn spline(call: Call<'_>) -> Parsed<'_, Factor<'_>> {
+    let name = call.name;
+    let mut given = call.matched(&[&["x"], &["knots"], &["degree"]])?.into_iter();
+    let column = Argument::required(given.next().flatten(), name, "x")?;
+    let knots = Argument::required(given.next().flatten(), name, "knots")?;
+    let degree = given.next().flatten().map_or(Ok(3), Argument::count)?;
+    let knots =
+        if knots.is_list { Knots::At(knots.numbers()?) } else { Knots::Count(knots.count()?) };
+    let at = column.at;
+    match &column.single()?[..] {
+        [Step::Reference(Reference { name, subscript: Subscript::None })] => {
+            Ok(Factor { name: name.clone(), spline: Some((knots, degree)) })
+        }
+        _ => Err(fault!(at, Syntax, "`bs` takes one column; add this to the data as a column")),
+    }
+}

@@ -1,0 +1,105 @@
+//! Reading a model in the book's notation.
+//!
+//! The text is cut into lexemes and read as statements, whose expressions are already in postfix
+//! order. Once every line is known, each name gets its role, and the lines go through the same check
+//! as those of the typed builder.
+
+mod arguments;
+mod clash;
+mod cursor;
+mod distribution;
+mod expression;
+mod fault;
+mod foreign;
+mod lex;
+mod lower;
+mod roles;
+mod scope;
+mod statement;
+mod wrapper;
+
+use rustc_hash::FxHashSet;
+
+use super::Model;
+use crate::data::Data;
+use crate::error::Result;
+use crate::limits;
+
+impl Model {
+    /// Reads a model in the book's notation, with or without the `alist( )` around it.
+    ///
+    /// Only the names of the columns of `data` are read. Left of `~`, a column, or a name that no
+    /// other line uses, is an outcome; any other name is a parameter. The file `docs/formulas.md`
+    /// describes the whole language.
+    ///
+    /// ```
+    /// use rethinking::prelude::*;
+    ///
+    /// let data = Data::from_columns([("height", [151.8, 139.7]), ("weight", [47.8, 36.5])])?;
+    /// let model = Model::parse(
+    ///     "height ~ dnorm(mu, exp(log_sigma))
+    ///      mu <- a + b * center(weight)
+    ///      a ~ dnorm(178, 20)
+    ///      c(b, log_sigma) ~ dnorm(0, 10)",
+    ///     &data,
+    /// )?;
+    /// assert!(model.outcomes().eq(["height"]));
+    /// assert_eq!(Model::parse(&model.to_string(), &data)?, model);
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Text that is not a formula, a name that is neither declared nor a column, a parameter named
+    /// as a column is, text past the [`limits`], or any error of
+    /// [`ModelBuilder::build`](super::ModelBuilder::build). The message shows the line and points at
+    /// the place.
+    pub fn parse(text: &str, data: &Data) -> Result<Self> {
+        read(text, data, &[])
+    }
+
+    /// Like [`parse`](Self::parse), with named numbers for the formula to use, such as the book's
+    /// `xbar`. Each one that it uses becomes a line of the model, and comes before a column of the
+    /// same name.
+    ///
+    /// ```
+    /// use rethinking::prelude::*;
+    ///
+    /// let data = Data::from_columns([("height", [151.8, 139.7]), ("weight", [47.8, 36.5])])?;
+    /// let text = "height ~ dnorm(a + b * (weight - xbar), 5), c(a, b) ~ dnorm(0, 100)";
+    /// let model = Model::parse_with(text, &data, [("xbar", 42.15)])?;
+    /// assert!(model.to_string().contains("xbar <- 42.15"));
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`parse`](Self::parse), and a constant that is given twice, has a line of its own in
+    /// the formula, or is used and not finite.
+    pub fn parse_with(
+        text: &str,
+        data: &Data,
+        constants: impl IntoIterator<Item = (impl AsRef<str>, f64)>,
+    ) -> Result<Self> {
+        let owned: Vec<_> = constants.into_iter().collect();
+        let constants: Vec<_> = owned.iter().map(|(name, x)| (name.as_ref(), *x)).collect();
+        read(text, data, &constants)
+    }
+
+    /// Reads a model for a table that has these columns. A matrix needs its first, as `X.1`.
+    pub(crate) fn parse_among(text: &str, columns: &[String]) -> Result<Self> {
+        let mut seen = FxHashSet::default();
+        let distinct = columns.iter().filter(|name| seen.insert(*name));
+        Self::parse(text, &Data::from_columns(distinct.map(|name| (name, Vec::<f64>::new())))?)
+    }
+}
+
+fn read(text: &str, data: &Data, constants: &[(&str, f64)]) -> Result<Model> {
+    let advice = "use a matrix term for many predictors";
+    limits::check("bytes in the formula", &[text.len()], limits::FORMULA_BYTES, advice)?;
+    let lexemes = lex::lexemes(text).map_err(|fault| fault.shown_in(text))?;
+    wrapper::formula(&lexemes)
+        .and_then(|statements| lower::model(&statements, data, constants))
+        // No small repair helps a model that needs what the language lacks, so that comes first.
+        .map_err(|fault| foreign::find(&lexemes).unwrap_or(fault).shown_in(text))
+}

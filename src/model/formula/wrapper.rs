@@ -1,0 +1,81 @@
+//! The R code around a formula: `m4.1 <- quap(alist(...), data = d)`, or any inner part of that.
+
+use super::cursor::Cursor;
+use super::fault::{Parsed, fault};
+use super::lex::{Kind, Lexeme};
+use super::statement::Statement;
+
+const FITTERS: [&str; 4] = ["quap", "ulam", "map", "map2stan"];
+
+/// Arguments of those functions that change the model, so that passing over them would mislead.
+const OF_THE_MODEL: [&str; 4] = ["constraints", "types", "custom_block", "pre_model"];
+
+pub(super) fn formula<'a>(lexemes: &[Lexeme<'a>]) -> Parsed<'a, Vec<Statement<'a>>> {
+    let mut cursor = Cursor::new(lexemes);
+    let fitter = cursor.open(&FITTERS);
+    let list = cursor.open(&["alist", "list"]);
+    if fitter.is_some() && list.is_none() {
+        return Err(cursor.expected("the model itself, as `alist(...)`"));
+    }
+    let statements = cursor.statements()?;
+    if let Some(open) = list {
+        cursor.close(open, "`)`")?;
+    }
+    if let Some(open) = fitter {
+        cursor.skip_settings()?;
+        cursor.close(open, "`)`")?;
+    }
+    cursor.eat(';');
+    let Lexeme { kind, text, .. } = *cursor.peek();
+    match kind {
+        Kind::End => Ok(statements),
+        Kind::Sign(')') => Err(fault!(text, Syntax, "this `)` closes nothing; remove it")),
+        _ => Err(fault!(
+            text,
+            Syntax,
+            "this comes after the `)` that ends the model; remove it, or that `)`"
+        )),
+    }
+}
+
+impl<'a> Cursor<'_, 'a> {
+    /// Passes `name <- function(` or `function(` for one of `functions`, and returns the bracket.
+    fn open(&mut self, functions: &[&str]) -> Option<&'a str> {
+        let assigned =
+            self.peek().is_name() && matches!(self.ahead(1).kind, Kind::Arrow | Kind::Sign('='));
+        let start = if assigned { 2 } else { 0 };
+        self.call_at(start).filter(|name| functions.contains(name))?;
+        self.advance(start + 1);
+        Some(self.advance(1).text)
+    }
+
+    /// Passes the data and the settings of the fit, up to the bracket that closes them.
+    fn skip_settings(&mut self) -> Parsed<'a, ()> {
+        let mut depth = 0_usize;
+        loop {
+            let Lexeme { kind, text, .. } = *self.peek();
+            match kind {
+                Kind::End => return Ok(()),
+                Kind::Sign(')') if depth == 0 => return Ok(()),
+                Kind::Sign(')') => depth -= 1,
+                Kind::Sign('(') => depth += 1,
+                Kind::Sign('~') if depth == 0 => {
+                    return Err(fault!(
+                        text,
+                        Syntax,
+                        "this line is outside `alist(...)`; look for an extra `)` before it"
+                    ));
+                }
+                Kind::Name if depth == 0 && OF_THE_MODEL.contains(&text) => {
+                    return Err(fault!(
+                        text,
+                        Syntax,
+                        "`{text}` is not supported; bound a parameter by its prior, such as `dhalfnorm` or `dunif`"
+                    ));
+                }
+                _ => {}
+            }
+            self.advance(1);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The formula language: what it reads, what it refuses, and that printed models read back.
+
+use std::path::Path;
+
+use rethinking::prelude::*;
+
+#[test]
+fn reads_the_reference_models() {
+    let reference = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/reference");
+    let Ok(cases) = reference.join("cases").read_dir() else {
+        return eprintln!("skipped: there is no ../shared/reference");
+    };
+    let unreadable = ["column-named-as-parameter", "index-left-out", "prior-twice", "typo"];
+    let paths = cases.map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.extension().is_some_and(|end| end == "model")) {
+        let read = |end| std::fs::read_to_string(path.with_extension(end)).unwrap();
+        let case: serde_json::Value = serde_json::from_str(&read("json")).unwrap();
+        let file = reference.join("data").join(case["data"].as_str().unwrap());
+        let data = Data::read_csv(file).unwrap();
+        let parsed = Model::parse(&read("model"), &data);
+        if unreadable.iter().any(|name| path.ends_with(format!("refuse-{name}.model"))) {
+            let error = parsed.unwrap_err().to_string();
+            let message = error.lines().next().unwrap();
+            for word in case["error_names"].as_array().unwrap() {
+                assert!(message.contains(word.as_str().unwrap()), "{error}");
+            }
+        } else {
+            let model = parsed.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+            assert_eq!(Model::parse(&model.to_string(), &data), Ok(model));
+        }
+    }
+}
