@@ -1,0 +1,42 @@
+"""This crate's side: the `versus` bench, called as `versus TASK DIR SEED`."""
+
+import json
+from pathlib import Path
+from textwrap import dedent
+
+import numpy as np
+
+from common import CHAINS, CRATE, DRAWS, Answer, Problem, Run, Task, command, modes_and_sds
+
+
+def build() -> Path:
+    options = ("--release", "--bench", "versus", "--message-format=json-render-diagnostics")
+    output = command("cargo", "build", "--manifest-path", CRATE / "Cargo.toml", *options)
+    messages = map(json.loads, output.splitlines())
+    built = (m for m in messages if m.get("executable") and m["target"]["name"] == "versus")
+    return Path(next(built)["executable"])
+
+
+def write(problem: Problem, folder: Path) -> None:
+    """The model, the columns' names, and their values one column after another."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if problem.model:
+        (folder / "model.txt").write_text(dedent(problem.model).lstrip())
+    (folder / "columns.txt").write_text("".join(f"{name}\n" for name in problem.columns))
+    np.array(list(problem.columns.values()), dtype="<f8").tofile(folder / "data.f64")
+
+
+def prepare(program: Path, task: Task, folder: Path) -> Run:
+    def run(seed: int) -> Answer:
+        (folder / "draws.f64").unlink(missing_ok=True)
+        output = json.loads(command(program, task, folder, str(seed)))
+        seconds, names = output.pop("seconds"), output.pop("names", [])
+        if task in DRAWS:
+            draws = np.fromfile(folder / "draws.f64", dtype="<f8").reshape(len(names), CHAINS, -1)
+            return Answer(seconds, dict(zip(names, draws, strict=True)))
+        values = {key: np.array(value, dtype=np.float64) for key, value in output.items()}
+        if task == "map":
+            values = modes_and_sds(names, values["mode"], values["sd"])
+        return Answer(seconds, values)
+
+    return run

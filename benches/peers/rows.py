@@ -1,0 +1,158 @@
+"""The rows of the table: the work, the peers with their best settings, and the targets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import arviz_peer
+import cmdstan_peers as stan
+import numpy_peers
+import problems
+import pymc_models as models
+import pymc_peers as pymc
+from common import Peer, Problem, Task
+
+
+@dataclass(frozen=True)
+class Row:
+    """`must` and `aim` are ratios to the fastest ranked peer. All are checked against the first."""
+
+    work: str
+    task: Task
+    problem: Callable[[], Problem]
+    must: int
+    aim: int
+    peers: list[Peer]
+
+
+def _reduced(peer: Peer) -> Peer:
+    """Shown but not ranked: its author, not the peer, has shrunk the data."""
+    return Peer(f"{peer.name}, rows merged by hand", peer.prepare, ranked=False)
+
+
+ROWS = {
+    "nuts-height": Row(
+        "NUTS, height on weight",
+        "nuts",
+        problems.height,
+        must=5,
+        aim=10,
+        peers=[
+            stan.nuts("height", "diag", warmup=200, accept=0.7),
+            stan.nuts("height", "dense", warmup=200, accept=0.7),
+            pymc.nuts(models.height, "diag", warmup=100, accept=0.7),
+            pymc.nuts(models.height, "low_rank", warmup=100, accept=0.7),
+        ],
+    ),
+    "nuts-cv": Row(
+        "NUTS, constant cv",
+        "nuts",
+        problems.constant_cv,
+        must=5,
+        aim=10,
+        peers=[
+            stan.nuts("cv", "diag", warmup=200, accept=0.7),
+            stan.nuts("cv", "dense", warmup=200, accept=0.7),
+            pymc.nuts(models.constant_cv, "diag", warmup=100, accept=0.7),
+            pymc.nuts(models.constant_cv, "low_rank", warmup=100, accept=0.7),
+        ],
+    ),
+    "nuts-contraception": Row(
+        "NUTS, contraception (124 parameters)",
+        "nuts",
+        problems.contraception,
+        must=10,
+        aim=50,
+        peers=[
+            stan.nuts("contraception", "diag", warmup=150, accept=0.7),
+            pymc.nuts(models.contraception, "diag", warmup=100, accept=0.8),
+            pymc.nuts(models.contraception, "low_rank", warmup=300, accept=0.8),
+            _reduced(pymc.nuts(models.contraception_counts, "diag", warmup=100, accept=0.8)),
+        ],
+    ),
+    "nuts-logistic": Row(
+        "NUTS, logistic, 10,000 x 10",
+        "nuts",
+        partial(problems.logistic, 10_000, 10, "dnorm(0, 1)"),
+        must=5,
+        aim=10,
+        peers=[
+            stan.nuts("logistic", "diag", warmup=150, accept=0.8),
+            stan.nuts("logistic", "dense", warmup=150, accept=0.8),
+            pymc.nuts(models.logistic, "diag", warmup=100, accept=0.55),
+            pymc.nuts(models.logistic, "low_rank", warmup=100, accept=0.55),
+        ],
+    ),
+    "nuts-student": Row(
+        "NUTS, Student-t with a modelled sigma, 10,000 rows",
+        "nuts",
+        problems.student,
+        must=3,
+        aim=10,
+        peers=[
+            stan.nuts("student", "diag", warmup=150, accept=0.65),
+            stan.nuts("student", "dense", warmup=150, accept=0.65),
+            pymc.nuts(models.student, "diag", warmup=100, accept=0.7),
+            pymc.nuts(models.student, "low_rank", warmup=100, accept=0.7),
+        ],
+    ),
+    "metropolis-cv": Row(
+        "Metropolis, constant cv",
+        "metropolis",
+        problems.constant_cv,
+        must=100,
+        aim=1_000,
+        peers=[
+            pymc.metropolis(
+                models.constant_cv, "Metropolis", warmup=500, scaling=0.04, blocked=True
+            ),
+            pymc.metropolis(models.constant_cv, "DEMetropolisZ", warmup=500, scaling=0.01),
+        ],
+    ),
+    "map-height": Row(
+        "`map` with covariance, height on weight",
+        "map",
+        problems.height,
+        must=30,
+        aim=100,
+        peers=[
+            Peer("CmdStan optimize and laplace, as processes", stan.height_map),
+            Peer("PyMC precompiled, with SciPy L-BFGS-B", pymc.height_map),
+        ],
+    ),
+    "map-logistic": Row(
+        "`map`, logistic, 100,000 x 20",
+        "map",
+        partial(problems.logistic, 100_000, 20, "dflat()"),
+        must=3,
+        aim=8,
+        peers=[
+            Peer("scikit-learn newton-cholesky plus a Hessian", numpy_peers.sklearn_logistic),
+            Peer("NumPy Newton steps", numpy_peers.newton_logistic),
+        ],
+    ),
+    "map-linear": Row(
+        "`map`, linear, 1,000,000 x 10",
+        "map",
+        problems.linear,
+        must=2,
+        aim=3,
+        peers=[Peer("NumPy normal equations", numpy_peers.normal_equations)],
+    ),
+    "predict": Row(
+        "10,000 draws, `link` and `sim` at 100 points, HPDI and PI",
+        "predict",
+        problems.height,
+        must=2,
+        aim=5,
+        peers=[Peer("NumPy", numpy_peers.predict)],
+    ),
+    "psis": Row(
+        "PSIS, 4,000 draws x 10,000 rows",
+        "psis",
+        problems.log_likelihoods,
+        must=5,
+        aim=20,
+        peers=[Peer("ArviZ 0.23 psislw", arviz_peer.psis)],
+    ),
+}
