@@ -1,8 +1,23 @@
 //! The formula language: what it reads, what it refuses, and that printed models read back.
 
+mod formula {
+    mod random;
+    mod reads;
+    mod refuses;
+}
+
 use std::path::Path;
 
 use rethinking::prelude::*;
+
+/// A table with these columns, which is all that parsing reads of one.
+fn table(columns: &[&str]) -> Data {
+    Data::from_columns(columns.iter().map(|name| (name, [1.0]))).unwrap()
+}
+
+fn data() -> Data {
+    table(&["y", "x", "g", "h", "W", "L", "slope", "weight", "X.1", "X.2", "log gdp", "kcal.per.g"])
+}
 
 #[test]
 fn reads_the_reference_models() {
@@ -28,5 +43,15 @@ fn reads_the_reference_models() {
             let model = parsed.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
             assert_eq!(Model::parse(&model.to_string(), &data), Ok(model));
         }
+    }
+}
+
+#[test]
+fn reads_the_models_in_the_manual() {
+    let data = table(&["height", "weight", "y", "x", "g", "X.1", "D", "M", "A", "R", "speed"]);
+    let blocks: Vec<_> = include_str!("../docs/formulas.md").split("```r\n").skip(1).collect();
+    assert!(blocks.len() >= 4);
+    for block in blocks {
+        Model::parse(block.split("```").next().unwrap(), &data).unwrap();
     }
 }

@@ -5,7 +5,9 @@ mod check;
 mod formula;
 mod key;
 mod linear;
+mod order;
 mod print;
+mod size;
 
 use std::sync::Arc;
 

@@ -35,9 +35,12 @@ impl Scope<'_> {
         if dist.family.is(&custom::FAMILY) && args[1..] == ["-Inf", "Inf"] {
             args.truncate(1);
         }
-        if dist.family.is(&ordered_logit::FAMILY) && self.spec.cutpoint_vector(dist).is_none() {
-            let cutpoints = args.split_off(1).join(", ");
-            args.push(format!("c({cutpoints})"));
+        if dist.family.is(&ordered_logit::FAMILY) {
+            let cutpoints = args.split_off(1);
+            args.push(match self.spec.cutpoint_vector(dist) {
+                Some(vector) => symbol(&vector.name).into_owned(),
+                None => format!("c({})", cutpoints.join(", ")),
+            });
         }
         format!("{}({})", dist.family.name(), args.join(", "))
     }
@@ -69,6 +72,19 @@ impl Spec {
         Scope { spec: self, line }
     }
 
+    fn printed_levels(&self) -> impl Iterator<Item = String> {
+        self.levels.iter().map(|(column, labels)| {
+            let labels: Vec<String> = labels.iter().map(|label| quoted(label)).collect();
+            format!("levels({}) <- c({})", symbol(column), labels.join(", "))
+        })
+    }
+
+    /// The length of the printed model, with room on each line for backticks.
+    pub(super) fn printed_bytes(&self) -> usize {
+        let lines = self.lines.iter().map(|line| self.scope(line).to_string());
+        lines.chain(self.printed_levels()).map(|line| line.len() + "``\n".len()).sum()
+    }
+
     /// The vector parameter that is the cutpoints of `dist`, if there is one.
     pub(crate) fn cutpoint_vector(&self, dist: &Dist) -> Option<&Line> {
         match &dist.args[..] {
@@ -97,11 +113,7 @@ impl fmt::Display for Model {
                 false => text,
             }
         });
-        let levels = spec.levels.iter().map(|(column, labels)| {
-            let labels: Vec<String> = labels.iter().map(|label| quoted(label)).collect();
-            format!("levels({}) <- c({})", symbol(column), labels.join(", "))
-        });
-        f.write_str(&lines.chain(levels).collect::<Vec<_>>().join("\n"))
+        f.write_str(&lines.chain(spec.printed_levels()).collect::<Vec<_>>().join("\n"))
     }
 }
 

@@ -42,7 +42,8 @@ pub(super) fn lexemes(text: &str) -> Parsed<'_, Vec<Lexeme<'_>>> {
     let (mut input, mut lexemes) = (text, Vec::with_capacity(text.len() / 2 + 1));
     loop {
         let end = &input[..0];
-        let starts_line = gap(&mut input).is_ok_and(|gap| gap.contains(['\n', '\r']));
+        let breaks = gap(&mut input).is_ok_and(|gap| gap.contains(['\n', '\r']));
+        let starts_line = breaks || lexemes.is_empty();
         let rest = input;
         if rest.is_empty() {
             lexemes.push(Lexeme { kind: Kind::End, text: end, starts_line: true });

@@ -10,7 +10,7 @@ use crate::data::Data;
 use crate::dist::{Dist, custom};
 use crate::error::Error;
 use crate::expr::Token;
-use crate::limits;
+use crate::model::size::check_terms;
 use crate::model::{Line, Model, ModelBuilder, Role, Spec};
 
 pub(super) fn model<'a>(
@@ -70,8 +70,7 @@ impl<'a> Scope<'_, 'a> {
             // Counted first, as `c(...) ~` copies its right side for every name.
             let steps: usize = statement.expressions().iter().map(Vec::len).sum();
             terms += statement.targets().len().saturating_mul(1 + steps);
-            let advice = "use a matrix term for many predictors";
-            limits::check("terms in the model", &[terms], limits::FORMULA_TERMS, advice)?;
+            check_terms(terms)?;
             match statement {
                 Statement::Levels(column, labels) => {
                     spec.levels.push((column.text.to_string(), labels.clone()))

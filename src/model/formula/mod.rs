@@ -21,9 +21,9 @@ mod wrapper;
 use rustc_hash::FxHashSet;
 
 use super::Model;
+use super::size::check_bytes;
 use crate::data::Data;
 use crate::error::Result;
-use crate::limits;
 
 impl Model {
     /// Reads a model in the book's notation, with or without the `alist( )` around it.
@@ -51,7 +51,7 @@ impl Model {
     /// # Errors
     ///
     /// Text that is not a formula, a name that is neither declared nor a column, a parameter named
-    /// as a column is, text past the [`limits`], or any error of
+    /// as a column is, text past the [`limits`](crate::limits), or any error of
     /// [`ModelBuilder::build`](super::ModelBuilder::build). The message shows the line and points at
     /// the place.
     pub fn parse(text: &str, data: &Data) -> Result<Self> {
@@ -95,8 +95,7 @@ impl Model {
 }
 
 fn read(text: &str, data: &Data, constants: &[(&str, f64)]) -> Result<Model> {
-    let advice = "use a matrix term for many predictors";
-    limits::check("bytes in the formula", &[text.len()], limits::FORMULA_BYTES, advice)?;
+    check_bytes(text.len())?;
     let lexemes = lex::lexemes(text).map_err(|fault| fault.shown_in(text))?;
     wrapper::formula(&lexemes)
         .and_then(|statements| lower::model(&statements, data, constants))

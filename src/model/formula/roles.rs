@@ -44,8 +44,10 @@ impl<'s, 'a> Roles<'s, 'a> {
     ) -> Self {
         let mut usage: FxHashMap<&str, Usage> = FxHashMap::default();
         for statement in statements {
-            let own =
-                |name: &Name| matches!(statement.targets(), [only] if only.name.text == name.text);
+            let own = match statement.targets() {
+                [only] => Some(only.key()),
+                _ => None,
+            };
             let whole =
                 matches!(statement, Statement::Follows(_, density) if density.whole_cutpoints);
             for (k, steps) in statement.expressions().iter().enumerate() {
@@ -60,7 +62,7 @@ impl<'s, 'a> Roles<'s, 'a> {
                         Step::Product(product) => (&product.1, true, None),
                         Step::Number(_) | Step::Call(_) => continue,
                     };
-                    if own(name) && !numbered {
+                    if own.as_ref() == Some(&name.text) && !numbered {
                         continue;
                     }
                     let Usage { numbered: is_numbered, indexes } =

@@ -87,9 +87,8 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     fn is_own(&self, line: usize, used: &Reference) -> bool {
-        let Declared { target, shape, .. } = &self.declared[line];
-        target.key() == used.key()
-            && match (&used.subscript, shape) {
+        self.positions.get(&used.key()) == Some(&line)
+            && match (&used.subscript, &self.declared[line].shape) {
                 (Subscript::Column(index), Some(Shape::Group(column))) => index.text == *column,
                 (Subscript::Column(_), _) => false,
                 _ => true,

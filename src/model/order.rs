@@ -1,0 +1,198 @@
+//! Which lines of a model depend on which: their order, cycles, and lines that lead nowhere.
+
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Line, Shape, Spec};
+use crate::error::{Error, Result, err, list};
+use crate::expr::{Basis, Token};
+use crate::limits;
+
+impl Line {
+    /// The column whose groups the entries of this parameter are.
+    pub(super) fn group(&self) -> Option<&str> {
+        match self.shape()? {
+            Shape::Group(column) => Some(column),
+            _ => None,
+        }
+    }
+}
+
+impl Token {
+    /// The one column that this reads.
+    pub(super) fn column(&self) -> Option<&str> {
+        match self {
+            Self::Column(column) | Self::Index(_, column) => Some(column),
+            Self::Product(basis, _) => match &**basis {
+                Basis::Spline { column, .. } => Some(column),
+                Basis::Columns(_) => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// The form that names share if they find the same column.
+pub(super) fn folded(name: &str) -> Cow<'_, str> {
+    let is_word = name.chars().filter(|c| c.is_alphabetic()).nth(2).is_some();
+    if is_word && name.contains(char::is_uppercase) {
+        name.to_lowercase().into()
+    } else {
+        name.into()
+    }
+}
+
+impl Spec {
+    /// The lines, each after those it depends on.
+    pub(super) fn dependency_order(&self) -> Result<Vec<usize>> {
+        let mut uses = self.uses();
+        let mut order = sorted(&uses)?;
+        if order.len() < uses.len() {
+            self.drop_own_columns(&mut uses, &unplaced(&order, self.lines.len()));
+            order = sorted(&uses)?;
+        }
+        if order.len() < uses.len() {
+            return Err(self.cycle(&uses, &unplaced(&order, uses.len())));
+        }
+        self.check_reach(&order, &uses)?;
+        Ok(order)
+    }
+
+    /// For each line, the lines that it names and the outcomes whose columns it reads.
+    fn uses(&self) -> Vec<Vec<usize>> {
+        // An exact name comes last, so that it replaces a folded one.
+        let loose = self.outcomes().map(|line| (folded(&line.name), line.handle.line));
+        let exact = self.outcomes().map(|line| (Cow::from(&line.name), line.handle.line));
+        let outcomes: FxHashMap<_, _> = loose.chain(exact).collect();
+        let outcome =
+            |name: &str| outcomes.get(name).or_else(|| outcomes.get(&folded(name))).copied();
+        let named = |token: &Token| {
+            token
+                .handle()
+                .map(|handle| handle.line)
+                .into_iter()
+                .chain(token.column().and_then(outcome))
+        };
+        self.lines.iter().map(|line| line.tokens().flat_map(named).collect()).collect()
+    }
+
+    /// Forgets each use of an outcome by its own line or a definition behind it. That is data and no
+    /// cycle, as in `W ~ dbinom(W + L, p)`. Only lines that are `stuck` can have such a use.
+    fn drop_own_columns(&self, uses: &mut [Vec<usize>], stuck: &[bool]) {
+        let is_definition = |line: &usize| stuck[*line] && self.lines[*line].dist().is_none();
+        let behind: Vec<Vec<usize>> =
+            uses.iter().map(|used| used.iter().copied().filter(is_definition).collect()).collect();
+        let mut users = vec![Vec::new(); uses.len()];
+        for (line, used) in uses.iter().enumerate() {
+            used.iter().for_each(|&other| users[other].push(line));
+        }
+        let (mut own, mut reached_from) = (FxHashSet::default(), vec![None; uses.len()]);
+        for outcome in self.outcomes().map(|line| line.handle.line) {
+            let mut waiting = if users[outcome].is_empty() { Vec::new() } else { vec![outcome] };
+            while let Some(line) = waiting.pop() {
+                if reached_from[line].replace(outcome) != Some(outcome) {
+                    waiting.extend(&behind[line]);
+                }
+            }
+            let inside = users[outcome].iter().filter(|&&user| reached_from[user] == Some(outcome));
+            own.extend(inside.map(|&user| (user, outcome)));
+        }
+        for (line, used) in uses.iter_mut().enumerate() {
+            used.retain(|&other| !own.contains(&(line, other)));
+        }
+    }
+
+    /// Every stuck line uses another, so following them comes round to a cycle.
+    fn cycle(&self, uses: &[Vec<usize>], stuck: &[bool]) -> Error {
+        let mut line = stuck.iter().position(|&stuck| stuck).unwrap_or_default();
+        let (mut path, mut seen) = (Vec::new(), FxHashSet::default());
+        while seen.insert(line) {
+            path.push(line);
+            line = uses[line].iter().copied().find(|&other| stuck[other]).unwrap_or(line);
+        }
+        let cycle = path.iter().skip_while(|&&other| other != line);
+        let names: Vec<_> = cycle.map(|&at| &self.lines[at].name).collect();
+        err!(Model, "the model is circular: working out {} needs itself", list(&names))
+            .naming(names)
+    }
+
+    /// Another outcome that `line` depends on.
+    fn outcome_behind(&self, line: usize, order: &[usize], uses: &[Vec<usize>]) -> Option<&Line> {
+        let mut behind = vec![None; uses.len()];
+        for &at in order {
+            let through = |&other: &usize| {
+                Some(&self.lines[other]).filter(|line| line.is_outcome()).or(behind[other])
+            };
+            behind[at] = uses[at].iter().find_map(through);
+        }
+        behind[line]
+    }
+
+    /// Each outcome must reach a parameter, and each parameter be reached from an outcome.
+    fn check_reach(&self, order: &[usize], uses: &[Vec<usize>]) -> Result<()> {
+        let mut estimated = vec![false; uses.len()];
+        for &line in order {
+            let through = |&other: &usize| estimated[other] && !self.lines[other].is_outcome();
+            estimated[line] = self.lines[line].shape().is_some() || uses[line].iter().any(through);
+        }
+        if let Some(Line { name, handle, .. }) =
+            self.outcomes().find(|line| !estimated[line.handle.line])
+        {
+            if let Some(Line { name: other, .. }) = self.outcome_behind(handle.line, order, uses) {
+                let error = err!(
+                    Model,
+                    "`{other}` is an outcome, which leaves `{name}` with no parameter; if `{other}` is meant as one, the data have a column of that name, so rename one"
+                );
+                return Err(error.naming([other, name]));
+            }
+            let error = err!(
+                Model,
+                "`{name}` is an outcome whose distribution has no parameter; if that line is a prior, either a column is also named `{name}`, so rename one, or nothing uses it"
+            );
+            return Err(error.naming([name]));
+        }
+        let mut used: Vec<bool> = self.lines.iter().map(Line::is_outcome).collect();
+        for &line in order.iter().rev() {
+            if used[line] {
+                uses[line].iter().for_each(|&other| used[other] = true);
+            }
+        }
+        match self.params().find(|line| !used[line.handle.line]) {
+            Some(Line { name, .. }) => Err(err!(
+                Model,
+                "the parameter `{name}` is unused: no outcome depends on it; use it or remove it"
+            )
+            .naming([name])),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Kahn's algorithm. It leaves out the lines in a cycle, and those that depend on one.
+fn sorted(uses: &[Vec<usize>]) -> Result<Vec<usize>> {
+    let mut users = vec![Vec::new(); uses.len()];
+    let mut waiting: Vec<usize> = uses.iter().map(Vec::len).collect();
+    for (line, used) in uses.iter().enumerate() {
+        used.iter().for_each(|&other| users[other].push(line));
+    }
+    let mut order: Vec<usize> = (0..uses.len()).filter(|&line| waiting[line] == 0).collect();
+    let (mut depth, mut next) = (vec![1; uses.len()], 0);
+    while let Some(&line) = order.get(next) {
+        next += 1;
+        let what = "lines that depend on each other in turn";
+        limits::check(what, &[depth[line]], limits::NESTING, "join some")?;
+        for &user in &users[line] {
+            depth[user] = depth[user].max(depth[line] + 1);
+            waiting[user] -= 1;
+            order.extend((waiting[user] == 0).then_some(user));
+        }
+    }
+    Ok(order)
+}
+
+fn unplaced(order: &[usize], lines: usize) -> Vec<bool> {
+    let mut unplaced = vec![true; lines];
+    order.iter().for_each(|&line| unplaced[line] = false);
+    unplaced
+}
