@@ -47,7 +47,7 @@ operations! { s, a, b, c;
     Div(2, 2) => s.div_f64s(a, b),
     /// `a * b`, and 0 where `a` is 0 even if `b` is not finite.
     Scale(2, 2) => s.select_f64s(s.equal_f64s(a, s.splat_f64s(0.0)), a, s.mul_f64s(a, b)),
-    Pow(2, 2) => each_lane::<S>(a, b, f64::powf),
+    Pow(2, 2) => math::pow(s, a, b),
     /// 1 where `a < b`, else 0.
     Less(2, 2) => s.select_f64s(s.less_than_f64s(a, b), s.splat_f64s(1.0), s.splat_f64s(0.0)),
     /// `b` where `a` is not 0, else `c`.
@@ -65,8 +65,8 @@ operations! { s, a, b, c;
     ExpM1(1, 1) => math::exp_m1(s, a),
     Ln(1, 1) => math::ln(s, a),
     Ln1p(1, 1) => math::ln_1p(s, a),
-    Sin(1, 1) => each_lane::<S>(a, a, |x, _| x.sin()),
-    Cos(1, 1) => each_lane::<S>(a, a, |x, _| x.cos()),
+    Sin(1, 1) => math::sin(s, a),
+    Cos(1, 1) => math::cos(s, a),
     LnGamma(1, 1) => math::ln_gamma(s, a),
     /// What Stirling's formula leaves of `ln_gamma`.
     Stirling(1, 1) => math::stirling(s, a),
@@ -101,13 +101,4 @@ impl Op {
     pub(crate) fn on_numbers(self, [a, b, c]: [f64; 3]) -> f64 {
         self.value(pulp::Scalar, a, b, c)
     }
-}
-
-#[inline(always)]
-fn each_lane<S: Simd>(mut a: S::f64s, b: S::f64s, f: fn(f64, f64) -> f64) -> S::f64s {
-    let lanes: &mut [f64] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut a));
-    for (a, &b) in lanes.iter_mut().zip(bytemuck::cast_slice(std::slice::from_ref(&b))) {
-        *a = f(*a, b);
-    }
-    a
 }

@@ -15,8 +15,10 @@ macro_rules! return_if_scalar {
 mod elementary;
 mod fits;
 mod gamma;
+mod ordinary;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use elementary::{exp, exp_m1, ln, ln_1p, ln_1p_unit, sqrt};
 pub(crate) use gamma::{ln_gamma, stirling, stirling_1, stirling_2};
+pub(crate) use ordinary::{cos, pow, sin};
