@@ -22,7 +22,7 @@ pub(crate) static FAMILY: Family = Family {
     log_density: |x, args| match args[0].inside(Op::InvLogit) {
         // 1 - inv_logit(z) = inv_logit(-z), so one term serves both outcomes.
         Some(z) => -((1.0 - 2.0 * x) * z).softplus(),
-        None => x.xlogy(args[0]) + (1.0 - x).abs().xlogy(1.0 - args[0]),
+        None => x.xlogy(args[0]) + (1.0 - x).abs().xlog1my(args[0]),
     },
     typical: None,
     draw: Some(|rng, args, out| each(args, out, |[prob]| f64::from(rng.random::<f64>() < prob))),

@@ -33,7 +33,7 @@ pub(super) fn log_density<'g>(x: Sym<'g>, a: Sym<'g>, b: Sym<'g>, total: Sym<'g>
         (own - 0.5) * (other / own).ln_1p() - own.unary(Op::Stirling)
     };
     let whole = 0.5 * total.ln() + total.unary(Op::Stirling) - LN_SQRT_2PI;
-    (a - 1.0).xlogy(x) + (b - 1.0).xlogy(1.0 - x) + (part(a, b) + part(b, a) + whole)
+    (a - 1.0).xlogy(x) + (b - 1.0).xlog1my(x) + (part(a, b) + part(b, a) + whole)
 }
 
 pub(super) fn typical(mean: f64, total: f64) -> (f64, f64) {

@@ -35,7 +35,7 @@ fn log_density<'g>(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
             rarer(size, x) * log_odds - size * log_odds.softplus()
         }
         // `abs` changes nothing in the support, and shows the sign to the proof of concavity.
-        None => x.xlogy(prob) + (size - x).abs().xlogy(1.0 - prob),
+        None => x.xlogy(prob) + (size - x).abs().xlog1my(prob),
     };
     trials + ln_choose(size, x)
 }

@@ -60,7 +60,7 @@ fn compose(op: Op, [x, y, _]: [Sym<'_>; 3], [a, b, c]: [Bend; 3]) -> Bend {
         Op::Mul | Op::Scale if b.fixed => a.times(y),
         Op::Select if a.fixed => Bend::new(b.convex && c.convex, b.concave && c.concave),
         Op::Guard => Bend::new(false, a.affine() && b.affine() && c.affine()),
-        Op::Abs | Op::Square => Bend::new(a.affine(), false),
+        Op::Abs | Op::Square | Op::LnGamma => Bend::new(a.affine(), false),
         Op::Exp | Op::ExpM1 => Bend::new(a.convex, false),
         Op::LnAddExp => Bend::new(a.convex && b.convex, false),
         Op::Ln | Op::Ln1p | Op::Sqrt => Bend::new(false, a.concave),

@@ -56,7 +56,7 @@ fn chain<'g>(
         (Op::Pow, _) => value * a.select(a, one).ln(),
         (Op::Select, 1) => return a.select(adjoint, zero),
         (Op::Select, 2) => return a.select(zero, adjoint),
-        (Op::Select | Op::Less | Op::Guard, _) => zero,
+        (Op::Select | Op::Less | Op::Guard, _) => return zero,
         (Op::Abs, _) => zero.less(a) - a.less(zero),
         (Op::Square, _) => 2.0 * a,
         (Op::Sqrt, _) => 0.5 / value,

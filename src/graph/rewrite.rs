@@ -142,10 +142,22 @@ impl<'g> Sym<'g> {
 
     /// `self * ln(y)`, and 0 where `self` is 0.
     pub(crate) fn xlogy(self, y: Self) -> Self {
-        match y.view() {
-            View::Op(Op::Exp | Op::InvLogit, _) => self * y.ln(),
-            _ => self.scale(y.ln()),
+        let log = y.ln();
+        // In a row where both are 0, the derivatives of the log would be infinite, and theirs NaN.
+        let at_risk = y.varies() && y.has_param() && !self.has_param() && self.range().lo <= 0.0;
+        match (y.view(), log.view()) {
+            (View::Op(Op::Exp | Op::InvLogit, _), _) => self * log,
+            (_, View::Op(op @ (Op::Ln | Op::Ln1p), [arg, ..])) if at_risk => {
+                self * self.select(arg, self.constant(1.0)).unary(op)
+            }
+            _ => self.scale(log),
         }
+    }
+
+    /// `self * ln(1 - y)`, and 0 where `self` is 0.
+    pub(crate) fn xlog1my(self, y: Self) -> Self {
+        // A constant `1 - y` would be rounded before the log could see its form.
+        if y.as_const().is_some() { self.scale((-y).ln_1p()) } else { self.xlogy(1.0 - y) }
     }
 
     pub(crate) fn pow(self, power: Self) -> Self {
@@ -196,10 +208,10 @@ impl<'g> Sym<'g> {
         match self.view() {
             View::Op(Op::Exp, [x, ..]) => x,
             View::Op(Op::InvLogit, [x, ..]) => -(-x).softplus(),
-            // The log of each factor is needed less often than the log of their product.
+            // The log of each factor is needed less often than the log of their product, or is free.
             View::Op(Op::Mul, [a, b, _])
                 if self.has_param()
-                    && self.has_column()
+                    && (self.has_column() || b.inside(Op::Exp).or(a.inside(Op::Exp)).is_some())
                     && [a, b].iter().all(|&x| x.range().lo >= 0.0 && simple(x)) =>
             {
                 a.ln() + b.ln()
@@ -212,7 +224,7 @@ impl<'g> Sym<'g> {
         match (self.inside(Op::Exp), self.negated().and_then(|p| p.inside(Op::InvLogit))) {
             (Some(x), _) => x.softplus(),
             (_, Some(x)) => -x.softplus(),
-            _ => self.unary(Op::Ln1p),
+            _ => self.inside(Op::ExpM1).unwrap_or_else(|| self.unary(Op::Ln1p)),
         }
     }
 

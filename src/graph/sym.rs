@@ -110,7 +110,7 @@ impl<'g> Sym<'g> {
         }
     }
 
-    /// Bounds on the value wherever it is a number.
+    /// Bounds on the value wherever it is a number, and has not come from dividing by -0.
     pub(crate) fn range(self) -> Range {
         self.graph.node(self.id).range
     }
