@@ -22,6 +22,8 @@ pub(crate) mod ordered_logit;
 mod plain;
 mod poisson;
 mod student_t;
+#[cfg(test)]
+mod tests;
 mod uniform;
 mod variate;
 mod zero_inflated_poisson;

@@ -1,0 +1,124 @@
+//! Each operation on vectors, against a plain statement of it.
+
+use std::f64::consts::FRAC_PI_2;
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::plain::stirling;
+use super::{agrees, run};
+use crate::graph::{Graph, Op, Range};
+use crate::numeric::on_each_instruction_set;
+use crate::random::{Rng, stream};
+
+/// The value of `op` of its arguments, and the error allowed.
+fn statement(op: Op, [a, b, c]: [f64; 3]) -> (f64, f64) {
+    let exactly = |value: f64| (value, 0.0);
+    let within = |relative: f64, value: f64| (value, relative * value.abs() + 2e-323);
+    let rounded = |value: f64| within(1e-15, value);
+    match op {
+        Op::Add => exactly(a + b),
+        Op::Sub => exactly(a - b),
+        Op::Mul => exactly(a * b),
+        Op::Div => exactly(a / b),
+        Op::Scale => exactly(if a == 0.0 { 0.0 } else { a * b }),
+        Op::Pow if a.powf(b).fract() == 0.0 => exactly(a.powf(b)),
+        Op::Pow => within(1e-14, a.powf(b)),
+        Op::Less => exactly(f64::from(a < b)),
+        Op::Select => exactly(if a == 0.0 { c } else { b }),
+        Op::Guard => exactly(f64::from(b <= a && a <= c).ln()),
+        Op::Abs => exactly(a.abs()),
+        Op::Square => exactly(a * a),
+        Op::Sqrt => exactly(a.sqrt()),
+        Op::Exp => rounded(a.exp()),
+        Op::ExpM1 => rounded(a.exp_m1()),
+        Op::Ln => rounded(a.ln()),
+        Op::Ln1p | Op::Excess => rounded(a.ln_1p()),
+        Op::Sin => rounded(a.sin()),
+        Op::Cos => rounded(a.cos()),
+        Op::LnGamma => within(1e-14, if a < 0.0 { f64::NAN } else { libm::lgamma(a) }),
+        // The recurrence of the reference cancels two or three digits.
+        Op::Stirling => within(1e-12, stirling(a)[0]),
+        Op::Stirling1 => within(1e-12, stirling(a)[1]),
+        Op::Stirling2 => within(1e-12, stirling(a)[2]),
+        Op::Decay => rounded((-a.abs()).exp()),
+        Op::InvLogit if a < -40.0 => rounded(a.exp()),
+        Op::InvLogit => rounded(1.0 / (1.0 + (-a).exp())),
+        Op::LnAddExp => {
+            let (top, excess) = (a.max(b), (-(a - b).abs()).exp().ln_1p());
+            (top + excess, rounded(top.abs() + excess).1)
+        }
+    }
+}
+
+const EDGES: [f64; 11] =
+    [0.0, 5e-324, 1e-310, f64::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, f64::MAX, f64::INFINITY, f64::NAN];
+
+fn number(rng: &mut Rng) -> f64 {
+    let size = match rng.random_range(0..7) {
+        0 => *EDGES.choose(rng).unwrap(),
+        1 => f64::from_bits(rng.random()),
+        2 => rng.random_range(0.0..800.0),
+        3 => f64::from(rng.random_range(0..20)),
+        4 => 10f64.powf(rng.random_range(0.0..10.0)).floor() * FRAC_PI_2,
+        _ => rng.random_range(0.0..4.0),
+    };
+    if rng.random_bool(0.3) { -size } else { size }
+}
+
+/// Every triple of edges, and more triples at random: an odd number, so that a vector is left short.
+fn arguments() -> [Vec<f64>; 3] {
+    let edges: Vec<f64> = EDGES.iter().flat_map(|&x| [x, -x]).collect();
+    let (n, mut rng) = (edges.len(), stream(1, "operations", 0));
+    [1, n, n * n].map(|period| {
+        let mut column: Vec<f64> = (0..n * n * n).map(|at| edges[at / period % n]).collect();
+        column.extend((0..20_001).map(|_| number(&mut rng)));
+        column
+    })
+}
+
+/// Checks `op` with the operands in the bits of `shared` as parameters and the others as columns.
+fn check(op: Op, shared: u32, params: [f64; 3], columns: [&[f64]; 3]) {
+    let graph = Graph::new();
+    let is_shared = |k: usize| shared >> k & 1 == 1;
+    let args = [0, 1, 2].map(|k| match is_shared(k) {
+        true => graph.param(k, Range::ALL),
+        false => graph.column(k, Range::ALL),
+    });
+    let node = match op {
+        Op::InvLogit => args[0].inv_logit(),
+        Op::LnAddExp => args[0].ln_add_exp(args[1]),
+        _ => graph.raw(op, &args[..op.arity()]),
+    };
+    for (row, &got) in run(&[node], &params, &columns)[0].iter().enumerate() {
+        let args = [0, 1, 2].map(|k| if is_shared(k) { params[k] } else { columns[k][row] });
+        if op != Op::Excess || (0.0..=1.0).contains(&args[0]) {
+            let (want, tolerance) = statement(op, args);
+            assert!(agrees(got, want, tolerance), "{op:?} of {args:?}: {got:e} is not {want:e}");
+        }
+    }
+}
+
+#[test]
+fn every_operation_holds_on_columns() {
+    let columns = arguments();
+    on_each_instruction_set(|| {
+        Op::ALL
+            .iter()
+            .for_each(|&op| check(op, 0, [0.0; 3], columns.each_ref().map(Vec::as_slice)));
+    });
+}
+
+#[test]
+fn every_operation_holds_with_any_operands_shared_by_the_rows() {
+    let mut rng = stream(2, "operations", 0);
+    on_each_instruction_set(|| {
+        for &op in Op::ALL {
+            for shared in (1..1 << op.arity()).flat_map(|shared| [shared; 20]) {
+                let params = [(); 3].map(|()| number(&mut rng));
+                let columns = [(); 3].map(|()| [(); 19].map(|()| number(&mut rng)));
+                check(op, shared, params, columns.each_ref().map(|column| &column[..]));
+            }
+        }
+    });
+}
