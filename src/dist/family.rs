@@ -102,6 +102,8 @@ pub(crate) enum Edge {
 /// A draw is NaN where the arguments do not go together, or it is too large for a number.
 pub(crate) type Draw = fn(rng: &mut Rng, args: &[&[f64]], out: &mut [f64]);
 
+type Typical = fn(args: &[f64]) -> (f64, f64);
+
 #[derive(Debug)]
 pub(crate) struct Family {
     /// The book's name first, then others that formulas may use.
@@ -113,7 +115,7 @@ pub(crate) struct Family {
     /// With all constants. It need only be right inside the support and the arguments' domains.
     pub(crate) log_density: for<'g> fn(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g>,
     /// A middling value and a rough spread, for starts. Families that are never priors have none.
-    pub(crate) typical: Option<fn(args: &[f64]) -> (f64, f64)>,
+    pub(crate) typical: Option<Typical>,
     pub(crate) draw: Option<Draw>,
 }
 

@@ -254,8 +254,9 @@ fn derivatives_agree_with_hyper_dual_numbers() {
         let value = case.tree.build(&graph);
         let [first, other] = case.by.map(|k| derivative(value, k));
         let results = case.run(&[value, first, other, derivative(first, case.by[1])]);
-        for row in 0..ROWS {
-            for (k, reference) in case.reference(row, &mut rng).into_iter().enumerate().skip(1) {
+        let references: Vec<_> = (0..ROWS).map(|row| case.reference(row, &mut rng)).collect();
+        for (row, references) in references.into_iter().enumerate() {
+            for (k, reference) in references.into_iter().enumerate().skip(1) {
                 let (Some((want, tolerance)), got) = (reference, results[k][row]) else { continue };
                 assert!(
                     agrees(got, want, tolerance),
