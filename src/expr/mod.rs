@@ -27,7 +27,9 @@ pub use handle::{Col, Defined, Entry, Param, Vector, col};
 pub(crate) use lower::{Leaves, Statistic};
 pub(crate) use matrix::{Basis, Knots};
 pub use matrix::{Matrix, bspline, bspline_at, matrix};
-pub(crate) use print::{Names, continues_name, line_symbol, number, quoted, starts_name, symbol};
+pub(crate) use print::{
+    Names, column_symbol, continues_name, line_symbol, number, quoted, starts_name, symbol,
+};
 
 use crate::limits;
 

@@ -61,8 +61,7 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
             Token::Number(x) if x.is_sign_negative() => (number(*x), Binding::Sign),
             Token::Number(x) => (number(*x), Binding::Atom),
             Token::Pi => ("pi".to_owned(), Binding::Atom),
-            Token::Column(column) if &**column == "pi" => ("`pi`".to_owned(), Binding::Atom),
-            Token::Column(column) => (symbol(column).into_owned(), Binding::Atom),
+            Token::Column(column) => (column_symbol(column).into_owned(), Binding::Atom),
             Token::Name(handle) => (line_symbol(names.name(*handle)).into_owned(), Binding::Atom),
             Token::Index(_, column) => (format!("{}[{}]", name(), symbol(column)), Binding::Atom),
             Token::Entry(_, label) => (format!("{}[{}]", name(), quoted(label)), Binding::Atom),
@@ -155,6 +154,11 @@ pub(crate) fn number(x: f64) -> String {
 /// A name, in backticks unless R would read it bare.
 pub(crate) fn symbol(name: &str) -> Cow<'_, str> {
     if is_plain(name) { name.into() } else { enclosed(name, '`').into() }
+}
+
+/// The name of a column. In backticks, `pi` is never the number.
+pub(crate) fn column_symbol(name: &str) -> Cow<'_, str> {
+    if name == "pi" { enclosed(name, '`').into() } else { symbol(name) }
 }
 
 /// The name of a parameter or a definition, which may also be bare as `b[1]`.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Line, Model, Role, Shape, Spec};
 use crate::dist::{Dist, custom, ordered_logit};
-use crate::expr::{Expr, Func, Handle, Names, Token, line_symbol, quoted, symbol};
+use crate::expr::{Expr, Func, Handle, Names, Token, column_symbol, line_symbol, quoted, symbol};
 
 /// The names as one line sees them.
 pub(crate) struct Scope<'a> {
@@ -22,7 +22,7 @@ impl Names for Scope<'_> {
             Some(Shape::Group(column)) => {
                 format!("{}[{}]", symbol(&self.line.name), symbol(column))
             }
-            _ if self.line.is_outcome() => symbol(&self.line.name).into_owned(),
+            _ if self.line.is_outcome() => column_symbol(&self.line.name).into_owned(),
             Some(Shape::Vector) => symbol(&self.line.name).into_owned(),
             _ => line_symbol(&self.line.name).into_owned(),
         }

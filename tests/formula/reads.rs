@@ -137,6 +137,7 @@ fn pi_is_the_last_meaning_of_its_name() {
     let column = Model::parse(text, &table(&["y", "pi"])).unwrap();
     assert_ne!(column, Model::parse(text, &data()).unwrap());
     assert!(Model::parse(&column.to_string(), &data()).is_err());
+    assert_line("pi ~ custom(-abs(pi - a)), a ~ dnorm()", "`pi` ~ custom(-abs(`pi` - a))");
     assert_line("y ~ dbern(pi), pi ~ dunif()", "pi ~ dunif(0, 1)");
 }
 

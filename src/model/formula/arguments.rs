@@ -6,6 +6,9 @@ use super::fault::{Fault, Parsed, fault};
 use super::lex::Kind;
 use crate::error::list;
 
+/// For each argument of a function, the names that it goes by.
+pub(super) type Slots<'s> = &'s [&'s [&'s str]];
+
 pub(super) struct Call<'a> {
     pub(super) name: &'a str,
     pub(super) arguments: Vec<Argument<'a>>,
@@ -34,8 +37,8 @@ impl<'a> Cursor<'_, 'a> {
 }
 
 impl<'a> Call<'a> {
-    /// The argument given for each of `slots`, which lists the names that the slot goes by.
-    pub(super) fn matched(self, slots: &[&[&str]]) -> Parsed<'a, Vec<Option<Argument<'a>>>> {
+    /// The argument given for each of `slots`.
+    pub(super) fn matched(self, slots: Slots) -> Parsed<'a, Vec<Option<Argument<'a>>>> {
         let Self { name: function, mut arguments } = self;
         let takes = || match &slots.iter().map(|slot| slot[0]).collect::<Vec<_>>()[..] {
             [] => "none".to_owned(),

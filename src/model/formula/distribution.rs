@@ -1,6 +1,6 @@
 //! From a call right of `~` to a family with all its arguments.
 
-use super::arguments::{Argument, Call};
+use super::arguments::{Argument, Call, Slots};
 use super::expression::{Step, Steps};
 use super::fault::{Fault, Parsed, fault};
 use crate::dist::{FAMILIES, Family, ordered_logit};
@@ -31,7 +31,7 @@ const DEFAULTS: [(&str, &[f64]); 8] = [
 struct Variant {
     name: &'static str,
     family: &'static str,
-    slots: &'static [&'static [&'static str]],
+    slots: Slots<'static>,
     rewrite: fn(&mut Vec<Steps>),
 }
 

@@ -1,6 +1,6 @@
 //! Expressions, with R's precedence, read straight into postfix order.
 
-use super::arguments::{Argument, Call};
+use super::arguments::{Argument, Call, Slots};
 use super::cursor::{Cursor, Name, Reference, Subscript};
 use super::fault::{Fault, Parsed, fault};
 use super::lex::Kind;
@@ -27,7 +27,7 @@ pub(super) struct Factor<'a> {
 pub(super) type Steps<'a> = Vec<Step<'a>>;
 
 /// Functions besides [`Func::NAMED`]: their arguments, and the steps that follow those.
-const REWRITTEN: [(&str, &[&[&str]], &[Step]); 5] = [
+const REWRITTEN: [(&str, Slots, &[Step]); 5] = [
     ("logistic", &[&["x"]], &[Step::Call(Func::InvLogit)]),
     ("plogis", &[&["q"]], &[Step::Call(Func::InvLogit)]),
     ("log2", &[&["x"]], &log_to_base(2.0)),
@@ -148,7 +148,7 @@ fn misplaced_product(at: &str) -> Fault<'_> {
 fn function<'a>(call: Call<'a>, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
     let name = call.name;
     let named = Func::NAMED.iter().find(|named| named.0 == name).map(|named| [Step::Call(named.1)]);
-    let (slots, after): (&[&[&str]], &[Step]) =
+    let (slots, after): (Slots, &[Step]) =
         match (&named, REWRITTEN.iter().find(|known| known.0 == name)) {
             (Some(step), _) => (&[&["x"]], step),
             (None, Some(&(_, slots, after))) => (slots, after),

@@ -102,3 +102,16 @@ fn read(text: &str, data: &Data, constants: &[(&str, f64)]) -> Result<Model> {
         // No small repair helps a model that needs what the language lacks, so that comes first.
         .map_err(|fault| foreign::find(&lexemes).unwrap_or(fault).shown_in(text))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn column_names_stand_in_for_a_table() {
+        let text = "y ~ dnorm(X %*% b, x)\nb ~ dnorm(0, 1)";
+        let columns = ["y", "x", "X.1", "x"].map(String::from);
+        assert_eq!(Model::parse_among(text, &columns).unwrap().to_string(), text);
+        assert_eq!(Model::parse_among(text, &columns[..2]).unwrap_err().names(), ["X"]);
+    }
+}
