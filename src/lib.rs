@@ -3,6 +3,7 @@
 pub mod compare;
 pub mod data;
 pub mod dist;
+mod engine;
 mod error;
 pub mod expr;
 mod graph;

@@ -1,0 +1,135 @@
+//! The map from unconstrained coordinates to parameters, and its chain rule.
+//!
+//! Each coordinate is first taken into its own interval. Cutpoints after the first are positive
+//! steps, which are then summed.
+
+use crate::graph::Range;
+use crate::numeric::Arrow;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Space {
+    /// The support of each parameter.
+    pub(crate) support: Vec<Range>,
+    /// The interval of each coordinate: the support, or for a step the positive numbers.
+    pub(crate) bounds: Vec<Range>,
+    /// The coordinates with a finite bound.
+    pub(crate) bounded: Vec<usize>,
+    pub(crate) ordered: Vec<Vec<usize>>,
+}
+
+/// The map at one point.
+#[derive(Clone, Debug)]
+pub(crate) struct Chart {
+    pub(crate) params: Vec<f64>,
+    /// The derivative of each coordinate's own map.
+    pub(crate) slope: Vec<f64>,
+    /// The second derivative over the first, which is also the derivative of the log Jacobian.
+    bend: Vec<f64>,
+}
+
+impl Space {
+    pub(super) fn new(support: Vec<Range>, ordered: Vec<Vec<usize>>) -> Self {
+        let mut bounds = support.clone();
+        ordered.iter().flat_map(|chain| &chain[1..]).for_each(|&at| bounds[at] = Range::POSITIVE);
+        let bounded = (0..bounds.len()).filter(|&at| bounds[at] != Range::ALL).collect();
+        Self { support, bounds, bounded, ordered }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.bounds.len()
+    }
+
+    pub(crate) fn chart(&self) -> Chart {
+        Chart { params: vec![0.0; self.len()], slope: vec![1.0; self.len()], bend: vec![0.0; self.len()] }
+    }
+
+    /// Moves `chart` to `position`, and returns the log Jacobian. That is minus infinity if the
+    /// parameters leave their support, by rounding or as a sum of steps.
+    #[inline]
+    pub(crate) fn constrain(&self, position: &[f64], chart: &mut Chart) -> f64 {
+        chart.params.copy_from_slice(position);
+        let mut ln_jacobian = 0.0;
+        for &at in &self.bounded {
+            let (u, Range { lo, hi }) = (position[at], self.bounds[at]);
+            let (value, slope, bend, ln_slope) = if lo.is_finite() && hi.is_finite() {
+                let (half, decay) = (hi / 2.0 - lo / 2.0, (-u.abs()).exp());
+                // The share of half the width that lies between the value and the nearer end.
+                let near = 2.0 * decay / (1.0 + decay);
+                // Each form keeps the digits that matter where it is used.
+                let value = match u {
+                    -0.01..0.01 => lo / 2.0 + hi / 2.0 + half * (u / 2.0).tanh(),
+                    ..0.0 => lo + half * near,
+                    _ => hi - half * near,
+                };
+                let slope = half * near * (1.0 - near / 2.0);
+                (value, slope, (1.0 - near).copysign(-u), slope.ln())
+            } else {
+                let step = u.exp();
+                if lo.is_finite() { (lo + step, step, 1.0, u) } else { (hi - step, -step, 1.0, u) }
+            };
+            (chart.params[at], chart.slope[at], chart.bend[at]) = (value, slope, bend);
+            ln_jacobian += if self.bounds[at].surrounds(value) { ln_slope } else { f64::NEG_INFINITY };
+        }
+        for pair in self.ordered.iter().flat_map(|chain| chain.windows(2)) {
+            chart.params[pair[1]] += chart.params[pair[0]];
+            if !self.support[pair[1]].surrounds(chart.params[pair[1]]) {
+                return f64::NEG_INFINITY;
+            }
+        }
+        ln_jacobian
+    }
+
+    /// The position of `params`. It is not finite if they are outside the support.
+    pub(crate) fn unconstrain(&self, params: &[f64]) -> Vec<f64> {
+        let mut position = params.to_vec();
+        for pair in self.ordered.iter().flat_map(|chain| chain.windows(2)) {
+            position[pair[1]] -= params[pair[0]];
+        }
+        for &at in &self.bounded {
+            let (x, Range { lo, hi }) = (position[at], self.bounds[at]);
+            position[at] = match (lo.is_finite(), hi.is_finite()) {
+                (true, true) => match (x - (lo / 2.0 + hi / 2.0)) / (hi / 2.0 - lo / 2.0) {
+                    centred @ -0.5..0.5 => 2.0 * centred.atanh(),
+                    _ => (x - lo).ln() - (hi - x).ln(),
+                },
+                (true, false) => (x - lo).ln(),
+                _ => (hi - x).ln(),
+            };
+        }
+        position
+    }
+
+    /// Turns a gradient in the parameters into one in the coordinates.
+    #[inline]
+    pub(crate) fn pull_gradient(&self, chart: &Chart, gradient: &mut [f64], jacobian: bool) {
+        for pair in self.ordered.iter().flat_map(|chain| chain.windows(2).rev()) {
+            gradient[pair[0]] += gradient[pair[1]];
+        }
+        for &at in &self.bounded {
+            gradient[at] = gradient[at] * chart.slope[at] + if jacobian { chart.bend[at] } else { 0.0 };
+        }
+    }
+
+    /// The same for minus the Hessian, given the `gradient` in the coordinates.
+    pub(crate) fn pull_curvature(&self, chart: &Chart, gradient: &[f64], curvature: &mut Arrow, jacobian: bool) {
+        let shape = curvature.shape.clone();
+        for pair in self.ordered.iter().flat_map(|chain| chain.windows(2).rev()) {
+            let (to, from) = (pair[0], pair[1]);
+            let corner = curvature.get(to, to) + 2.0 * curvature.get(to, from) + curvature.get(from, from);
+            for other in 0..self.len() {
+                if let Some(slot) = shape.slot(to, other) {
+                    curvature.values[slot] = if other == to { corner } else { curvature.values[slot] + curvature.get(from, other) };
+                }
+            }
+        }
+        if self.bounded.is_empty() {
+            return;
+        }
+        curvature.for_each_mut(|i, j, value| *value = *value * chart.slope[i] * chart.slope[j]);
+        for (&at, slot) in self.bounded.iter().filter_map(|at| Some((at, shape.slot(*at, *at)?))) {
+            let bend = chart.bend[at];
+            let (own, extra) = if jacobian { (gradient[at] - bend, (1.0 - bend * bend) / 2.0) } else { (gradient[at], 0.0) };
+            curvature.values[slot] += extra - own * bend;
+        }
+    }
+}

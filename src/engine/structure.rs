@@ -1,0 +1,102 @@
+//! What the parameters do in a model, as far as inference needs to know.
+
+use rustc_hash::FxHashSet;
+
+use super::Schema;
+use super::statement::Statement;
+use crate::dist::{Effect, Family, flat};
+use crate::expr::Token;
+use crate::graph::{Op, Range, Sym, View};
+use crate::model::{Line, Shape};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Structure {
+    /// For each parameter, whether all it does to the outcomes is to set their spread.
+    pub(crate) spreads: Vec<bool>,
+    /// The parameters that are estimated scales of other parameters.
+    pub(crate) scales: Vec<usize>,
+    /// Whether the log density is provably concave while the spreads and scales are held fixed.
+    pub(crate) concave: bool,
+    /// The lines that a sampler may write as `shift + stretch * z`.
+    pub(crate) stretched: Vec<usize>,
+    /// For each parameter, whether its prior is flat.
+    pub(crate) flat: Vec<bool>,
+}
+
+impl Structure {
+    pub(super) fn of(schema: &Schema, statements: &[Statement<'_, '_>], densities: &[Sym<'_>]) -> Self {
+        let n = schema.len();
+        let (mut spreads, mut locations, mut centred, mut flat) = (vec![false; n], vec![false; n], vec![false; n], vec![false; n]);
+        let (outcomes, priors): (Vec<_>, Vec<_>) = statements.iter().partition(|statement| statement.line.is_outcome());
+        for outcome in &outcomes {
+            for (k, arg) in outcome.args.iter().enumerate() {
+                let marks = if is_spread(outcome.family, k) { &mut spreads } else { &mut locations };
+                arg.params().into_iter().for_each(|at| marks[at] = true);
+            }
+        }
+        let (mut scales, mut stretched) = (Vec::new(), Vec::new());
+        for prior in &priors {
+            let (family, span, vector) = (prior.family, schema.span(prior.line), prior.line.shape() != Some(&Shape::Scalar));
+            // Where one argument does everything, as a rate does, it sets the spread too.
+            let all = vector && !(0..prior.args.len()).any(|k| is_spread(family, k));
+            let args = prior.args.iter().enumerate().filter(|&(k, _)| all || is_spread(family, k));
+            let estimated = args.flat_map(|(_, arg)| arg.params()).filter(|at| !span.contains(at));
+            // A scalar may share the outcome's sd, as in the conjugate prior: the data pin that down.
+            let before = scales.len();
+            scales.extend(estimated.filter(|&at| vector || !spreads[at]));
+            if scales.len() > before && can_stretch(schema, prior) {
+                stretched.push(prior.line.handle.line);
+            }
+            centred[span.clone()].fill(vector && family.position_of(Effect::Shift).is_some_and(|k| prior.args[k].is(0.0)));
+            flat[span].fill(family.is(&flat::FAMILY));
+        }
+        if centred.contains(&true) {
+            outcomes.iter().flat_map(|outcome| &outcome.args).for_each(|&arg| multipliers(arg, &centred, &mut scales));
+        }
+        scales.sort_unstable();
+        scales.dedup();
+        spreads.iter_mut().zip(locations).for_each(|(spread, location)| *spread &= !location);
+        let mut free: Vec<bool> = spreads.iter().map(|spread| !spread).collect();
+        scales.iter().for_each(|&at| free[at] = false);
+        Self { concave: densities.iter().all(|density| density.is_concave(&free)), spreads, scales, stretched, flat }
+    }
+}
+
+fn is_spread(family: &Family, position: usize) -> bool {
+    matches!(family.arg(position).effect, Effect::Stretch | Effect::Spread)
+}
+
+/// Whether `shift + stretch * z` has the parameter's support, and means the same wherever it is used.
+fn can_stretch(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
+    let (span, arg) = (schema.span(prior.line), |effect| prior.family.position_of(effect).map(|k| prior.args[k]));
+    let unshifted = arg(Effect::Shift).is_none_or(|shift| shift.is(0.0));
+    let kept = |&range: &Range| range == Range::ALL || (unshifted && range == Range::POSITIVE);
+    let by_own_column = |token: &Token| match (token, prior.line.shape()) {
+        (Token::Index(_, column), Some(Shape::Group(own))) if **column == **own => true,
+        _ => token.handle() != Some(prior.line.handle),
+    };
+    arg(Effect::Stretch).is_some_and(Sym::has_param)
+        && schema.frozen.support[span.clone()].iter().all(kept)
+        && !schema.frozen.ordered.iter().flatten().any(|at| span.contains(at))
+        && (!prior.args.iter().any(|arg| arg.varies()) || schema.spec().lines.iter().flat_map(Line::tokens).all(by_own_column))
+}
+
+/// Adds the parameters in each `scale` of `z[g] * scale`, where `z` has a `centred` prior.
+fn multipliers(arg: Sym<'_>, centred: &[bool], scales: &mut Vec<usize>) {
+    // The nodes that are linear in centred effects, with no other parameter.
+    let mut effects = FxHashSet::default();
+    for node in arg.graph().walk(&[arg], Sym::has_param) {
+        let is_effect = match node.view() {
+            View::Op(Op::Add | Op::Sub, [a, b, _]) => effects.contains(&a) && effects.contains(&b),
+            View::Op(Op::Mul, [a, b, _]) => [(a, b), (b, a)].into_iter().any(|(effect, factor)| {
+                let is_scale = !factor.varies() || (!factor.has_column() && factor.range().lo >= 0.0);
+                if effects.contains(&effect) && factor.has_param() && is_scale && effect.params().len() > 1 {
+                    scales.extend(factor.params());
+                }
+                effects.contains(&effect) && !factor.has_param()
+            }),
+            _ => node.as_params().is_some_and(|at| centred[at.start]),
+        };
+        effects.extend(is_effect.then_some(node));
+    }
+}

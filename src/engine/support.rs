@@ -1,0 +1,89 @@
+//! A parameter's support: its prior's, cut to the domain of any argument that it fills.
+
+use super::Lowering;
+use crate::dist::{Effect, custom, flat, ordered_logit};
+use crate::error::{Result, err, list};
+use crate::expr::number;
+use crate::graph::{Op, Range, Sym, View};
+
+/// The support of each parameter, and the chains of cutpoints.
+pub(super) fn find(lowering: &mut Lowering<'_, '_>) -> Result<(Vec<Range>, Vec<Vec<usize>>)> {
+    let (schema, spec) = (lowering.schema, lowering.schema.spec());
+    let (mut cuts, mut ordered) = (vec![Range::ALL; schema.len()], Vec::<Vec<usize>>::new());
+    let mut priors = Vec::new();
+    for line in spec.order.iter().map(|&at| &spec.lines[at]) {
+        let Some(dist) = line.dist() else {
+            // Even a definition that no outcome uses must have its statistics fixed.
+            lowering.value(line)?;
+            continue;
+        };
+        let args = lowering.args(line)?;
+        for (k, &arg) in args.iter().enumerate() {
+            cut(arg, dist.family.arg(k).domain.range(), &mut cuts);
+        }
+        if dist.family.is(&ordered_logit::FAMILY) {
+            let place = |cutpoint: &Sym<'_>| cutpoint.as_params().filter(|_| !cutpoint.varies()).map(|at| at.start);
+            ordered.extend(args[1..].iter().map(place).collect::<Option<Vec<_>>>().filter(|chain| !ordered.contains(chain)));
+        }
+        priors.extend(line.shape().map(|_| (line, dist.family, args)));
+    }
+    let mut seen = vec![false; schema.len()];
+    if let Some(&at) = ordered.iter().flatten().find(|&&at| std::mem::replace(&mut seen[at], true)) {
+        let name = &schema.names.all[at];
+        return Err(err!(Model, "`{name}` is a cutpoint twice; lists of cutpoints must be the same or share none").naming([name]));
+    }
+
+    let mut support = cuts.clone();
+    for (line, family, args) in priors {
+        // An end that is itself estimated can be no further out than its own support.
+        let reach = |end: Sym<'_>| end.as_params().and_then(|at| support[at].iter().copied().reduce(Range::hull)).unwrap_or(end.range());
+        let [lo, hi] = family.support(lowering.graph.constant(0.0), &args).map(reach);
+        let own = Range::new(lo.lo, hi.hi);
+        for at in schema.span(line) {
+            let (name, range) = (&schema.names.all[at], own.meet(cuts[at]));
+            support[at] = range;
+            let ends = |range: Range| format!("{} to {}", number(range.lo), number(range.hi));
+            if own.lo >= own.hi {
+                return Err(err!(Model, "the prior of `{name}` runs from {}, which is empty", ends(own)).naming([name]));
+            }
+            if range.lo >= range.hi {
+                let error = err!(Model, "the prior of `{name}` runs from {}, but its use in the model needs {}", ends(own), ends(cuts[at]));
+                return Err(error.naming([name]));
+            }
+            // The mass that a cut removes must not depend on other parameters. It does not if the
+            // prior is cut at its centre and only stretched.
+            let centre = family.position_of(Effect::Shift).map(|k| args[k]);
+            let halved = centre.is_some_and(|centre| [range.lo, range.hi].iter().all(|&end| end.is_infinite() || centre.is(end)));
+            let normalised = range == own || halved || family.is(&flat::FAMILY) || family.is(&custom::FAMILY);
+            if !normalised && args.iter().any(|arg| arg.has_param()) {
+                let estimated = list(&schema.names.pick(args.iter().flat_map(|arg| arg.params())));
+                let error = err!(
+                    Model,
+                    "`{name}` must lie from {}, which cuts off a share of its prior that depends on {estimated}; give it a prior that stays in that range, or put the prior on its log or logit",
+                    ends(range)
+                );
+                return Err(error.naming([name]));
+            }
+        }
+    }
+    Ok((support, ordered))
+}
+
+/// Cuts the support of the parameter, if any, of which `arg` is a non-negative multiple.
+fn cut(mut arg: Sym<'_>, mut domain: Range, support: &mut [Range]) {
+    let mut greatest = 1.0;
+    while let View::Op(Op::Mul, [a, b, _]) = arg.view() {
+        let (factor, rest) = if a.has_param() { (b, a) } else { (a, b) };
+        if factor.has_param() || factor.range().lo < 0.0 || factor.range().hi == 0.0 {
+            return;
+        }
+        (arg, greatest) = (rest, greatest * factor.range().hi);
+    }
+    // The entries of a vector meet different rows, so the greatest factor binds only a scalar.
+    if greatest != 1.0 {
+        domain.hi = if greatest.is_finite() && !arg.varies() { domain.hi / greatest } else { f64::INFINITY };
+    }
+    for range in arg.as_params().map_or(&mut [][..], |at| &mut support[at]) {
+        *range = range.meet(domain);
+    }
+}
