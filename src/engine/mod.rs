@@ -25,7 +25,7 @@ mod tests;
 pub(crate) use lower::{Generate, Lowering};
 pub(crate) use names::Names;
 pub(crate) use posterior::Posterior;
-pub(crate) use prior::{Prior, check_args, draw_within};
+pub(crate) use prior::{Prior, draw_within};
 pub(crate) use program::{Batch, Evaluator, Order, Program, Weights};
 pub(crate) use schema::{Frozen, Schema};
 pub(crate) use source::Source;

@@ -15,6 +15,8 @@ pub(crate) struct Prior {
     pub(crate) family: &'static Family,
     pub(crate) span: ops::Range<usize>,
     values: Source,
+    /// The roots' nodes, if every entry has the same values of them.
+    shared: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Debug)]
@@ -34,7 +36,8 @@ impl Prior {
                 columns: lowering.store.columns.clone(),
             },
         };
-        Self { family: statement.family, span: lowering.schema.span(statement.line), values }
+        let shared = roots.iter().map(|root| (!root.varies()).then(|| root.id())).collect();
+        Self { family: statement.family, span: lowering.schema.span(statement.line), values, shared }
     }
 
     /// The priors of a model, each after those that it depends on, giving their arguments.
@@ -42,6 +45,11 @@ impl Prior {
         let spec = lowering.schema.spec();
         let params = spec.order.iter().map(|&at| &spec.lines[at]).filter(|line| line.shape().is_some());
         params.map(|line| lowering.statement(line).map(|prior| Self::new(lowering, &prior, &prior.args))).collect()
+    }
+
+    /// Whether this is surely the same distribution as `other`, for every entry.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.family.is(other.family) && self.shared.is_some() && self.shared == other.shared
     }
 
     /// For each entry in turn, calls `set` with its position, the roots end to end at each of
@@ -70,7 +78,7 @@ impl Prior {
 }
 
 /// Refuses an argument outside its domain. `args` are end to end, with one value for each draw.
-pub(crate) fn check_args(family: &Family, args: &[f64], draws: usize, place: impl Fn() -> String) -> Result<()> {
+fn check_args(family: &Family, args: &[f64], draws: usize, place: impl Fn() -> String) -> Result<()> {
     args.chunks(draws).enumerate().try_for_each(|(k, arg)| match family.arg(k).domain.first_outside(arg) {
         Some(draw) => Err(family.bad_arg(k, arg[draw], &format!("{}, draw {}", place(), draw + 1))),
         None => Ok(()),

@@ -1,8 +1,6 @@
 //! Look-ups by name or by handle.
 
-use std::borrow::Cow;
-
-use super::Model;
+use super::{Model, Spec};
 use crate::error::Result;
 use crate::expr::{Defined, Entry, Handle, Param, Vector};
 
@@ -12,42 +10,53 @@ pub trait Key: sealed::Sealed {}
 
 mod sealed {
     pub trait Sealed {
-        /// The name, where draws that came from no model have `None`.
-        fn name(&self, model: Option<&super::Model>) -> crate::Result<std::borrow::Cow<'_, str>>;
+        fn wanted(&self) -> super::Wanted;
     }
 }
 
-fn name_of(handle: Handle, model: Option<&Model>) -> Result<String> {
-    let empty = super::Spec::default();
-    Ok(model.map_or(&empty, |model| &model.0).line(handle)?.name.clone())
+/// A key that can be kept until its model is known.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    handle: Option<Handle>,
+    /// The name, or what follows the handle's name.
+    text: String,
+}
+
+impl Wanted {
+    /// The name, where draws that came from no model have `None`.
+    pub(crate) fn name(&self, model: Option<&Model>) -> Result<String> {
+        let empty = Spec::default();
+        let line = self.handle.map(|handle| model.map_or(&empty, |model| &model.0).line(handle)).transpose()?;
+        Ok([line.map_or("", |line| &line.name), &self.text].concat())
+    }
 }
 
 macro_rules! keys {
-    ($($Type:ty => |$key:ident, $model:pat_param| $name:expr,)*) => {$(
+    ($($Type:ty => |$key:ident| $handle:expr, $text:expr;)*) => {$(
         impl Key for $Type {}
 
         impl sealed::Sealed for $Type {
-            fn name(&self, $model: Option<&Model>) -> Result<Cow<'_, str>> {
+            fn wanted(&self) -> Wanted {
                 let $key = self;
-                Ok($name.into())
+                Wanted { handle: $handle, text: $text.into() }
             }
         }
     )*};
 }
 
 keys! {
-    str => |name, _| name,
-    String => |name, _| name,
-    Param => |param, model| name_of(param.0, model)?,
-    Defined => |defined, model| name_of(defined.0, model)?,
-    Vector => |vector, model| name_of(vector.0, model)?,
-    Entry => |entry, model| format!("{}[{}]", name_of(entry.0, model)?, entry.1),
+    str => |name| None, name;
+    String => |name| None, name;
+    Param => |param| Some(param.0), "";
+    Defined => |defined| Some(defined.0), "";
+    Vector => |vector| Some(vector.0), "";
+    Entry => |entry| Some(entry.0), format!("[{}]", entry.1);
 }
 
 impl<K: Key + ?Sized> Key for &K {}
 
 impl<K: Key + ?Sized> sealed::Sealed for &K {
-    fn name(&self, model: Option<&Model>) -> Result<Cow<'_, str>> {
-        (**self).name(model)
+    fn wanted(&self) -> Wanted {
+        (**self).wanted()
     }
 }

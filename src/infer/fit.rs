@@ -1,0 +1,223 @@
+//! The result of `map`.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use ndarray::{Array2, ArrayView1, ArrayView2};
+
+use super::Approximation;
+use crate::engine::{Batch, Schema};
+use crate::error::{Result, err};
+use crate::model::{Key, Model};
+use crate::numeric::{Arrow, Factor};
+use crate::summary::table::Digits;
+use crate::summary::{Precis, Row, Summarize, sealed};
+
+/// A Gaussian approximation to a posterior, from [`map`](crate::map).
+///
+/// It owns all that it needs to predict, and cloning it is cheap. Vectors and matrices are in the
+/// order of [`names`](Self::names).
+#[derive(Clone)]
+pub struct Fit(pub(crate) Arc<Quadratic>);
+
+pub(crate) struct Quadratic {
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) mode: Vec<f64>,
+    /// Minus the Hessian at the mode, which is what a saved fit keeps.
+    #[cfg(feature = "serde")]
+    pub(crate) precision: Arrow,
+    pub(crate) factor: Factor,
+    vcov: Array2<f64>,
+    rivals: Vec<Rival>,
+    pub(crate) facts: Facts,
+    approximation: OnceLock<Approximation>,
+}
+
+/// What a fit knows of the true posterior.
+pub(crate) enum Facts {
+    Live(Box<Batch>),
+    /// What was worked out before the fit was saved without its data.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    Stored { log_lik: f64, approximation: Approximation },
+}
+
+/// Another mode of the posterior with real mass, which the Gaussian leaves out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rival {
+    mode: Vec<f64>,
+    mass: f64,
+}
+
+impl Rival {
+    pub(crate) fn new(mode: Vec<f64>, mass: f64) -> Self {
+        Self { mode, mass: mass.min(f64::MAX) }
+    }
+
+    /// The parameters there, in the order of [`Fit::names`].
+    pub fn mode(&self) -> ArrayView1<'_, f64> {
+        ArrayView1::from(&self.mode)
+    }
+
+    /// Its approximate mass, as a multiple of the mass around the fit's own mode.
+    pub fn relative_mass(&self) -> f64 {
+        self.mass
+    }
+}
+
+impl Fit {
+    pub(crate) fn new(schema: Arc<Schema>, mode: Vec<f64>, precision: Arrow, rivals: Vec<Rival>, facts: Facts) -> Result<Self> {
+        let n = mode.len();
+        let inverted = precision.factor(&vec![0.0; n]).map(|factor| (factor.inverse(), factor));
+        let usable = |(vcov, _): &(Vec<f64>, Factor)| (0..n).all(|at| vcov[at * n + at].is_normal());
+        let (vcov, factor) = inverted.filter(usable).ok_or_else(|| {
+            err!(Flat, "the curvature at the mode is flat, or too large or small to hold in a number; centre and rescale the data").naming(&schema.names.all)
+        })?;
+        let vcov = Array2::from_shape_vec((n, n), vcov).expect("the inverse is square");
+        Ok(Self(Arc::new(Quadratic {
+            schema,
+            mode,
+            #[cfg(feature = "serde")]
+            precision,
+            factor,
+            vcov,
+            rivals,
+            facts,
+            approximation: OnceLock::new(),
+        })))
+    }
+
+    /// The model that was fitted.
+    pub fn model(&self) -> &Model {
+        &self.0.schema.model
+    }
+
+    /// The names of the parameters, with each entry of a vector named by its label, as `a[oak]`.
+    pub fn names(&self) -> &[String] {
+        &self.0.schema.names.all
+    }
+
+    /// The mode of all the parameters.
+    pub fn mode(&self) -> ArrayView1<'_, f64> {
+        ArrayView1::from(&self.0.mode)
+    }
+
+    /// The covariance matrix of all the parameters.
+    pub fn vcov(&self) -> ArrayView2<'_, f64> {
+        self.0.vcov.view()
+    }
+
+    /// One parameter's value at the mode.
+    ///
+    /// # Errors
+    ///
+    /// The name is unknown or is a whole vector, or the handle is from another model.
+    pub fn coef(&self, param: impl Key) -> Result<f64> {
+        Ok(self.0.mode[self.position(param)?])
+    }
+
+    /// One parameter's standard deviation.
+    ///
+    /// # Errors
+    ///
+    /// As for [`coef`](Self::coef).
+    pub fn sd(&self, param: impl Key) -> Result<f64> {
+        self.position(param).map(|at| self.sd_at(at))
+    }
+
+    /// The covariance of two parameters.
+    ///
+    /// # Errors
+    ///
+    /// As for [`coef`](Self::coef).
+    pub fn cov(&self, a: impl Key, b: impl Key) -> Result<f64> {
+        Ok(self.0.vcov[[self.position(a)?, self.position(b)?]])
+    }
+
+    /// The correlation of two parameters.
+    ///
+    /// # Errors
+    ///
+    /// As for [`coef`](Self::coef).
+    pub fn cor(&self, a: impl Key, b: impl Key) -> Result<f64> {
+        let (a, b) = (self.position(a)?, self.position(b)?);
+        Ok((self.0.vcov[[a, b]] / self.sd_at(a) / self.sd_at(b)).clamp(-1.0, 1.0))
+    }
+
+    /// The log likelihood at the mode, with all constants, summed over rows and outcomes.
+    pub fn log_lik(&self) -> f64 {
+        match &self.0.facts {
+            Facts::Live(density) => density.log_likelihood(&self.0.mode),
+            Facts::Stored { log_lik, .. } => *log_lik,
+        }
+    }
+
+    /// The other modes with real mass that the search found, heaviest first.
+    pub fn rivals(&self) -> &[Rival] {
+        &self.0.rivals
+    }
+
+    /// How well the Gaussian matches the posterior. It is worked out when first asked for.
+    pub fn approximation(&self) -> Approximation {
+        match &self.0.facts {
+            Facts::Stored { approximation, .. } => *approximation,
+            // Not `get_or_init`: a thread that waits for the pool may be handed another call of this.
+            Facts::Live(density) => self.0.approximation.get().copied().unwrap_or_else(|| {
+                let approximation = Approximation::of(self, density);
+                *self.0.approximation.get_or_init(|| approximation)
+            }),
+        }
+    }
+
+    fn position(&self, param: impl Key) -> Result<usize> {
+        self.0.schema.names.find(&param.wanted().name(Some(self.model()))?)
+    }
+
+    fn sd_at(&self, at: usize) -> f64 {
+        self.0.vcov[[at, at]].sqrt()
+    }
+
+    /// The warning about other modes, if there are any.
+    pub(crate) fn rival_note(&self) -> Option<String> {
+        let rival = self.rivals().first()?;
+        let gap = |at: &usize| (rival.mode[*at] - self.0.mode[*at]).abs() / self.sd_at(*at);
+        let at = (0..rival.mode.len()).max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
+        Some(format!(
+            "The posterior has {} modes with real mass, and this Gaussian covers one. Another, with `{}` near {}, has about {} times its mass.",
+            1 + self.rivals().len(),
+            self.names()[at],
+            Digits::default().format(rival.mode[at]),
+            Digits::default().format(rival.mass)
+        ))
+    }
+
+    fn table(&self, prob: f64) -> Precis {
+        let row = |(at, name): (usize, &String)| {
+            let support = self.0.schema.frozen.support[at];
+            Row::of_normal(name, self.0.mode[at], self.sd_at(at), (support.lo, support.hi), prob)
+        };
+        self.rival_note().into_iter().fold(Precis::new(self.names().iter().enumerate().map(row).collect(), prob), Precis::with_note)
+    }
+}
+
+impl Summarize for Fit {}
+
+impl sealed::Sealed for Fit {
+    fn precis(&self, prob: f64) -> Result<Precis> {
+        Ok(self.table(prob))
+    }
+}
+
+/// The model, and the book's 89% `precis`.
+impl fmt::Display for Fit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n\n{}", self.model(), self.table(0.89))
+    }
+}
+
+impl fmt::Debug for Fit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Fit");
+        fields.field("model", self.model()).field("names", &self.names()).field("mode", &self.0.mode);
+        fields.field("rivals", &self.rivals()).finish_non_exhaustive()
+    }
+}

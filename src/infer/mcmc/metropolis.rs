@@ -1,0 +1,166 @@
+//! Random-walk Metropolis, with its proposal adapted in the warm-up only
+//! (Haario, Saksman and Tamminen, 2001).
+
+use rand::RngExt;
+use rand_distr::Exp1;
+
+use super::chains::{Chain, Sampler, Settings, setters};
+use super::launch::{Launch, Terrain};
+use crate::data::Data;
+use crate::draws::{Draws, Tally};
+use crate::engine::Order;
+use crate::error::Result;
+use crate::infer::mvn::noise;
+use crate::infer::search::dot;
+use crate::model::Model;
+use crate::numeric::linalg;
+
+/// Parameters past which a random walk sees too little to estimate a covariance. The proposal then
+/// keeps the shape of the curvature at the mode.
+const MOST_ADAPTED: usize = 50;
+
+/// Samples by a random walk: 4 chains of 10,000 draws, started near the mode.
+///
+/// It suits a handful of parameters; [`nuts`](crate::nuts) is better for more. [`Metropolis`] has
+/// the settings.
+///
+/// ```
+/// use rethinking::prelude::*;
+///
+/// let data = Data::from_columns([("W", [6]), ("N", [9])])?;
+/// let post = metropolis(&Model::parse("W ~ dbinom(N, p), p ~ dunif(0, 1)", &data)?, &data, 42)?;
+/// assert!(post.converged());
+/// assert!((post.get("p")?.mean().unwrap() - 7.0 / 11.0).abs() < 0.01);
+/// # Ok::<(), rethinking::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Data that the model cannot use, or a posterior that is plainly improper. A run that did not
+/// converge is no error: see [`Draws::converged`].
+pub fn metropolis(model: &Model, data: &Data, seed: u64) -> Result<Draws> {
+    Metropolis::new().run(model, data, seed)
+}
+
+/// The settings of [`metropolis`].
+///
+/// ```
+/// use rethinking::prelude::*;
+///
+/// let data = Data::from_columns([("W", [6]), ("N", [9])])?;
+/// let model = Model::parse("W ~ dbinom(N, p), p ~ dunif(0, 1)", &data)?;
+/// assert_eq!(Metropolis::new().chains(1).draws(11_000).run(&model, &data, 42)?.count(), 11_000);
+/// # Ok::<(), rethinking::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Metropolis {
+    settings: Settings,
+}
+
+impl Default for Metropolis {
+    fn default() -> Self {
+        Self { settings: Settings::new(10_000) }
+    }
+}
+
+impl Metropolis {
+    setters!();
+
+    /// Runs the chains.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`metropolis`]; a setting out of range or past the [`limits`](crate::limits); or the
+    /// run was cancelled.
+    pub fn run(&self, model: &Model, data: &Data, seed: u64) -> Result<Draws> {
+        self.settings.run(self, model, data, seed)
+    }
+}
+
+impl Sampler for Metropolis {
+    const ORDER: Order = Order::Value;
+
+    fn warmup(&self, terrain: Terrain, params: usize) -> usize {
+        (params.min(MOST_ADAPTED) + 1) * if terrain == Terrain::Gaussian { 150 } else { 1000 }
+    }
+
+    fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<Tally> {
+        let mut density = chain.density(launch);
+        let mut x = density.starts(&mut chain.rng).find(|x| density.is_plausible(x)).ok_or_else(|| chain.cannot_start())?;
+        let (n, mut value) = (x.len(), density.value(&x));
+        let (mut params, mut step, mut proposed) = (density.last_params().to_vec(), vec![0.0; n], vec![0.0; n]);
+        let mut proposal = Proposal::new(n, if launch.terrain == Terrain::Gaussian { 200.0 } else { 10.0 });
+        let mut accepted = 0;
+        for iteration in 0..chain.warmup + chain.draws {
+            noise(&mut chain.rng, &mut step);
+            proposal.apply(&x, &step, &mut proposed);
+            let candidate = density.value(&proposed);
+            let accept = candidate - value > -chain.rng.sample::<f64, _>(Exp1);
+            if accept {
+                std::mem::swap(&mut x, &mut proposed);
+                params.copy_from_slice(density.last_params());
+                value = candidate;
+            }
+            if iteration < chain.warmup {
+                proposal.adapt(&x, accept, iteration, chain.warmup);
+            } else {
+                accepted += usize::from(accept);
+                chain.keep(&params);
+            }
+            chain.tick()?;
+        }
+        Ok(Tally { accepted: Some(accepted), ..Tally::default() })
+    }
+}
+
+struct Proposal {
+    n: usize,
+    scale: f64,
+    /// The lower Cholesky factor of the covariance, by rows; empty for the identity.
+    root: Vec<f64>,
+    /// How many draws for each parameter the identity counts as, beside those seen.
+    trust: f64,
+    seen: f64,
+    sums: Vec<f64>,
+    products: Vec<f64>,
+}
+
+impl Proposal {
+    fn new(n: usize, trust: f64) -> Self {
+        let adapted = if n <= MOST_ADAPTED { n } else { 0 };
+        // The best scale for a Gaussian (Gelman, Roberts and Gilks, 1996).
+        let scale = 2.38 / (n as f64).sqrt();
+        Self { n, scale, root: Vec::new(), trust, seen: 0.0, sums: vec![0.0; adapted], products: vec![0.0; adapted * adapted] }
+    }
+
+    #[inline]
+    fn apply(&self, from: &[f64], noise: &[f64], to: &mut [f64]) {
+        for (i, (to, from)) in to.iter_mut().zip(from).enumerate() {
+            *to = from + self.scale * if self.root.is_empty() { noise[i] } else { dot(&self.root[i * self.n..][..=i], noise) };
+        }
+    }
+
+    fn adapt(&mut self, x: &[f64], accepted: bool, iteration: usize, warmup: usize) {
+        // Robbins-Monro steps toward the best acceptance rate, which falls from 0.44 to 0.234.
+        let (best, gain) = (0.234 + 0.21 / self.n as f64, (iteration as f64 + self.trust).powf(-0.75));
+        self.scale *= (gain * (f64::from(accepted) - best)).exp();
+        let n = self.sums.len();
+        if n == 0 || iteration < warmup / 8 {
+            return;
+        }
+        self.seen += 1.0;
+        for (i, &a) in x.iter().enumerate() {
+            self.sums[i] += a;
+            self.products[i * n..][..=i].iter_mut().zip(x).for_each(|(product, b)| *product += a * b);
+        }
+        if [2, 4, 6].into_iter().any(|eighths| iteration == warmup * eighths / 8) {
+            let prior = self.trust * n as f64;
+            let entry = |i: usize, j: usize| (self.products[i * n + j] - self.sums[i] * self.sums[j] / self.seen + prior * f64::from(i == j)) / (self.seen + prior);
+            let mut root: Vec<f64> = (0..n * n).map(|k| if k % n <= k / n { entry(k / n, k % n) } else { 0.0 }).collect();
+            if linalg::cholesky(&mut root, n) {
+                self.root = root;
+            }
+        }
+    }
+}

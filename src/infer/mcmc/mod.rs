@@ -1,0 +1,12 @@
+//! Markov chain Monte Carlo. A sampler sees only a whitened log density.
+
+mod chains;
+mod launch;
+mod metropolis;
+mod multilevel;
+mod nuts;
+mod whitened;
+
+pub use chains::Progress;
+pub use metropolis::{Metropolis, metropolis};
+pub use nuts::{Nuts, nuts};

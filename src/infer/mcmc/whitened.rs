@@ -1,0 +1,84 @@
+//! The sampler's density, in coordinates where its Gaussian approximation is standard.
+
+use super::launch::{Base, Launch};
+use crate::engine::{Chart, Evaluator, Space};
+use crate::infer::mvn::noise;
+use crate::random::Rng;
+
+pub(super) struct Whitened<'a> {
+    base: &'a Base,
+    space: &'a Space,
+    evaluator: Evaluator<'a>,
+    chart: Chart,
+    position: Vec<f64>,
+}
+
+impl<'a> Whitened<'a> {
+    pub(super) fn new(launch: &'a Launch, chain: usize, parallel: bool) -> Self {
+        let (base, space, mut evaluator) = (&launch.bases[chain % launch.bases.len()], &launch.space, launch.program.evaluator());
+        evaluator.parallel = parallel;
+        Self { base, space, evaluator, chart: space.chart(), position: vec![0.0; space.len()] }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.position.len()
+    }
+
+    #[inline]
+    fn enter(&mut self, x: &[f64]) -> f64 {
+        self.position.copy_from_slice(x);
+        self.base.factor.unwhiten(&mut self.position);
+        self.position.iter_mut().zip(&self.base.centre).for_each(|(position, centre)| *position += centre);
+        self.space.constrain(&self.position, &mut self.chart)
+    }
+
+    /// The parameters at `x`.
+    pub(super) fn params(&mut self, x: &[f64]) -> &[f64] {
+        self.enter(x);
+        &self.chart.params
+    }
+
+    /// The parameters where the density was last evaluated.
+    pub(super) fn last_params(&self) -> &[f64] {
+        &self.chart.params
+    }
+
+    /// The log density, or minus infinity where it is not finite.
+    #[inline]
+    pub(super) fn value(&mut self, x: &[f64]) -> f64 {
+        let value = self.enter(x) + self.evaluator.at(&self.chart.params)[0];
+        if value.is_finite() { value } else { f64::NEG_INFINITY }
+    }
+
+    /// The log density, if it and its `gradient` are finite.
+    #[inline]
+    pub(super) fn gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Option<f64> {
+        let ln_jacobian = self.enter(x);
+        let output = self.evaluator.at(&self.chart.params);
+        let value = output[0] + ln_jacobian;
+        gradient.copy_from_slice(&output[1..]);
+        self.space.pull_gradient(&self.chart, gradient, true);
+        self.base.factor.whiten_gradient(gradient);
+        gradient.iter().fold(value.is_finite(), |all, x| all & x.is_finite()).then_some(value)
+    }
+
+    /// Starts for a chain: first more dispersed than the approximation, then ever nearer its centre.
+    pub(super) fn starts(&self, rng: &mut Rng) -> impl Iterator<Item = Vec<f64>> + use<> {
+        let (mut rng, n): (Rng, _) = (rand::SeedableRng::from_rng(rng), self.len());
+        // In many dimensions, twice the spread is far from any mass and takes long to leave.
+        let widest = 1.0 + 1.0 / (n as f64 / 10.0).sqrt().max(1.0);
+        (0..60).map(move |attempt| {
+            let mut x = vec![0.0; n];
+            noise(&mut rng, &mut x);
+            x.iter_mut().for_each(|x| *x *= widest * 0.8f64.powi(attempt));
+            x
+        })
+    }
+
+    /// Whether a `start` is no less likely than a draw from heavy tails would be. One far below
+    /// that is on a cliff, where a chain would spend its whole warm-up.
+    pub(super) fn is_plausible(&mut self, start: &[f64]) -> bool {
+        let expected = crate::infer::search::dot(start, start) / 2.0;
+        self.value(start) > self.base.value - 4.0 * expected - 20.0
+    }
+}

@@ -1,0 +1,19 @@
+//! The methods. Each sees a log density with its derivatives, names, supports and starts.
+
+mod fit;
+mod grid;
+mod importance;
+mod map;
+mod mcmc;
+mod mvn;
+mod prior;
+mod search;
+
+pub(crate) use fit::Facts;
+pub use fit::{Fit, Rival};
+pub use grid::{Grid, GridFit, grid, sample_grid};
+pub use importance::{Approximation, sample_importance};
+pub use map::{Map, map};
+pub use mcmc::{Metropolis, Nuts, Progress, metropolis, nuts};
+pub use mvn::{Gaussian, Mvn, sample_mvn};
+pub use prior::sample_prior;
