@@ -73,11 +73,15 @@ impl Options {
                 "--decimal" => match &value()?[..] {
                     "point" => options.decimal = Some(Decimal::Point),
                     "comma" => options.decimal = Some(Decimal::Comma),
-                    other => return Err(format!("--decimal is point or comma, not `{other}`").into()),
+                    other => {
+                        return Err(format!("--decimal is point or comma, not `{other}`").into());
+                    }
                 },
                 "--all" => options.all = true,
                 "--json" => options.json = true,
-                _ if arg.starts_with('-') => return Err(format!("there is no option {arg}\n\n{USAGE}").into()),
+                _ if arg.starts_with('-') => {
+                    return Err(format!("there is no option {arg}\n\n{USAGE}").into());
+                }
                 _ => options.files.push(arg),
             }
         }
@@ -85,7 +89,8 @@ impl Options {
     }
 
     fn read(&self, path: &str) -> rethinking::Result<Data> {
-        self.decimal.map_or_else(|| Data::read_csv(path), |decimal| Data::read_csv_with(path, decimal))
+        self.decimal
+            .map_or_else(|| Data::read_csv(path), |decimal| Data::read_csv_with(path, decimal))
     }
 }
 
@@ -94,7 +99,8 @@ fn number<T: std::str::FromStr>(option: &str, text: &str) -> Outcome<T> {
 }
 
 fn assignment(option: &str, text: &str) -> Outcome<(String, f64)> {
-    let (name, value) = text.rsplit_once('=').ok_or_else(|| format!("{option} takes NAME=VALUE, not `{text}`"))?;
+    let (name, value) =
+        text.rsplit_once('=').ok_or_else(|| format!("{option} takes NAME=VALUE, not `{text}`"))?;
     Ok((name.trim().to_owned(), number(option, value)?))
 }
 
@@ -116,17 +122,23 @@ enum Fitted {
 }
 
 fn fit(model: &Model, data: &Data, options: &Options, seed: u64) -> Outcome<Fitted> {
-    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template("{bar:40} {percent}%, {eta} left")?);
+    let bar = ProgressBar::no_length()
+        .with_style(ProgressStyle::with_template("{bar:40} {percent}%, {eta} left")?);
     let starts = options.starts.iter();
     macro_rules! sample {
         ($sampler:expr) => {{
-            let sampler = starts.fold($sampler, |sampler, (name, value)| sampler.start(name, *value));
-            let sampler = options.draws.into_iter().fold(sampler, |sampler, draws| sampler.draws(draws));
+            let sampler =
+                starts.fold($sampler, |sampler, (name, value)| sampler.start(name, *value));
+            let sampler =
+                options.draws.into_iter().fold(sampler, |sampler, draws| sampler.draws(draws));
             sampler.progress(reporter(&bar)).run(model, data, seed).map(Fitted::Chains)
         }};
     }
     let fitted = match options.method.as_deref().unwrap_or("map") {
-        "map" => starts.fold(Map::new(), |map, (name, value)| map.start(name, *value)).run(model, data).map(Fitted::Mode),
+        "map" => starts
+            .fold(Map::new(), |map, (name, value)| map.start(name, *value))
+            .run(model, data)
+            .map(Fitted::Mode),
         "nuts" => sample!(Nuts::new()),
         "metropolis" => sample!(Metropolis::new()),
         other => return Err(format!("--method is map, nuts or metropolis, not `{other}`").into()),
@@ -137,7 +149,8 @@ fn fit(model: &Model, data: &Data, options: &Options, seed: u64) -> Outcome<Fitt
 
 fn run(options: &Options) -> Outcome<String> {
     let [model_path, data_path] = &options.files[..] else { return Err(USAGE.into()) };
-    let text = std::fs::read_to_string(model_path).map_err(|error| format!("cannot read {model_path}: {error}"))?;
+    let text = std::fs::read_to_string(model_path)
+        .map_err(|error| format!("cannot read {model_path}: {error}"))?;
     let (data, seed) = (options.read(data_path)?, options.seed.unwrap_or(1));
     let new = options.predict.as_deref().map(|path| options.read(path)).transpose()?;
 
@@ -150,7 +163,12 @@ fn run(options: &Options) -> Outcome<String> {
         Fitted::Mode(fit) => {
             report["log_lik"] = json!(fit.log_lik());
             let wanted = options.waic || new.is_some();
-            (precis(&fit, PROB)?, wanted.then(|| sample_mvn(&fit, options.draws.unwrap_or(10_000), seed)).transpose()?)
+            (
+                precis(&fit, PROB)?,
+                wanted
+                    .then(|| sample_mvn(&fit, options.draws.unwrap_or(10_000), seed))
+                    .transpose()?,
+            )
         }
         Fitted::Chains(draws) => {
             report["converged"] = json!(draws.converged());
@@ -177,19 +195,31 @@ fn run(options: &Options) -> Outcome<String> {
 
     if let Some(draws) = draws.as_ref().filter(|_| options.waic) {
         if options.outcome.is_none() && model.outcomes().count() > 1 {
-            return Err("the model has several outcomes; name the one to score with --outcome".into());
+            return Err(
+                "the model has several outcomes; name the one to score with --outcome".into()
+            );
         }
-        let score = options.outcome.as_ref().map_or_else(|| waic(draws, &data), |name| log_lik(draws, name, &data)?.waic())?;
+        let score = options
+            .outcome
+            .as_ref()
+            .map_or_else(|| waic(draws, &data), |name| log_lik(draws, name, &data)?.waic())?;
         report["waic"] = json!(score.deviance().value);
         tables.push(score.to_string());
     }
     if let Some((draws, new)) = draws.as_ref().zip(new.as_ref()) {
         if model.definitions().next().is_none() {
-            return Err("the model defines nothing to predict; name a quantity, as in `mu <- a + b * x`".into());
+            return Err(
+                "the model defines nothing to predict; name a quantity, as in `mu <- a + b * x`"
+                    .into(),
+            );
         }
         for name in model.definitions() {
             let values = link(draws, name, new)?;
-            let rows = values.mean()?.into_iter().zip(values.sd()?).map(|(mean, sd)| json!({ "mean": mean, "sd": sd }));
+            let rows = values
+                .mean()?
+                .into_iter()
+                .zip(values.sd()?)
+                .map(|(mean, sd)| json!({ "mean": mean, "sd": sd }));
             report["link"][name] = rows.collect::<Value>();
             tables.push(format!("{:.*}", new.rows().min(u16::MAX.into()), values.pi(PROB)?));
         }
@@ -198,7 +228,8 @@ fn run(options: &Options) -> Outcome<String> {
 }
 
 fn main() -> ExitCode {
-    let args: Vec<String> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+    let args: Vec<String> =
+        std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
     let output = match args.iter().any(|arg| arg == "--help" || arg == "-h") {
         true => Ok(USAGE.to_owned()),
         false => Options::parse(args.into_iter()).and_then(|options| run(&options)),

@@ -22,8 +22,8 @@ mod threads;
 pub use draws::Draws;
 pub use error::{Error, ErrorKind, Result};
 pub use infer::{
-    Approximation, Fit, Gaussian, Grid, GridFit, Map, Metropolis, Mvn, Nuts, Progress, Rival, grid, map, metropolis, nuts,
-    sample_grid, sample_importance, sample_mvn, sample_prior,
+    Approximation, Fit, Gaussian, Grid, GridFit, Map, Metropolis, Mvn, Nuts, Progress, Rival, grid,
+    map, metropolis, nuts, sample_grid, sample_importance, sample_mvn, sample_prior,
 };
 pub use model::{Key, LinearBuilder, Model, ModelBuilder};
 pub use ndarray;
@@ -38,7 +38,8 @@ pub mod prelude {
     pub use crate::expr::{Expr, bspline, bspline_at, col, matrix};
     pub use crate::summary::{hpdi, pi, precis};
     pub use crate::{
-        Draws, Fit, Grid, Link, Map, Metropolis, Model, Mvn, Nuts, Sim, grid, link, log_lik, map, metropolis, nuts, psis,
-        sample_grid, sample_importance, sample_mvn, sample_prior, sim, waic,
+        Draws, Fit, Grid, Link, Map, Metropolis, Model, Mvn, Nuts, Sim, grid, link, log_lik, map,
+        metropolis, nuts, psis, sample_grid, sample_importance, sample_mvn, sample_prior, sim,
+        waic,
     };
 }

@@ -25,7 +25,10 @@ const MOST: usize = 4096;
 /// `threads` is 0 or they cannot be started; or the job's own error.
 pub fn with_threads<T: Send>(threads: usize, job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     if !(1..=MOST).contains(&threads) {
-        return Err(err!(Setting, "the number of threads is {threads}; it must be from 1 to {MOST}"));
+        return Err(err!(
+            Setting,
+            "the number of threads is {threads}; it must be from 1 to {MOST}"
+        ));
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     pool.map_err(|error| err!(Io, "could not start {threads} threads: {error}"))?.install(job)

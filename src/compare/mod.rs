@@ -11,6 +11,6 @@ mod score;
 
 pub use comparison::{Comparison, Entry, compare};
 pub use point::Criterion;
-pub(crate) use point::{Point, Scorer};
+pub(crate) use point::Scorer;
 pub(crate) use score::Outcome;
 pub use score::{Estimate, Score};

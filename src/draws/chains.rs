@@ -61,7 +61,11 @@ impl Draws {
         let Some(run) = self.run() else { return &[] };
         // Not worked out inside `get_or_init`: a thread that waits for the pool may be handed another call of this.
         run.convergence.get().unwrap_or_else(|| {
-            let each = self.sample.values.par_chunks(self.count()).with_min_len(20_000usize.div_ceil(self.count()));
+            let each = self
+                .sample
+                .values
+                .par_chunks(self.count())
+                .with_min_len(20_000usize.div_ceil(self.count()));
             let all = each.map(|values| Convergence::of(values, run.count)).collect();
             run.convergence.get_or_init(|| all)
         })
@@ -109,12 +113,27 @@ impl Draws {
     fn faults(&self) -> Vec<String> {
         let Some(run) = self.run() else { return Vec::new() };
         // A parameter is continuous, so one that never changes is stuck.
-        let unsettled = self.diagnostics().iter().enumerate().filter(|(_, each)| !each.is_converged() || each.is_constant());
+        let unsettled = self
+            .diagnostics()
+            .iter()
+            .enumerate()
+            .filter(|(_, each)| !each.is_converged() || each.is_constant());
         let names = self.sample.names.pick(unsettled.map(|(at, _)| at));
         let faults = [
-            (!names.is_empty()).then(|| format!("R-hat is above 1.01, or the effective sample is too small, for {}", list(&names))),
-            (self.divergences() as f64 > DIVERGENT * self.count() as f64).then(|| format!("{} of {} draws diverged", self.divergences(), self.count())),
-            (run.modes > run.count).then(|| format!("the posterior has {} modes and only {} chains to cover them", run.modes, run.count)),
+            (!names.is_empty()).then(|| {
+                format!(
+                    "R-hat is above 1.01, or the effective sample is too small, for {}",
+                    list(&names)
+                )
+            }),
+            (self.divergences() as f64 > DIVERGENT * self.count() as f64)
+                .then(|| format!("{} of {} draws diverged", self.divergences(), self.count())),
+            (run.modes > run.count).then(|| {
+                format!(
+                    "the posterior has {} modes and only {} chains to cover them",
+                    run.modes, run.count
+                )
+            }),
         ];
         faults.into_iter().flatten().collect()
     }
@@ -122,7 +141,9 @@ impl Draws {
     pub(super) fn chain_warnings(&self, run: &Chains) -> Vec<String> {
         let (faults, Tally { divergences, saturated, .. }) = (self.faults(), run.tally);
         let advice = match () {
-            _ if run.modes > 1 => "The posterior has several modes, which chains seldom cross; use priors that single one out",
+            _ if run.modes > 1 => {
+                "The posterior has several modes, which chains seldom cross; use priors that single one out"
+            }
             _ if divergences > 0 => "Raise `target_accept`, or use more informative priors",
             _ => "Take more draws, or use more informative priors",
         };

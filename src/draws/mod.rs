@@ -57,8 +57,14 @@ pub(crate) struct Sample {
 
 pub(crate) enum Origin {
     /// Independent draws, about which all is already known.
-    Noted { warnings: Vec<String>, redrawn: f64 },
-    Gaussian { fit: Fit, redrawn: f64 },
+    Noted {
+        warnings: Vec<String>,
+        redrawn: f64,
+    },
+    Gaussian {
+        fit: Fit,
+        redrawn: f64,
+    },
     Chains(Chains),
 }
 
@@ -71,16 +77,25 @@ impl Origin {
 impl Draws {
     pub(crate) fn new(schema: Arc<Schema>, values: Vec<f64>, count: usize, origin: Origin) -> Self {
         let names = schema.names.clone();
-        Self { sample: Arc::new(Sample { schema: Some(schema), names, values, count, origin }), derived: Vec::new() }
+        Self {
+            sample: Arc::new(Sample { schema: Some(schema), names, values, count, origin }),
+            derived: Vec::new(),
+        }
     }
 
     /// Draws with no model.
     pub(crate) fn bare(names: Arc<Names>, values: Vec<f64>, count: usize) -> Result<Self> {
         if let Some(at) = first_not_finite(&values) {
             let name = &names.all[at / count];
-            return Err(err!(InvalidValue, "`{name}`, draw {}: the value is not finite", at % count + 1).naming([name]));
+            return Err(err!(
+                InvalidValue,
+                "`{name}`, draw {}: the value is not finite",
+                at % count + 1
+            )
+            .naming([name]));
         }
-        let sample = Sample { schema: None, names, values, count, origin: Origin::noted(Vec::new()) };
+        let sample =
+            Sample { schema: None, names, values, count, origin: Origin::noted(Vec::new()) };
         Ok(Self { sample: Arc::new(sample), derived: Vec::new() })
     }
 
@@ -96,7 +111,9 @@ impl Draws {
     /// Each quantity with its draws: the parameters, then those derived.
     pub(crate) fn quantities(&self) -> impl Iterator<Item = (&str, &[f64])> {
         let params = self.sample.names.all.iter().zip(self.sample.values.chunks(self.count()));
-        params.chain(self.derived.iter().map(|(name, values)| (name, &values[..]))).map(|(name, values)| (&name[..], values))
+        params
+            .chain(self.derived.iter().map(|(name, values)| (name, &values[..])))
+            .map(|(name, values)| (&name[..], values))
     }
 
     /// The name that `key` stands for.
@@ -110,12 +127,22 @@ impl Draws {
         }
         let names = &self.sample.names;
         names.find(name).map(|at| self.points().param(at)).map_err(|error| {
-            match self.model().and_then(|model| model.0.find(name)).filter(|line| line.shape().is_none()) {
+            match self
+                .model()
+                .and_then(|model| model.0.find(name))
+                .filter(|line| line.shape().is_none())
+            {
                 Some(line) => {
                     let call = if line.is_outcome() { "sim" } else { "link" };
-                    Error::new(ErrorKind::UnknownName, format!("`{name}` is not a parameter; predict it with `{call}`")).naming([name])
+                    Error::new(
+                        ErrorKind::UnknownName,
+                        format!("`{name}` is not a parameter; predict it with `{call}`"),
+                    )
+                    .naming([name])
                 }
-                None if names.entries(name.split('[').next().unwrap_or(name)).is_empty() => Error::unknown("quantity", name, &self.names()),
+                None if names.entries(name.split('[').next().unwrap_or(name)).is_empty() => {
+                    Error::unknown("quantity", name, &self.names())
+                }
                 None => error,
             }
         })
@@ -152,8 +179,13 @@ impl Draws {
     /// There is no such vector.
     pub fn labels(&self, vector: impl Key) -> Result<Vec<&str>> {
         let (name, names) = (self.name_of(vector)?, &self.sample.names);
-        let label = |entry: &'_ str| name.len() + 1..entry.len() - usize::from(entry.ends_with(']'));
-        let labels: Vec<&str> = names.pick(names.entries(&name)).into_iter().map(|entry| &entry[label(entry)]).collect();
+        let label =
+            |entry: &'_ str| name.len() + 1..entry.len() - usize::from(entry.ends_with(']'));
+        let labels: Vec<&str> = names
+            .pick(names.entries(&name))
+            .into_iter()
+            .map(|entry| &entry[label(entry)])
+            .collect();
         if labels.is_empty() {
             return Err(err!(UnknownName, "`{name}` is not a vector parameter").naming([name]));
         }
@@ -163,7 +195,9 @@ impl Draws {
     /// Everything, with a row for each draw and a column for each of the [`names`](Self::names).
     pub fn matrix(&self) -> Array2<f64> {
         let columns: Vec<&[f64]> = self.quantities().map(|(_, values)| values).collect();
-        Array2::from_shape_vec((columns.len(), self.count()), columns.concat()).expect("each quantity has every draw").reversed_axes()
+        Array2::from_shape_vec((columns.len(), self.count()), columns.concat())
+            .expect("each quantity has every draw")
+            .reversed_axes()
     }
 
     /// These draws and one more quantity, worked out from each draw. In `value`, handles stand for
@@ -175,7 +209,11 @@ impl Draws {
     /// data; or it is not finite at some draw.
     pub fn derive(&self, name: &str, value: impl Into<Expr>) -> Result<Self> {
         if name.is_empty() || self.named(name).is_ok() {
-            return Err(err!(Setting, "a derived quantity needs a name of its own, and `{name}` will not do").naming([name]));
+            return Err(err!(
+                Setting,
+                "a derived quantity needs a name of its own, and `{name}` will not do"
+            )
+            .naming([name]));
         }
         let values = value.into().evaluate(self.count(), |token| match token {
             Token::Column(name) => self.named(name),
@@ -184,7 +222,13 @@ impl Draws {
             _ => Err(err!(Model, "`{name}` depends on rows of data, so it is not one number for each draw; predict it with `link`")),
         })?;
         if let Some(at) = first_not_finite(&values) {
-            return Err(err!(InvalidValue, "`{name}`, draw {}: the expression gives {}", at + 1, values[at]).naming([name]));
+            return Err(err!(
+                InvalidValue,
+                "`{name}`, draw {}: the expression gives {}",
+                at + 1,
+                values[at]
+            )
+            .naming([name]));
         }
         let mut draws = self.clone();
         draws.derived.push((name.to_owned(), Arc::new(values)));
@@ -200,7 +244,8 @@ impl Draws {
         if threshold.is_nan() {
             return Err(err!(Setting, "the threshold is NaN"));
         }
-        Ok(self.get(quantity)?.iter().filter(|&&x| x > threshold).count() as f64 / self.count() as f64)
+        Ok(self.get(quantity)?.iter().filter(|&&x| x > threshold).count() as f64
+            / self.count() as f64)
     }
 
     /// Writes CSV that R and pandas read: a column for each quantity, and for Markov chains first
@@ -211,8 +256,15 @@ impl Draws {
     /// The writer fails.
     pub fn write_csv(&self, writer: impl io::Write) -> Result<()> {
         let length = self.count() / self.chains().unwrap_or(1);
-        let counter = |place: fn(usize, usize) -> usize| (0..self.count()).map(|k| (place(k, length) + 1) as f64).collect::<Vec<_>>();
-        let counters = self.chains().map(|_| [(".chain", counter(|k, length| k / length)), (".iteration", counter(|k, length| k % length))]);
+        let counter = |place: fn(usize, usize) -> usize| {
+            (0..self.count()).map(|k| (place(k, length) + 1) as f64).collect::<Vec<_>>()
+        };
+        let counters = self.chains().map(|_| {
+            [
+                (".chain", counter(|k, length| k / length)),
+                (".iteration", counter(|k, length| k % length)),
+            ]
+        });
         let counters = counters.iter().flatten().map(|(name, values)| (*name, &values[..]));
         let (names, columns): (Vec<_>, Vec<_>) = counters.chain(self.quantities()).unzip();
         write_csv(writer, &names, &columns)

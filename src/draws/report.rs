@@ -29,7 +29,9 @@ impl Draws {
             Origin::Noted { warnings, .. } => warnings.clone(),
             Origin::Chains(run) => self.chain_warnings(run),
             Origin::Gaussian { fit, redrawn } => {
-                let poor = Some(fit.approximation()).filter(|check| !check.is_reliable()).map(|check| check.to_string());
+                let poor = Some(fit.approximation())
+                    .filter(|check| !check.is_reliable())
+                    .map(|check| check.to_string());
                 let share = percent((redrawn * 1000.0).round() / 1000.0);
                 let outside = (*redrawn >= NOTABLE).then(|| format!("{share} of the Gaussian's draws were outside the support, and were drawn again."));
                 [poor, fit.rival_note(), outside].into_iter().flatten().collect()
@@ -38,13 +40,22 @@ impl Draws {
     }
 
     fn table(&self, prob: f64) -> Precis {
-        let (quantities, diagnostics): (Vec<_>, _) = (self.quantities().collect(), self.diagnostics());
+        let (quantities, diagnostics): (Vec<_>, _) =
+            (self.quantities().collect(), self.diagnostics());
         let row = |scratch: &mut Scratch, (at, &(name, values)): (usize, &(&str, &[f64]))| {
-            let convergence = self.chains().map(|chains| diagnostics.get(at).copied().unwrap_or_else(|| Convergence::of(values, chains)));
-            convergence.into_iter().fold(Row::of_sample(name, values, prob, scratch), Row::with_convergence)
+            let convergence = self.chains().map(|chains| {
+                diagnostics.get(at).copied().unwrap_or_else(|| Convergence::of(values, chains))
+            });
+            convergence
+                .into_iter()
+                .fold(Row::of_sample(name, values, prob, scratch), Row::with_convergence)
         };
-        let each = quantities.par_iter().enumerate().with_min_len(200_000usize.div_ceil(self.count()));
-        self.warnings().into_iter().fold(Precis::new(each.map_init(Scratch::default, row).collect(), prob), Precis::with_note)
+        let each =
+            quantities.par_iter().enumerate().with_min_len(200_000usize.div_ceil(self.count()));
+        self.warnings().into_iter().fold(
+            Precis::new(each.map_init(Scratch::default, row).collect(), prob),
+            Precis::with_note,
+        )
     }
 }
 
@@ -59,7 +70,8 @@ impl sealed::Sealed for Draws {
 /// The number of draws, and the book's 89% `precis`.
 impl fmt::Display for Draws {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let chains = self.chains().map(|chains| format!(" from {chains} chains")).unwrap_or_default();
+        let chains =
+            self.chains().map(|chains| format!(" from {chains} chains")).unwrap_or_default();
         write!(f, "{} draws{chains}\n{}", self.count(), self.table(0.89))
     }
 }
@@ -67,6 +79,10 @@ impl fmt::Display for Draws {
 impl fmt::Debug for Draws {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Draws");
-        fields.field("count", &self.count()).field("names", &self.names()).field("warnings", &self.warnings()).finish_non_exhaustive()
+        fields
+            .field("count", &self.count())
+            .field("names", &self.names())
+            .field("warnings", &self.warnings())
+            .finish_non_exhaustive()
     }
 }

@@ -90,7 +90,10 @@ impl<'g, 'a> Lowering<'g, 'a> {
         match line.dist().and_then(|dist| self.schema.spec().cutpoint_vector(dist)) {
             Some(cutpoints) => {
                 let phi = self.expr(line, &line.exprs()[0])?;
-                Ok([phi].into_iter().chain(self.schema.span(cutpoints).map(|at| self.param(at))).collect())
+                Ok([phi]
+                    .into_iter()
+                    .chain(self.schema.span(cutpoints).map(|at| self.param(at)))
+                    .collect())
             }
             None => line.exprs().iter().map(|arg| self.expr(line, arg)).collect(),
         }
@@ -101,7 +104,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.once(line, None, |this| match &line.role {
             Role::Define(expr) => this.expr(line, expr),
             Role::Param(..) => this.natural(line, this.param(this.schema.span(line).start)),
-            Role::Outcome(_) if this.generate.outcomes.contains(&line.handle.line) => this.stage(line, None),
+            Role::Outcome(_) if this.generate.outcomes.contains(&line.handle.line) => {
+                this.stage(line, None)
+            }
             Role::Outcome(_) => this.column(Source::Numbers(line.name[..].into())),
         })
     }
@@ -112,7 +117,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
         match line.shape() {
             None => self.column(Source::Numbers(line.name[..].into())),
             Some(Shape::Scalar) => Ok(self.param(span.start)),
-            Some(Shape::Group(column)) => self.level(column[..].into(), column).map(|code| self.lookup(span, code)),
+            Some(Shape::Group(column)) => {
+                self.level(column[..].into(), column).map(|code| self.lookup(span, code))
+            }
             Some(Shape::Vector) => self.once(line, None, |this| {
                 let positions = this.store.add_values((0..span.len()).map(|k| k as f64).collect());
                 Ok(this.lookup(span, positions))
@@ -122,9 +129,13 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// The value on the user's scale of `raw`, which is one of the parameters of `line`.
     pub(super) fn natural(&mut self, line: &'a Line, raw: Sym<'g>) -> Result<Sym<'g>> {
-        let Some(dist) = line.dist().filter(|_| self.noncentred.contains(&line.handle.line)) else { return Ok(raw) };
+        let Some(dist) = line.dist().filter(|_| self.noncentred.contains(&line.handle.line)) else {
+            return Ok(raw);
+        };
         let args = self.args(line)?;
-        let arg = |effect, absent| dist.family.position_of(effect).map_or(raw.constant(absent), |k| args[k]);
+        let arg = |effect, absent| {
+            dist.family.position_of(effect).map_or(raw.constant(absent), |k| args[k])
+        };
         Ok(arg(Effect::Shift, 0.0) + arg(Effect::Stretch, 1.0) * raw)
     }
 
@@ -135,9 +146,15 @@ impl<'g, 'a> Lowering<'g, 'a> {
         node
     }
 
-    fn once(&mut self, line: &Line, index: Option<Sym<'g>>, lower: impl FnOnce(&mut Self) -> Result<Sym<'g>>) -> Result<Sym<'g>> {
+    fn once(
+        &mut self,
+        line: &Line,
+        index: Option<Sym<'g>>,
+        lower: impl FnOnce(&mut Self) -> Result<Sym<'g>>,
+    ) -> Result<Sym<'g>> {
         // A definition may mean one thing to an outcome that it names, and another elsewhere.
-        let reader = self.reader().filter(|_| line.dist().is_none() && !self.generate.outcomes.is_empty());
+        let reader =
+            self.reader().filter(|_| line.dist().is_none() && !self.generate.outcomes.is_empty());
         let key = (line.handle.line, index, reader.map(|outcome| outcome.handle.line));
         if let Some(&node) = self.done.get(&key) {
             return Ok(node);
@@ -166,9 +183,16 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let first = *self.columns.entry(source.clone()).or_insert(next);
         if first == next {
             let name = source.column();
-            let awaited = |data: &&Data| self.learned.is_some() && data.find(name).is_none() && self.schema.spec().outcome_called(name).is_some();
+            let awaited = |data: &&Data| {
+                self.learned.is_some()
+                    && data.find(name).is_none()
+                    && self.schema.spec().outcome_called(name).is_some()
+            };
             match self.data.filter(|data| !awaited(data)) {
-                Some(data) => source.fetch(self.schema, data)?.into_iter().for_each(|numbers| _ = self.store.add(numbers)),
+                Some(data) => source
+                    .fetch(self.schema, data)?
+                    .into_iter()
+                    .for_each(|numbers| _ = self.store.add(numbers)),
                 None => (0..width).for_each(|_| _ = self.store.add_unbound()),
             }
             self.sources.push((source, first));
@@ -186,7 +210,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// The entry of `vector` that each row's label in `column` names.
     fn indexed(&mut self, vector: &'a Line, column: &Arc<str>) -> Result<Sym<'g>> {
-        let Some(Shape::Group(groups)) = vector.shape() else { unreachable!("the model's check allows only groups an index") };
+        let Some(Shape::Group(groups)) = vector.shape() else {
+            unreachable!("the model's check allows only groups an index")
+        };
         let (code, span) = (self.level(column.clone(), groups)?, self.schema.span(vector));
         self.once(vector, Some(code), |this| match code.view() {
             View::Column(index) if this.generate.new_groups => {
@@ -233,7 +259,10 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
             Token::Index(handle, column) => self.indexed(self.line(*handle), column),
             Token::Entry(handle, label) => {
                 let vector = self.line(*handle);
-                self.natural(vector, self.param(self.schema.names.find(&format!("{}[{label}]", vector.name))?))
+                self.natural(
+                    vector,
+                    self.param(self.schema.names.find(&format!("{}[{label}]", vector.name))?),
+                )
             }
             Token::Product(basis, handle) => {
                 let (vector, mut sum) = (self.line(*handle), self.graph.constant(0.0));
@@ -244,8 +273,14 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
                 Ok(sum)
             }
             Token::Column(name) => {
-                let outcome = self.schema.spec().outcome_called(name).filter(|_| !self.generate.outcomes.is_empty());
-                match outcome.filter(|outcome| !self.open.iter().any(|line| line.handle == outcome.handle)) {
+                let outcome = self
+                    .schema
+                    .spec()
+                    .outcome_called(name)
+                    .filter(|_| !self.generate.outcomes.is_empty());
+                match outcome
+                    .filter(|outcome| !self.open.iter().any(|line| line.handle == outcome.handle))
+                {
                     Some(outcome) => self.value(outcome),
                     None => self.column(Source::Numbers(name.clone())),
                 }
@@ -256,12 +291,24 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
 
     fn statistic(&mut self, statistic: Statistic, of: Sym<'g>, text: String) -> Result<f64> {
         let (Some(learned), Some(data)) = (&mut self.learned, self.data) else {
-            return self.schema.frozen.statistics.get(&text).copied().ok_or_else(|| err!(Format, "the value of `{text}` is not recorded"));
+            return self
+                .schema
+                .frozen
+                .statistics
+                .get(&text)
+                .copied()
+                .ok_or_else(|| err!(Format, "the value of `{text}` is not recorded"));
         };
         if of.has_param() {
-            return Err(err!(Model, "`{text}` depends on a parameter, but `mean` and `sd` are of data alone"));
+            return Err(err!(
+                Model,
+                "`{text}` depends on a parameter, but `mean` and `sd` are of data alone"
+            ));
         }
-        let absent = |index: usize| self.store.columns[index].is_empty() && Store::read_by(of).iter().any(|read| read.1 == index);
+        let absent = |index: usize| {
+            self.store.columns[index].is_empty()
+                && Store::read_by(of).iter().any(|read| read.1 == index)
+        };
         if let Some((source, _)) = self.sources.iter().find(|(_, index)| absent(*index)) {
             data.column(source.column())?;
         }

@@ -25,17 +25,25 @@ impl Names {
         if self.len() <= 16 {
             return self.all.iter().position(|other| other == name);
         }
-        self.positions.get_or_init(|| self.all.iter().cloned().zip(0..).collect()).get(name).copied()
+        self.positions
+            .get_or_init(|| self.all.iter().cloned().zip(0..).collect())
+            .get(name)
+            .copied()
     }
 
     /// A name that occurs twice.
     pub(crate) fn repeated(&self) -> Option<&String> {
-        self.all.iter().enumerate().find(|&(at, name)| self.position(name) != Some(at)).map(|(_, name)| name)
+        self.all
+            .iter()
+            .enumerate()
+            .find(|&(at, name)| self.position(name) != Some(at))
+            .map(|(_, name)| name)
     }
 
     /// The positions of `vector[...]`.
     pub(crate) fn entries(&self, vector: &str) -> Vec<usize> {
-        let is_entry = |name: &str| name.strip_prefix(vector).is_some_and(|rest| rest.starts_with('['));
+        let is_entry =
+            |name: &str| name.strip_prefix(vector).is_some_and(|rest| rest.starts_with('['));
         (0..self.len()).filter(|&at| is_entry(&self.all[at])).collect()
     }
 
@@ -45,7 +53,12 @@ impl Names {
             let vector = name.split_once('[').map_or(name, |(vector, _)| vector);
             match &self.pick(self.entries(vector))[..] {
                 [] => Error::unknown("parameter", name, &self.all),
-                entries => err!(UnknownName, "`{name}` is not one entry of the vector `{vector}`, which has {}", list(entries)).naming([name]),
+                entries => err!(
+                    UnknownName,
+                    "`{name}` is not one entry of the vector `{vector}`, which has {}",
+                    list(entries)
+                )
+                .naming([name]),
             }
         })
     }

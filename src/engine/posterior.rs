@@ -28,17 +28,33 @@ pub(crate) struct Posterior<'g, 'a> {
 
 impl<'g, 'a> Posterior<'g, 'a> {
     /// The parameters of the `noncentred` lines stand for `(value - shift) / stretch`.
-    pub(crate) fn new(graph: &'g Graph, schema: &'a Schema, data: &'a Data, noncentred: &[usize]) -> Result<Self> {
+    pub(crate) fn new(
+        graph: &'g Graph,
+        schema: &'a Schema,
+        data: &'a Data,
+        noncentred: &[usize],
+    ) -> Result<Self> {
         let mut posterior = Self::unshrunk(graph, schema, data, noncentred)?;
-        let shrunk = posterior.terms.iter().map(|&term| shrink::shrink(term, &mut posterior.lowering.store));
+        let shrunk =
+            posterior.terms.iter().map(|&term| shrink::shrink(term, &mut posterior.lowering.store));
         posterior.terms = gathered(shrunk.collect());
         Ok(posterior)
     }
 
-    pub(super) fn unshrunk(graph: &'g Graph, schema: &'a Schema, data: &'a Data, noncentred: &[usize]) -> Result<Self> {
+    pub(super) fn unshrunk(
+        graph: &'g Graph,
+        schema: &'a Schema,
+        data: &'a Data,
+        noncentred: &[usize],
+    ) -> Result<Self> {
         let mut lowering = Lowering::bound(graph, schema, data);
         lowering.noncentred = noncentred.to_vec();
-        let lines = schema.spec().order.iter().map(|&at| &schema.spec().lines[at]).filter(|line| line.dist().is_some());
+        let lines = schema
+            .spec()
+            .order
+            .iter()
+            .map(|&at| &schema.spec().lines[at])
+            .filter(|line| line.dist().is_some());
         let statements = lines.map(|line| lowering.statement(line)).collect::<Result<Vec<_>>>()?;
         let densities: Vec<Sym<'g>> = statements.iter().map(Statement::log_density).collect();
         let term = |(statement, &density): (&Statement<'g, 'a>, &Sym<'g>)| Term {
@@ -64,7 +80,10 @@ impl<'g, 'a> Posterior<'g, 'a> {
 
     /// The log density for many points at once.
     pub(crate) fn batch(&mut self, values: Program) -> Batch {
-        let whole = self.lowering.graph.sum(self.terms.iter().map(|term| term.density * term.weight * term.rows as f64));
+        let whole = self
+            .lowering
+            .graph
+            .sum(self.terms.iter().map(|term| term.density * term.weight * term.rows as f64));
         Batch::new(values, Some(whole).filter(|whole| !whole.varies()))
     }
 
@@ -74,8 +93,15 @@ impl<'g, 'a> Posterior<'g, 'a> {
         let (kept, store) = (4096.max(50 * self.space.len()), &mut self.lowering.store);
         let large = |term: &Term<'g>| term.likelihood && term.rows > 4 * kept && !term.reduced;
         self.terms.iter().any(large).then_some(())?;
-        let terms: Vec<_> = self.terms.iter().map(|&term| if large(&term) { shrink::thin(term, kept, store) } else { term }).collect();
-        Some([Order::Value, Order::Hessian].map(|order| program::compile(&terms, store, self.lowering.schema, order)))
+        let terms: Vec<_> = self
+            .terms
+            .iter()
+            .map(|&term| if large(&term) { shrink::thin(term, kept, store) } else { term })
+            .collect();
+        Some(
+            [Order::Value, Order::Hessian]
+                .map(|order| program::compile(&terms, store, self.lowering.schema, order)),
+        )
     }
 
     /// The priors, each after those that it depends on, giving their arguments.
@@ -87,13 +113,18 @@ impl<'g, 'a> Posterior<'g, 'a> {
     /// The non-centred lines, giving their values on the user's scale. Each reads the others as
     /// the sampler has them, so they come in the order in which they can be overwritten.
     pub(crate) fn naturals(&self) -> Vec<Prior> {
-        let changed = self.statements.iter().rev().filter(|statement| statement.natural != statement.subject);
+        let changed =
+            self.statements.iter().rev().filter(|statement| statement.natural != statement.subject);
         changed.map(|prior| Prior::new(&self.lowering, prior, &[prior.natural])).collect()
     }
 
     /// The columns of the data that the model reads.
     pub(crate) fn columns(&self) -> Vec<Values> {
-        self.lowering.sources.iter().map(|&(_, first)| self.lowering.store.columns[first].clone()).collect()
+        self.lowering
+            .sources
+            .iter()
+            .map(|&(_, first)| self.lowering.store.columns[first].clone())
+            .collect()
     }
 
     /// Why the density is not finite at `point`.
@@ -104,11 +135,20 @@ impl<'g, 'a> Posterior<'g, 'a> {
 
 /// Joins the terms that have no rows into one for the priors and one for the likelihood.
 fn gathered(terms: Vec<Term<'_>>) -> Vec<Term<'_>> {
-    let (scalars, mut terms): (Vec<_>, Vec<_>) = terms.into_iter().partition(|term| !term.density.varies() && !term.weight.varies());
+    let (scalars, mut terms): (Vec<_>, Vec<_>) =
+        terms.into_iter().partition(|term| !term.density.varies() && !term.weight.varies());
     for likelihood in [false, true] {
         let own = scalars.iter().filter(|term| term.likelihood == likelihood);
-        let sum = own.map(|term| term.density * term.weight * term.rows as f64).reduce(|sum, term| sum + term);
-        terms.extend(sum.map(|density| Term { density, weight: density.constant(1.0), rows: 1, likelihood, reduced: true }));
+        let sum = own
+            .map(|term| term.density * term.weight * term.rows as f64)
+            .reduce(|sum, term| sum + term);
+        terms.extend(sum.map(|density| Term {
+            density,
+            weight: density.constant(1.0),
+            rows: 1,
+            likelihood,
+            reduced: true,
+        }));
     }
     terms
 }
@@ -117,8 +157,11 @@ fn gathered(terms: Vec<Term<'_>>) -> Vec<Term<'_>> {
 fn reachable(schema: &Schema, statements: &[Statement<'_, '_>]) -> Vec<Range> {
     let mut support = schema.frozen.support.clone();
     for outcome in statements.iter().filter(|statement| statement.line.is_outcome()) {
-        let (seen, [lo, hi]) = (outcome.subject.range(), outcome.family.support(outcome.subject, &outcome.args));
-        for (end, allowed) in [(lo, Range::new(f64::NEG_INFINITY, seen.lo)), (hi, Range::new(seen.hi, f64::INFINITY))] {
+        let (seen, [lo, hi]) =
+            (outcome.subject.range(), outcome.family.support(outcome.subject, &outcome.args));
+        for (end, allowed) in
+            [(lo, Range::new(f64::NEG_INFINITY, seen.lo)), (hi, Range::new(seen.hi, f64::INFINITY))]
+        {
             if let Some(at) = end.as_params().filter(|_| !end.varies()) {
                 let left = support[at.start].meet(allowed);
                 // If nothing is left, the search fails and names the row.

@@ -27,7 +27,11 @@ enum Source {
 
 impl Prior {
     /// A prior that gives `roots`: its arguments, or its value on the user's scale.
-    pub(super) fn new<'g>(lowering: &Lowering<'g, '_>, statement: &Statement<'g, '_>, roots: &[Sym<'g>]) -> Self {
+    pub(super) fn new<'g>(
+        lowering: &Lowering<'g, '_>,
+        statement: &Statement<'g, '_>,
+        roots: &[Sym<'g>],
+    ) -> Self {
         let values = match roots.iter().map(|root| root.as_const()).collect() {
             Some(constants) => Source::Constants(constants),
             None => Source::Sweep {
@@ -37,14 +41,24 @@ impl Prior {
             },
         };
         let shared = roots.iter().map(|root| (!root.varies()).then(|| root.id())).collect();
-        Self { family: statement.family, span: lowering.schema.span(statement.line), values, shared }
+        Self {
+            family: statement.family,
+            span: lowering.schema.span(statement.line),
+            values,
+            shared,
+        }
     }
 
     /// The priors of a model, each after those that it depends on, giving their arguments.
     pub(crate) fn all(lowering: &mut Lowering<'_, '_>) -> Result<Vec<Self>> {
         let spec = lowering.schema.spec();
-        let params = spec.order.iter().map(|&at| &spec.lines[at]).filter(|line| line.shape().is_some());
-        params.map(|line| lowering.statement(line).map(|prior| Self::new(lowering, &prior, &prior.args))).collect()
+        let params =
+            spec.order.iter().map(|&at| &spec.lines[at]).filter(|line| line.shape().is_some());
+        params
+            .map(|line| {
+                lowering.statement(line).map(|prior| Self::new(lowering, &prior, &prior.args))
+            })
+            .collect()
     }
 
     /// Whether this is surely the same distribution as `other`, for every entry.
@@ -62,14 +76,25 @@ impl Prior {
     ) -> Result<()> {
         match &self.values {
             Source::Constants(constants) => {
-                let roots: Vec<f64> = constants.iter().flat_map(|&value| std::iter::repeat_n(value, count)).collect();
-                self.span.clone().try_for_each(|at| set(at, &roots, &mut values[at * count..][..count]))
+                let roots: Vec<f64> =
+                    constants.iter().flat_map(|&value| std::iter::repeat_n(value, count)).collect();
+                self.span
+                    .clone()
+                    .try_for_each(|at| set(at, &roots, &mut values[at * count..][..count]))
             }
             Source::Sweep { sweep, outputs, columns } => {
-                let (hoisted, mut scratch) = (sweep.hoist(Points { values, count }), sweep.scratch());
+                let (hoisted, mut scratch) =
+                    (sweep.hoist(Points { values, count }), sweep.scratch());
                 let mut roots = vec![0.0; outputs * count];
                 self.span.clone().enumerate().try_for_each(|(entry, at)| {
-                    sweep.run(&mut scratch, Points { values, count }, &hoisted, (columns, entry), &[], &mut roots);
+                    sweep.run(
+                        &mut scratch,
+                        Points { values, count },
+                        &hoisted,
+                        (columns, entry),
+                        &[],
+                        &mut roots,
+                    );
                     set(at, &roots, &mut values[at * count..][..count])
                 })
             }
@@ -78,19 +103,41 @@ impl Prior {
 }
 
 /// Refuses an argument outside its domain. `args` are end to end, with one value for each draw.
-fn check_args(family: &Family, args: &[f64], draws: usize, place: impl Fn() -> String) -> Result<()> {
-    args.chunks(draws).enumerate().try_for_each(|(k, arg)| match family.arg(k).domain.first_outside(arg) {
-        Some(draw) => Err(family.bad_arg(k, arg[draw], &format!("{}, draw {}", place(), draw + 1))),
-        None => Ok(()),
+fn check_args(
+    family: &Family,
+    args: &[f64],
+    draws: usize,
+    place: impl Fn() -> String,
+) -> Result<()> {
+    args.chunks(draws).enumerate().try_for_each(|(k, arg)| {
+        match family.arg(k).domain.first_outside(arg) {
+            Some(draw) => {
+                Err(family.bad_arg(k, arg[draw], &format!("{}, draw {}", place(), draw + 1)))
+            }
+            None => Ok(()),
+        }
     })
 }
 
 /// Fills `out` with draws from `family` cut to `support`. `args` are end to end.
-pub(crate) fn draw_within(family: &Family, args: &[f64], support: Range, rng: &mut Rng, out: &mut [f64], place: impl Fn() -> String) -> Result<()> {
+pub(crate) fn draw_within(
+    family: &Family,
+    args: &[f64],
+    support: Range,
+    rng: &mut Rng,
+    out: &mut [f64],
+    place: impl Fn() -> String,
+) -> Result<()> {
     /// Attempts for one draw. A support that holds 1% of the mass fails once in 10^43 draws.
     const ATTEMPTS: usize = 10_000;
     let name = family.name();
-    let draw = family.draw.ok_or_else(|| err!(Model, "{}: `{name}` cannot be drawn from; use a proper, built-in distribution", place()))?;
+    let draw = family.draw.ok_or_else(|| {
+        err!(
+            Model,
+            "{}: `{name}` cannot be drawn from; use a proper, built-in distribution",
+            place()
+        )
+    })?;
     check_args(family, args, out.len(), &place)?;
     let args: Vec<&[f64]> = args.chunks(out.len()).collect();
     draw(rng, &args, out);
@@ -103,9 +150,20 @@ pub(crate) fn draw_within(family: &Family, args: &[f64], support: Range, rng: &m
         let mut attempts = 0..ATTEMPTS;
         while !inside(*value) {
             if !value.is_finite() || attempts.next().is_none() {
-                let args: Vec<String> = args.iter().map(|arg| crate::expr::number(arg[0])).collect();
-                let what = if value.is_finite() { "has almost no mass where the model allows it" } else { "gives no finite value" };
-                return Err(err!(InvalidValue, "{}, draw {}: `{name}({})` {what}", place(), at + 1, args.join(", ")));
+                let args: Vec<String> =
+                    args.iter().map(|arg| crate::expr::number(arg[0])).collect();
+                let what = if value.is_finite() {
+                    "has almost no mass where the model allows it"
+                } else {
+                    "gives no finite value"
+                };
+                return Err(err!(
+                    InvalidValue,
+                    "{}, draw {}: `{name}({})` {what}",
+                    place(),
+                    at + 1,
+                    args.join(", ")
+                ));
             }
             draw(rng, &args, std::slice::from_mut(value));
         }

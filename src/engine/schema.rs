@@ -67,18 +67,39 @@ impl Schema {
         let (mut names, mut spans, mut ungrouped) = (Vec::new(), Vec::new(), 0usize);
         for line in &model.0.lines {
             let (name, first) = (&line.name, names.len());
-            let lacking = || err!(Format, "the entries of `{name}` are not recorded").naming([name]);
+            let lacking =
+                || err!(Format, "the entries of `{name}` are not recorded").naming([name]);
             match line.shape() {
                 Some(Shape::Group(column)) => {
-                    let labels = frozen.levels.get(column).filter(|labels| !labels.is_empty()).ok_or_else(lacking)?;
-                    limits::check("parameters", &[first + labels.len()], limits::PARAMETERS, "use fewer groups")?;
+                    let labels = frozen
+                        .levels
+                        .get(column)
+                        .filter(|labels| !labels.is_empty())
+                        .ok_or_else(lacking)?;
+                    limits::check(
+                        "parameters",
+                        &[first + labels.len()],
+                        limits::PARAMETERS,
+                        "use fewer groups",
+                    )?;
                     names.extend(labels.iter().map(|label| [name, "[", label, "]"].concat()));
                 }
                 Some(shape) => {
-                    let len = if *shape == Shape::Scalar { 1 } else { *frozen.lengths.get(name).filter(|&&len| len > 0).ok_or_else(lacking)? };
+                    let len = if *shape == Shape::Scalar {
+                        1
+                    } else {
+                        *frozen.lengths.get(name).filter(|&&len| len > 0).ok_or_else(lacking)?
+                    };
                     ungrouped = ungrouped.saturating_add(len);
-                    limits::check("parameters outside groups", &[ungrouped], limits::UNGROUPED_PARAMETERS, "index by a group column instead")?;
-                    names.extend((1..=len).map(|k| if *shape == Shape::Scalar { name.clone() } else { format!("{name}[{k}]") }));
+                    limits::check(
+                        "parameters outside groups",
+                        &[ungrouped],
+                        limits::UNGROUPED_PARAMETERS,
+                        "index by a group column instead",
+                    )?;
+                    names.extend((1..=len).map(|k| {
+                        if *shape == Shape::Scalar { name.clone() } else { format!("{name}[{k}]") }
+                    }));
                 }
                 None => {}
             }
@@ -89,9 +110,17 @@ impl Schema {
         if model.0.params().any(|line| line.name.contains('['))
             && let Some(name) = names.repeated()
         {
-            return Err(err!(Model, "`{name}` is declared twice, alone and as an entry of a vector").naming([name]));
+            return Err(err!(
+                Model,
+                "`{name}` is declared twice, alone and as an entry of a vector"
+            )
+            .naming([name]));
         }
-        let labels = frozen.levels.iter().map(|(column, labels)| (column.clone(), Names::new(labels.clone()))).collect();
+        let labels = frozen
+            .levels
+            .iter()
+            .map(|(column, labels)| (column.clone(), Names::new(labels.clone())))
+            .collect();
         Ok(Self { model, frozen, names: Arc::new(names), labels, spans })
     }
 
@@ -138,12 +167,20 @@ impl Frozen {
             let categories = match spec.levels_of(name) {
                 Some(declared) => declared.len(),
                 None => {
-                    let why = |message: &str| format!("{message} (the number of cutpoints comes from `{name}`, unless its levels are declared)");
+                    let why = |message: &str| {
+                        format!(
+                            "{message} (the number of cutpoints comes from `{name}`, unless its levels are declared)"
+                        )
+                    };
                     data.numeric(name).map_err(|error| error.reworded(why))?.max.ceil() as usize
                 }
             };
             if categories < 2 {
-                return Err(err!(InvalidValue, "`{name}` needs at least 2 categories, numbered from 1").naming([name]));
+                return Err(err!(
+                    InvalidValue,
+                    "`{name}` needs at least 2 categories, numbered from 1"
+                )
+                .naming([name]));
             }
             self.set_length(cutpoints, categories - 1)?;
         }
@@ -183,9 +220,11 @@ impl Frozen {
     fn set_length(&mut self, vector: &Line, length: usize) -> Result<()> {
         let name = &vector.name;
         match self.lengths.insert(name.clone(), length) {
-            Some(other) if other != length => {
-                Err(err!(Shape, "`{name}` needs {other} entries in one place and {length} in another").naming([name]))
-            }
+            Some(other) if other != length => Err(err!(
+                Shape,
+                "`{name}` needs {other} entries in one place and {length} in another"
+            )
+            .naming([name])),
             _ => Ok(()),
         }
     }

@@ -13,18 +13,32 @@ pub(crate) enum Source {
     Numbers(Arc<str>),
     /// The position of each row's label in `column` among the levels of the column `groups`.
     /// If `open`, a label that is not among them gets a negative number of its own.
-    Level { column: Arc<str>, groups: Arc<str>, open: bool },
+    Level {
+        column: Arc<str>,
+        groups: Arc<str>,
+        open: bool,
+    },
     /// The columns `name.1` to `name.width`.
-    Matrix { name: String, width: usize },
+    Matrix {
+        name: String,
+        width: usize,
+    },
     /// The basis of the spline that prints as `text`.
-    Spline { text: String, column: String, degree: usize, width: usize },
+    Spline {
+        text: String,
+        column: String,
+        degree: usize,
+        width: usize,
+    },
 }
 
 impl Source {
     pub(super) fn of_basis(basis: &Basis, width: usize) -> Self {
         match basis {
             Basis::Columns(name) => Self::Matrix { name: name.clone(), width },
-            Basis::Spline { column, degree, .. } => Self::Spline { text: basis.text(), column: column.clone(), degree: *degree, width },
+            Basis::Spline { column, degree, .. } => {
+                Self::Spline { text: basis.text(), column: column.clone(), degree: *degree, width }
+            }
         }
     }
 
@@ -46,14 +60,27 @@ impl Source {
     pub(crate) fn fetch(&self, schema: &Schema, data: &Data) -> Result<Vec<Numbers>> {
         match self {
             Self::Numbers(column) => Ok(vec![data.numeric(column)?]),
-            Self::Level { column, groups, open } => Ok(vec![levels(schema, data, column, groups, *open)?]),
+            Self::Level { column, groups, open } => {
+                Ok(vec![levels(schema, data, column, groups, *open)?])
+            }
             Self::Matrix { name, width } => match data.matrix_width(name)? {
-                found if found == *width => (1..=found).map(|k| data.numeric(&format!("{name}.{k}"))).collect(),
-                found => Err(err!(Shape, "the matrix `{name}` has {found} columns, but was fitted with {width}").naming([name])),
+                found if found == *width => {
+                    (1..=found).map(|k| data.numeric(&format!("{name}.{k}"))).collect()
+                }
+                found => Err(err!(
+                    Shape,
+                    "the matrix `{name}` has {found} columns, but was fitted with {width}"
+                )
+                .naming([name])),
             },
             Self::Spline { text, column, degree, width } => {
-                let knots = schema.frozen.knots.get(text).filter(|knots| spline::width(knots, *degree) == *width);
-                let knots = knots.ok_or_else(|| err!(Format, "the knots of `{text}` are not recorded"))?;
+                let knots = schema
+                    .frozen
+                    .knots
+                    .get(text)
+                    .filter(|knots| spline::width(knots, *degree) == *width);
+                let knots =
+                    knots.ok_or_else(|| err!(Format, "the knots of `{text}` are not recorded"))?;
                 let basis = spline::basis(knots, *degree, column, &data.numeric(column)?.values)?;
                 Ok(basis.into_iter().map(Numbers::new).collect())
             }
@@ -64,7 +91,11 @@ impl Source {
 fn levels(schema: &Schema, data: &Data, column: &str, groups: &str, open: bool) -> Result<Numbers> {
     let (factor, known) = (data.factor(column)?, &schema.labels[groups]);
     let same = factor.labels == known.all;
-    let position = |(code, label): (usize, &String)| match if same { Some(code) } else { known.position(label) } {
+    let position = |(code, label): (usize, &String)| match if same {
+        Some(code)
+    } else {
+        known.position(label)
+    } {
         Some(position) => Ok(position as f64),
         None if open => Ok(-1.0 - (random::key(0, label) >> 12) as f64),
         None => {

@@ -40,7 +40,11 @@ impl Space {
     }
 
     pub(crate) fn chart(&self) -> Chart {
-        Chart { params: vec![0.0; self.len()], slope: vec![1.0; self.len()], bend: vec![0.0; self.len()] }
+        Chart {
+            params: vec![0.0; self.len()],
+            slope: vec![1.0; self.len()],
+            bend: vec![0.0; self.len()],
+        }
     }
 
     /// Moves `chart` to `position`, and returns the log Jacobian. That is minus infinity if the
@@ -68,7 +72,8 @@ impl Space {
                 if lo.is_finite() { (lo + step, step, 1.0, u) } else { (hi - step, -step, 1.0, u) }
             };
             (chart.params[at], chart.slope[at], chart.bend[at]) = (value, slope, bend);
-            ln_jacobian += if self.bounds[at].surrounds(value) { ln_slope } else { f64::NEG_INFINITY };
+            ln_jacobian +=
+                if self.bounds[at].surrounds(value) { ln_slope } else { f64::NEG_INFINITY };
         }
         for pair in self.ordered.iter().flat_map(|chain| chain.windows(2)) {
             chart.params[pair[1]] += chart.params[pair[0]];
@@ -106,19 +111,31 @@ impl Space {
             gradient[pair[0]] += gradient[pair[1]];
         }
         for &at in &self.bounded {
-            gradient[at] = gradient[at] * chart.slope[at] + if jacobian { chart.bend[at] } else { 0.0 };
+            gradient[at] =
+                gradient[at] * chart.slope[at] + if jacobian { chart.bend[at] } else { 0.0 };
         }
     }
 
     /// The same for minus the Hessian, given the `gradient` in the coordinates.
-    pub(crate) fn pull_curvature(&self, chart: &Chart, gradient: &[f64], curvature: &mut Arrow, jacobian: bool) {
+    pub(crate) fn pull_curvature(
+        &self,
+        chart: &Chart,
+        gradient: &[f64],
+        curvature: &mut Arrow,
+        jacobian: bool,
+    ) {
         let shape = curvature.shape.clone();
         for pair in self.ordered.iter().flat_map(|chain| chain.windows(2).rev()) {
             let (to, from) = (pair[0], pair[1]);
-            let corner = curvature.get(to, to) + 2.0 * curvature.get(to, from) + curvature.get(from, from);
+            let corner =
+                curvature.get(to, to) + 2.0 * curvature.get(to, from) + curvature.get(from, from);
             for other in 0..self.len() {
                 if let Some(slot) = shape.slot(to, other) {
-                    curvature.values[slot] = if other == to { corner } else { curvature.values[slot] + curvature.get(from, other) };
+                    curvature.values[slot] = if other == to {
+                        corner
+                    } else {
+                        curvature.values[slot] + curvature.get(from, other)
+                    };
                 }
             }
         }
@@ -128,7 +145,11 @@ impl Space {
         curvature.for_each_mut(|i, j, value| *value = *value * chart.slope[i] * chart.slope[j]);
         for (&at, slot) in self.bounded.iter().filter_map(|at| Some((at, shape.slot(*at, *at)?))) {
             let bend = chart.bend[at];
-            let (own, extra) = if jacobian { (gradient[at] - bend, (1.0 - bend * bend) / 2.0) } else { (gradient[at], 0.0) };
+            let (own, extra) = if jacobian {
+                (gradient[at] - bend, (1.0 - bend * bend) / 2.0)
+            } else {
+                (gradient[at], 0.0)
+            };
             curvature.values[slot] += extra - own * bend;
         }
     }

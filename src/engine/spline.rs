@@ -20,7 +20,10 @@ pub(super) fn place(knots: &Knots, column: &str, data: &Data) -> Result<Vec<f64>
     };
     let knots: Vec<f64> = (0..count).map(quantile).collect();
     if !knots.is_sorted_by(|a, b| a < b) {
-        let error = err!(InvalidValue, "column `{column}` has too few distinct values for {count} knots; use fewer, or place them yourself");
+        let error = err!(
+            InvalidValue,
+            "column `{column}` has too few distinct values for {count} knots; use fewer, or place them yourself"
+        );
         return Err(error.naming([column]));
     }
     Ok(knots)
@@ -31,15 +34,29 @@ pub(super) fn width(knots: &[f64], degree: usize) -> usize {
 }
 
 /// Every column of the basis at `x`.
-pub(super) fn basis(knots: &[f64], degree: usize, column: &str, x: &[f64]) -> Result<Vec<Vec<f64>>> {
+pub(super) fn basis(
+    knots: &[f64],
+    degree: usize,
+    column: &str,
+    x: &[f64],
+) -> Result<Vec<Vec<f64>>> {
     let (width, last) = (width(knots, degree), knots.len() - 1);
-    limits::check("rows times spline columns", &[x.len(), width], limits::STORED_VALUES, "use fewer knots")?;
+    limits::check(
+        "rows times spline columns",
+        &[x.len(), width],
+        limits::STORED_VALUES,
+        "use fewer knots",
+    )?;
     let mut columns = vec![vec![0.0; x.len()]; width];
     let mut values = vec![0.0; degree + 1];
     for (row, &x) in x.iter().enumerate() {
         if !(knots[0] <= x && x <= knots[last]) {
             let (value, lo, hi) = (number(x), number(knots[0]), number(knots[last]));
-            let error = err!(InvalidValue, "column `{column}`, row {}: {value} is outside the spline's knots, which run from {lo} to {hi}", row + 1);
+            let error = err!(
+                InvalidValue,
+                "column `{column}`, row {}: {value} is outside the spline's knots, which run from {lo} to {hi}",
+                row + 1
+            );
             return Err(error.naming([column]).at_index(row));
         }
         let span = knots.partition_point(|&knot| knot <= x).min(last) - 1;
@@ -48,7 +65,8 @@ pub(super) fn basis(knots: &[f64], degree: usize, column: &str, x: &[f64]) -> Re
             let mut carried = 0.0;
             for (k, value) in values.iter_mut().enumerate().take(order) {
                 // The end knots count as repeated.
-                let (left, right) = (knots[(span + k + 1).saturating_sub(order)], knots[last.min(span + k + 1)]);
+                let (left, right) =
+                    (knots[(span + k + 1).saturating_sub(order)], knots[last.min(span + k + 1)]);
                 let share = *value / (right - left);
                 *value = carried + (right - x) * share;
                 carried = (x - left) * share;

@@ -30,13 +30,17 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let family = line.dist().expect("only a `~` line is a statement").family;
         let (subject, args) = (self.subject(line)?, self.args(line)?);
         let rows = self.data.map_or(0, |data| data.rows());
-        let mut statement = Statement { line, family, subject, natural: self.natural(line, subject)?, args, rows };
+        let mut statement =
+            Statement { line, family, subject, natural: self.natural(line, subject)?, args, rows };
         if !line.is_outcome() {
             self.over_entries(&mut statement)?;
         }
         if statement.natural != statement.subject {
             for (effect, standard) in [(Effect::Shift, 0.0), (Effect::Stretch, 1.0)] {
-                family.position_of(effect).into_iter().for_each(|k| statement.args[k] = subject.constant(standard));
+                family
+                    .position_of(effect)
+                    .into_iter()
+                    .for_each(|k| statement.args[k] = subject.constant(standard));
             }
         }
         self.check_data(&statement)?;
@@ -48,7 +52,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let (name, entries) = (&prior.line.name, self.schema.span(prior.line).len());
         let index = prior.subject.args().next();
         let mut moved = Vec::new();
-        for (column, at) in prior.args.iter().chain([&prior.subject]).flat_map(|&node| Store::read_by(node)) {
+        for (column, at) in
+            prior.args.iter().chain([&prior.subject]).flat_map(|&node| Store::read_by(node))
+        {
             let values = match (index, prior.line.shape()) {
                 _ if moved.iter().any(|&(done, _)| done == column) => continue,
                 (Some(index), _) if index == column => (0..entries).map(|k| k as f64).collect(),
@@ -62,21 +68,28 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 }
                 _ => {
                     let used = self.source_of(at).map_or("", Source::column);
-                    let error = err!(Model, "the prior of `{name}` uses the column `{used}`, but `{name}` has no rows or groups; use a summary such as `mean({used})`");
+                    let error = err!(
+                        Model,
+                        "the prior of `{name}` uses the column `{used}`, but `{name}` has no rows or groups; use a summary such as `mean({used})`"
+                    );
                     return Err(error.naming([name, used]));
                 }
             };
             moved.push((column, self.store.add_values(values)));
         }
         for node in prior.args.iter_mut().chain([&mut prior.subject, &mut prior.natural]) {
-            *node = node.substitute(|leaf| moved.iter().find(|(from, _)| *from == leaf).map(|&(_, to)| to));
+            *node = node
+                .substitute(|leaf| moved.iter().find(|(from, _)| *from == leaf).map(|&(_, to)| to));
         }
         prior.rows = entries;
         Ok(())
     }
 
     fn source_of(&self, column: usize) -> Option<&Source> {
-        self.sources.iter().find(|(source, first)| (*first..first + source.width()).contains(&column)).map(|(source, _)| source)
+        self.sources
+            .iter()
+            .find(|(source, first)| (*first..first + source.width()).contains(&column))
+            .map(|(source, _)| source)
     }
 
     /// Checks whatever of a statement depends on data alone.
@@ -93,7 +106,13 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let name = &line.name;
         let refuse = |row: usize, value: f64, what: String| {
             let (value, family) = (number(value), family.name());
-            Err(err!(InvalidValue, "column `{name}`, row {}: {value} is {what}, so `{family}` cannot give it", row + 1).naming([name]).at_index(row))
+            Err(err!(
+                InvalidValue,
+                "column `{name}`, row {}: {value} is {what}, so `{family}` cannot give it",
+                row + 1
+            )
+            .naming([name])
+            .at_index(row))
         };
         if let Some((row, value)) = self.first_outside(subject, family.domain, rows) {
             return refuse(row, value, format!("not {}", family.domain.description()));
@@ -102,20 +121,35 @@ impl<'g, 'a> Lowering<'g, 'a> {
         for (edge, excess, side) in [(lo, subject - lo, "below"), (hi, hi - subject, "above")] {
             if !edge.has_param()
                 && excess.range().lo < 0.0
-                && let Some(row) = self.store.values(excess, rows).iter().position(|&excess| excess < 0.0)
+                && let Some(row) =
+                    self.store.values(excess, rows).iter().position(|&excess| excess < 0.0)
             {
                 let edge = number(self.store.values(edge, rows)[row]);
-                return refuse(row, self.store.values(subject, rows)[row], format!("{side} {edge}"));
+                return refuse(
+                    row,
+                    self.store.values(subject, rows)[row],
+                    format!("{side} {edge}"),
+                );
             }
         }
         Ok(())
     }
 
-    fn first_outside(&mut self, node: Sym<'g>, domain: Domain, rows: usize) -> Option<(usize, f64)> {
+    fn first_outside(
+        &mut self,
+        node: Sym<'g>,
+        domain: Domain,
+        rows: usize,
+    ) -> Option<(usize, f64)> {
         let ends = [node.range().lo, node.range().hi];
         match node.view() {
             View::Const(value) => domain.first_outside(&[value]).map(|_| (0, value)),
-            View::Column(_) if domain.first_outside(&ends).is_none() && (domain != Domain::Count || self.store.is_integer(node)) => None,
+            View::Column(_)
+                if domain.first_outside(&ends).is_none()
+                    && (domain != Domain::Count || self.store.is_integer(node)) =>
+            {
+                None
+            }
             _ => {
                 let values = self.store.values(node, rows);
                 domain.first_outside(&values).map(|row| (row, values[row]))
@@ -124,21 +158,30 @@ impl<'g, 'a> Lowering<'g, 'a> {
     }
 
     /// The error that `describe` makes of the place: an outcome's row with its data, or a parameter.
-    fn at_row(&self, statement: &Statement<'g, 'a>, row: usize, describe: impl FnOnce(&str) -> Error) -> Error {
+    fn at_row(
+        &self,
+        statement: &Statement<'g, 'a>,
+        row: usize,
+        describe: impl FnOnce(&str) -> Error,
+    ) -> Error {
         let name = &statement.line.name;
         if !statement.line.is_outcome() {
             let name = &self.schema.names.all[self.schema.span(statement.line).start + row];
             return describe(&format!("the prior of `{name}`")).naming([name]);
         }
-        let mut read: Vec<usize> = statement.args.iter().flat_map(|&arg| Store::read_by(arg)).map(|(_, at)| at).collect();
+        let mut read: Vec<usize> =
+            statement.args.iter().flat_map(|&arg| Store::read_by(arg)).map(|(_, at)| at).collect();
         read.sort_unstable();
         read.dedup();
         let cell = |&at: &usize| match self.source_of(at)? {
-            Source::Numbers(column) => Some(format!("`{column}` is {}", number(self.store.columns[at][row]))),
+            Source::Numbers(column) => {
+                Some(format!("`{column}` is {}", number(self.store.columns[at][row])))
+            }
             _ => None,
         };
         let cells: Vec<String> = read.iter().filter_map(cell).take(6).collect();
-        let cells = if cells.is_empty() { String::new() } else { format!(", where {}", cells.join(", ")) };
+        let cells =
+            if cells.is_empty() { String::new() } else { format!(", where {}", cells.join(", ")) };
         describe(&format!("`{name}`, row {}{cells}", row + 1)).naming([name]).at_index(row)
     }
 
@@ -157,7 +200,14 @@ impl<'g, 'a> Lowering<'g, 'a> {
                     Some(k) => family.bad_arg(k, args[k], place),
                     None => {
                         let args: Vec<String> = args.iter().map(|&arg| number(arg)).collect();
-                        err!(InvalidValue, "{place}: the log density of {} under `{}({})` is {}", number(subject), family.name(), args.join(", "), number(density))
+                        err!(
+                            InvalidValue,
+                            "{place}: the log density of {} under `{}({})` is {}",
+                            number(subject),
+                            family.name(),
+                            args.join(", "),
+                            number(density)
+                        )
                     }
                 })
             })

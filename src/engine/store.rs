@@ -46,7 +46,12 @@ impl<'g> Store<'g> {
 
     /// A column whose values are not known yet.
     pub(super) fn add_unbound(&mut self) -> Sym<'g> {
-        self.add(Numbers { values: Values::default(), min: f64::NEG_INFINITY, max: f64::INFINITY, integer: false })
+        self.add(Numbers {
+            values: Values::default(),
+            min: f64::NEG_INFINITY,
+            max: f64::INFINITY,
+            integer: false,
+        })
     }
 
     pub(super) fn slices(&self) -> Vec<&[f64]> {
@@ -55,7 +60,9 @@ impl<'g> Store<'g> {
 
     /// The columns that `node` reads, each with its index.
     pub(super) fn read_by(node: Sym<'g>) -> Vec<(Sym<'g>, usize)> {
-        let column = |node: Sym<'g>| if let View::Column(index) = node.view() { Some((node, index)) } else { None };
+        let column = |node: Sym<'g>| {
+            if let View::Column(index) = node.view() { Some((node, index)) } else { None }
+        };
         node.graph().walk(&[node], Sym::varies).into_iter().filter_map(column).collect()
     }
 
@@ -105,7 +112,11 @@ impl<'g> Store<'g> {
     /// `node` on a table of just these `rows`.
     pub(super) fn take(&mut self, node: Sym<'g>, rows: &[u32]) -> Sym<'g> {
         node.substitute(|leaf| match leaf.view() {
-            View::Column(index) => Some(self.add_values(rows.iter().map(|&row| self.columns[index][row as usize]).collect())),
+            View::Column(index) => {
+                Some(self.add_values(
+                    rows.iter().map(|&row| self.columns[index][row as usize]).collect(),
+                ))
+            }
             _ => None,
         })
     }

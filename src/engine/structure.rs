@@ -24,19 +24,27 @@ pub(crate) struct Structure {
 }
 
 impl Structure {
-    pub(super) fn of(schema: &Schema, statements: &[Statement<'_, '_>], densities: &[Sym<'_>]) -> Self {
+    pub(super) fn of(
+        schema: &Schema,
+        statements: &[Statement<'_, '_>],
+        densities: &[Sym<'_>],
+    ) -> Self {
         let n = schema.len();
-        let (mut spreads, mut locations, mut centred, mut flat) = (vec![false; n], vec![false; n], vec![false; n], vec![false; n]);
-        let (outcomes, priors): (Vec<_>, Vec<_>) = statements.iter().partition(|statement| statement.line.is_outcome());
+        let (mut spreads, mut locations, mut centred, mut flat) =
+            (vec![false; n], vec![false; n], vec![false; n], vec![false; n]);
+        let (outcomes, priors): (Vec<_>, Vec<_>) =
+            statements.iter().partition(|statement| statement.line.is_outcome());
         for outcome in &outcomes {
             for (k, arg) in outcome.args.iter().enumerate() {
-                let marks = if is_spread(outcome.family, k) { &mut spreads } else { &mut locations };
+                let marks =
+                    if is_spread(outcome.family, k) { &mut spreads } else { &mut locations };
                 arg.params().into_iter().for_each(|at| marks[at] = true);
             }
         }
         let (mut scales, mut stretched) = (Vec::new(), Vec::new());
         for prior in &priors {
-            let (family, span, vector) = (prior.family, schema.span(prior.line), prior.line.shape() != Some(&Shape::Scalar));
+            let (family, span, vector) =
+                (prior.family, schema.span(prior.line), prior.line.shape() != Some(&Shape::Scalar));
             // Where one argument does everything, as a rate does, it sets the spread too.
             let all = vector && !(0..prior.args.len()).any(|k| is_spread(family, k));
             let args = prior.args.iter().enumerate().filter(|&(k, _)| all || is_spread(family, k));
@@ -47,18 +55,29 @@ impl Structure {
             if scales.len() > before && can_stretch(schema, prior) {
                 stretched.push(prior.line.handle.line);
             }
-            centred[span.clone()].fill(vector && family.position_of(Effect::Shift).is_some_and(|k| prior.args[k].is(0.0)));
+            centred[span.clone()].fill(
+                vector && family.position_of(Effect::Shift).is_some_and(|k| prior.args[k].is(0.0)),
+            );
             flat[span].fill(family.is(&flat::FAMILY));
         }
         if centred.contains(&true) {
-            outcomes.iter().flat_map(|outcome| &outcome.args).for_each(|&arg| multipliers(arg, &centred, &mut scales));
+            outcomes
+                .iter()
+                .flat_map(|outcome| &outcome.args)
+                .for_each(|&arg| multipliers(arg, &centred, &mut scales));
         }
         scales.sort_unstable();
         scales.dedup();
         spreads.iter_mut().zip(locations).for_each(|(spread, location)| *spread &= !location);
         let mut free: Vec<bool> = spreads.iter().map(|spread| !spread).collect();
         scales.iter().for_each(|&at| free[at] = false);
-        Self { concave: densities.iter().all(|density| density.is_concave(&free)), spreads, scales, stretched, flat }
+        Self {
+            concave: densities.iter().all(|density| density.is_concave(&free)),
+            spreads,
+            scales,
+            stretched,
+            flat,
+        }
     }
 }
 
@@ -68,7 +87,8 @@ fn is_spread(family: &Family, position: usize) -> bool {
 
 /// Whether `shift + stretch * z` has the parameter's support, and means the same wherever it is used.
 fn can_stretch(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
-    let (span, arg) = (schema.span(prior.line), |effect| prior.family.position_of(effect).map(|k| prior.args[k]));
+    let (span, arg) =
+        (schema.span(prior.line), |effect| prior.family.position_of(effect).map(|k| prior.args[k]));
     let unshifted = arg(Effect::Shift).is_none_or(|shift| shift.is(0.0));
     let kept = |&range: &Range| range == Range::ALL || (unshifted && range == Range::POSITIVE);
     let by_own_column = |token: &Token| match (token, prior.line.shape()) {
@@ -78,7 +98,8 @@ fn can_stretch(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
     arg(Effect::Stretch).is_some_and(Sym::has_param)
         && schema.frozen.support[span.clone()].iter().all(kept)
         && !schema.frozen.ordered.iter().flatten().any(|at| span.contains(at))
-        && (!prior.args.iter().any(|arg| arg.varies()) || schema.spec().lines.iter().flat_map(Line::tokens).all(by_own_column))
+        && (!prior.args.iter().any(|arg| arg.varies())
+            || schema.spec().lines.iter().flat_map(Line::tokens).all(by_own_column))
 }
 
 /// Adds the parameters in each `scale` of `z[g] * scale`, where `z` has a `centred` prior.
@@ -89,8 +110,13 @@ fn multipliers(arg: Sym<'_>, centred: &[bool], scales: &mut Vec<usize>) {
         let is_effect = match node.view() {
             View::Op(Op::Add | Op::Sub, [a, b, _]) => effects.contains(&a) && effects.contains(&b),
             View::Op(Op::Mul, [a, b, _]) => [(a, b), (b, a)].into_iter().any(|(effect, factor)| {
-                let is_scale = !factor.varies() || (!factor.has_column() && factor.range().lo >= 0.0);
-                if effects.contains(&effect) && factor.has_param() && is_scale && effect.params().len() > 1 {
+                let is_scale =
+                    !factor.varies() || (!factor.has_column() && factor.range().lo >= 0.0);
+                if effects.contains(&effect)
+                    && factor.has_param()
+                    && is_scale
+                    && effect.params().len() > 1
+                {
                     scales.extend(factor.params());
                 }
                 effects.contains(&effect) && !factor.has_param()

@@ -22,21 +22,38 @@ pub(super) fn find(lowering: &mut Lowering<'_, '_>) -> Result<(Vec<Range>, Vec<V
             cut(arg, dist.family.arg(k).domain.range(), &mut cuts);
         }
         if dist.family.is(&ordered_logit::FAMILY) {
-            let place = |cutpoint: &Sym<'_>| cutpoint.as_params().filter(|_| !cutpoint.varies()).map(|at| at.start);
-            ordered.extend(args[1..].iter().map(place).collect::<Option<Vec<_>>>().filter(|chain| !ordered.contains(chain)));
+            let place = |cutpoint: &Sym<'_>| {
+                cutpoint.as_params().filter(|_| !cutpoint.varies()).map(|at| at.start)
+            };
+            ordered.extend(
+                args[1..]
+                    .iter()
+                    .map(place)
+                    .collect::<Option<Vec<_>>>()
+                    .filter(|chain| !ordered.contains(chain)),
+            );
         }
         priors.extend(line.shape().map(|_| (line, dist.family, args)));
     }
     let mut seen = vec![false; schema.len()];
-    if let Some(&at) = ordered.iter().flatten().find(|&&at| std::mem::replace(&mut seen[at], true)) {
+    if let Some(&at) = ordered.iter().flatten().find(|&&at| std::mem::replace(&mut seen[at], true))
+    {
         let name = &schema.names.all[at];
-        return Err(err!(Model, "`{name}` is a cutpoint twice; lists of cutpoints must be the same or share none").naming([name]));
+        return Err(err!(
+            Model,
+            "`{name}` is a cutpoint twice; lists of cutpoints must be the same or share none"
+        )
+        .naming([name]));
     }
 
     let mut support = cuts.clone();
     for (line, family, args) in priors {
         // An end that is itself estimated can be no further out than its own support.
-        let reach = |end: Sym<'_>| end.as_params().and_then(|at| support[at].iter().copied().reduce(Range::hull)).unwrap_or(end.range());
+        let reach = |end: Sym<'_>| {
+            end.as_params()
+                .and_then(|at| support[at].iter().copied().reduce(Range::hull))
+                .unwrap_or(end.range())
+        };
         let [lo, hi] = family.support(lowering.graph.constant(0.0), &args).map(reach);
         let own = Range::new(lo.lo, hi.hi);
         for at in schema.span(line) {
@@ -44,17 +61,30 @@ pub(super) fn find(lowering: &mut Lowering<'_, '_>) -> Result<(Vec<Range>, Vec<V
             support[at] = range;
             let ends = |range: Range| format!("{} to {}", number(range.lo), number(range.hi));
             if own.lo >= own.hi {
-                return Err(err!(Model, "the prior of `{name}` runs from {}, which is empty", ends(own)).naming([name]));
+                return Err(err!(
+                    Model,
+                    "the prior of `{name}` runs from {}, which is empty",
+                    ends(own)
+                )
+                .naming([name]));
             }
             if range.lo >= range.hi {
-                let error = err!(Model, "the prior of `{name}` runs from {}, but its use in the model needs {}", ends(own), ends(cuts[at]));
+                let error = err!(
+                    Model,
+                    "the prior of `{name}` runs from {}, but its use in the model needs {}",
+                    ends(own),
+                    ends(cuts[at])
+                );
                 return Err(error.naming([name]));
             }
             // The mass that a cut removes must not depend on other parameters. It does not if the
             // prior is cut at its centre and only stretched.
             let centre = family.position_of(Effect::Shift).map(|k| args[k]);
-            let halved = centre.is_some_and(|centre| [range.lo, range.hi].iter().all(|&end| end.is_infinite() || centre.is(end)));
-            let normalised = range == own || halved || family.is(&flat::FAMILY) || family.is(&custom::FAMILY);
+            let halved = centre.is_some_and(|centre| {
+                [range.lo, range.hi].iter().all(|&end| end.is_infinite() || centre.is(end))
+            });
+            let normalised =
+                range == own || halved || family.is(&flat::FAMILY) || family.is(&custom::FAMILY);
             if !normalised && args.iter().any(|arg| arg.has_param()) {
                 let estimated = list(&schema.names.pick(args.iter().flat_map(|arg| arg.params())));
                 let error = err!(
@@ -81,7 +111,11 @@ fn cut(mut arg: Sym<'_>, mut domain: Range, support: &mut [Range]) {
     }
     // The entries of a vector meet different rows, so the greatest factor binds only a scalar.
     if greatest != 1.0 {
-        domain.hi = if greatest.is_finite() && !arg.varies() { domain.hi / greatest } else { f64::INFINITY };
+        domain.hi = if greatest.is_finite() && !arg.varies() {
+            domain.hi / greatest
+        } else {
+            f64::INFINITY
+        };
     }
     for range in arg.as_params().map_or(&mut [][..], |at| &mut support[at]) {
         *range = range.meet(domain);

@@ -26,7 +26,10 @@ impl<'a> Points<'a> {
 enum Lane {
     Param(usize),
     /// The parameter at `first` plus the tape's number `index`.
-    Lookup { first: usize, index: usize },
+    Lookup {
+        first: usize,
+        index: usize,
+    },
     Hoisted(usize),
     Input(usize),
 }
@@ -50,8 +53,12 @@ pub(crate) struct SweepScratch {
 
 impl Sweep {
     pub(crate) fn compile<'g>(graph: &'g Graph, roots: &[Sym<'g>]) -> Self {
-        let lookups = graph.walk(roots, Sym::varies).into_iter().filter(|node| node.varies() && node.as_params().is_some());
-        let (lookups, indices): (Vec<_>, Vec<_>) = lookups.flat_map(|lookup| lookup.args().map(move |index| (lookup, index))).unzip();
+        let lookups = graph
+            .walk(roots, Sym::varies)
+            .into_iter()
+            .filter(|node| node.varies() && node.as_params().is_some());
+        let (lookups, indices): (Vec<_>, Vec<_>) =
+            lookups.flat_map(|lookup| lookup.args().map(move |index| (lookup, index))).unzip();
         let lookups: FxHashMap<Sym<'g>, usize> = lookups.into_iter().zip(0..).collect();
         let (mut lanes, mut columns, mut hoisted) = (Vec::new(), Vec::new(), Vec::new());
         let tape = Tape::compile(graph, roots, &indices, |node| {
@@ -65,7 +72,13 @@ impl Sweep {
             });
             Role::Lanes(lanes.len() - 1)
         });
-        Self { hoist: Tape::over_params(graph, &hoisted), hoisted: hoisted.len(), tape, lanes, columns }
+        Self {
+            hoist: Tape::over_params(graph, &hoisted),
+            hoisted: hoisted.len(),
+            tape,
+            lanes,
+            columns,
+        }
     }
 
     /// The numbers that [`Sweep::hoist`] keeps for each point.
@@ -103,11 +116,17 @@ impl Sweep {
         inputs: &[f64],
         out: &mut [f64],
     ) {
-        scratch.row.iter_mut().zip(&self.columns).for_each(|(value, &at)| *value = columns[at][row]);
+        scratch
+            .row
+            .iter_mut()
+            .zip(&self.columns)
+            .for_each(|(value, &at)| *value = columns[at][row]);
         self.tape.start(&mut scratch.tape, &scratch.row);
         let slice = |lane: &Lane| match *lane {
             Lane::Param(at) => points.param(at),
-            Lane::Lookup { first, index } => points.param(first + self.tape.number(&scratch.tape, index) as usize),
+            Lane::Lookup { first, index } => {
+                points.param(first + self.tape.number(&scratch.tape, index) as usize)
+            }
             Lane::Hoisted(at) => Points { values: hoisted, ..points }.param(at),
             Lane::Input(at) => Points { values: inputs, ..points }.param(at),
         };
@@ -120,7 +139,9 @@ impl Tape {
     /// A tape for `roots` of parameters alone, and the parameters that are its lane inputs.
     pub(super) fn over_params<'g>(graph: &'g Graph, roots: &[Sym<'g>]) -> (Self, Vec<usize>) {
         let mut params = Vec::new();
-        let role = |node: Sym<'g>| node.as_params().map_or(Role::Computed, |at| Role::Lanes(push(&mut params, at.start)));
+        let role = |node: Sym<'g>| {
+            node.as_params().map_or(Role::Computed, |at| Role::Lanes(push(&mut params, at.start)))
+        };
         (Self::compile(graph, roots, &[], role), params)
     }
 }

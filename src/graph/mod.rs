@@ -166,6 +166,7 @@ impl Graph {
 
 impl<'g> Sym<'g> {
     /// Every node under this one, arguments first.
+    #[cfg(test)]
     pub(crate) fn nodes(self) -> Vec<Sym<'g>> {
         self.graph().walk(&[self], |_| true)
     }

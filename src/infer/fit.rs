@@ -38,7 +38,10 @@ pub(crate) enum Facts {
     Live(Box<Batch>),
     /// What was worked out before the fit was saved without its data.
     #[cfg_attr(not(feature = "serde"), expect(dead_code))]
-    Stored { log_lik: f64, approximation: Approximation },
+    Stored {
+        log_lik: f64,
+        approximation: Approximation,
+    },
 }
 
 /// Another mode of the posterior with real mass, which the Gaussian leaves out.
@@ -65,10 +68,17 @@ impl Rival {
 }
 
 impl Fit {
-    pub(crate) fn new(schema: Arc<Schema>, mode: Vec<f64>, precision: Arrow, rivals: Vec<Rival>, facts: Facts) -> Result<Self> {
+    pub(crate) fn new(
+        schema: Arc<Schema>,
+        mode: Vec<f64>,
+        precision: Arrow,
+        rivals: Vec<Rival>,
+        facts: Facts,
+    ) -> Result<Self> {
         let n = mode.len();
         let inverted = precision.factor(&vec![0.0; n]).map(|factor| (factor.inverse(), factor));
-        let usable = |(vcov, _): &(Vec<f64>, Factor)| (0..n).all(|at| vcov[at * n + at].is_normal());
+        let usable =
+            |(vcov, _): &(Vec<f64>, Factor)| (0..n).all(|at| vcov[at * n + at].is_normal());
         let (vcov, factor) = inverted.filter(usable).ok_or_else(|| {
             err!(Flat, "the curvature at the mode is flat, or too large or small to hold in a number; centre and rescale the data").naming(&schema.names.all)
         })?;
@@ -195,7 +205,10 @@ impl Fit {
             let support = self.0.schema.frozen.support[at];
             Row::of_normal(name, self.0.mode[at], self.sd_at(at), (support.lo, support.hi), prob)
         };
-        self.rival_note().into_iter().fold(Precis::new(self.names().iter().enumerate().map(row).collect(), prob), Precis::with_note)
+        self.rival_note().into_iter().fold(
+            Precis::new(self.names().iter().enumerate().map(row).collect(), prob),
+            Precis::with_note,
+        )
     }
 }
 
@@ -217,7 +230,10 @@ impl fmt::Display for Fit {
 impl fmt::Debug for Fit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Fit");
-        fields.field("model", self.model()).field("names", &self.names()).field("mode", &self.0.mode);
+        fields
+            .field("model", self.model())
+            .field("names", &self.names())
+            .field("mode", &self.0.mode);
         fields.field("rivals", &self.rivals()).finish_non_exhaustive()
     }
 }

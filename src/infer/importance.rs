@@ -10,9 +10,9 @@ use crate::compare::pareto;
 use crate::draws::{Draws, Origin};
 use crate::engine::{Batch, Points};
 use crate::error::{Result, err};
+use crate::limits;
 use crate::random::{self, Rng};
 use crate::summary::table::percent;
-use crate::limits;
 
 /// Operations to spend on a check, which sets its number of draws between 500 and 4,000.
 const CHECK_WORK: usize = 2_000_000_000;
@@ -43,7 +43,12 @@ pub struct Approximation {
 impl Approximation {
     /// The check of a fit. It has its own fixed seed, so a fit has one verdict.
     pub(super) fn of(fit: &Fit, density: &Batch) -> Self {
-        Self::weigh(&mut log_ratios(fit, density, (CHECK_WORK / density.work()).clamp(500, 4000), 0))
+        Self::weigh(&mut log_ratios(
+            fit,
+            density,
+            (CHECK_WORK / density.work()).clamp(500, 4000),
+            0,
+        ))
     }
 
     /// Turns log ratios into smoothed weights, and judges them.
@@ -55,7 +60,9 @@ impl Approximation {
         let pareto_k = pareto::smooth(ratios);
         let top = ratios.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         ratios.iter_mut().for_each(|ratio| *ratio = (*ratio - top).exp());
-        let (sum, squares) = ratios.iter().fold((0.0, 0.0), |(sum, squares), weight| (sum + weight, squares + weight * weight));
+        let (sum, squares) = ratios
+            .iter()
+            .fold((0.0, 0.0), |(sum, squares), weight| (sum + weight, squares + weight * weight));
         Self { pareto_k, efficiency: (sum * sum / squares / ratios.len() as f64).min(1.0) }
     }
 
@@ -77,12 +84,17 @@ impl Approximation {
     }
 
     fn figures(&self) -> String {
-        format!("Pareto k {:.2}, efficiency {}", self.pareto_k, percent((self.efficiency * 1000.0).round() / 1000.0))
+        format!(
+            "Pareto k {:.2}, efficiency {}",
+            self.pareto_k,
+            percent((self.efficiency * 1000.0).round() / 1000.0)
+        )
     }
 
     /// The warning for draws that were resampled with these weights, if they need one.
     pub(crate) fn resampling_note(&self) -> Option<String> {
-        let weak = self.efficiency < 0.9 && (self.pareto_k > 0.7 || self.efficiency < 0.5 / PROPOSALS as f64);
+        let weak = self.efficiency < 0.9
+            && (self.pareto_k > 0.7 || self.efficiency < 0.5 / PROPOSALS as f64);
         weak.then(|| format!("Importance resampling could not correct the quadratic approximation ({}). Do not rely on these draws; use `nuts`.", self.figures()))
     }
 }
@@ -122,7 +134,8 @@ fn log_ratios(fit: &Fit, density: &Batch, proposals: usize, seed: u64) -> Vec<f6
         }
         density.fill(Points { values: &values, count }, ratios);
         for (ratio, own) in ratios.iter_mut().zip(&own) {
-            *ratio = Some(*ratio - own).filter(|ratio| ratio.is_finite()).unwrap_or(f64::NEG_INFINITY);
+            *ratio =
+                Some(*ratio - own).filter(|ratio| ratio.is_finite()).unwrap_or(f64::NEG_INFINITY);
         }
     }
     ratios
@@ -149,27 +162,44 @@ fn log_ratios(fit: &Fit, density: &Batch, proposals: usize, seed: u64) -> Vec<f6
 /// inside the support.
 pub fn sample_importance(fit: &Fit, draws: usize, seed: u64) -> Result<Draws> {
     let Facts::Live(density) = &fit.0.facts else {
-        return Err(err!(Setting, "a loaded fit has no data to weigh draws by; resample before saving, and save the draws"));
+        return Err(err!(
+            Setting,
+            "a loaded fit has no data to weigh draws by; resample before saving, and save the draws"
+        ));
     };
     let schema = &fit.0.schema;
     limits::check_draws(draws, schema.len().max(PROPOSALS))?;
     let mut weights = log_ratios(fit, density, (PROPOSALS * draws).max(4000), seed);
     let check = Approximation::weigh(&mut weights);
     if check.efficiency == 0.0 {
-        return Err(err!(Support, "the posterior is 0 at every draw from the Gaussian; use `nuts`"));
+        return Err(err!(
+            Support,
+            "the posterior is 0 at every draw from the Gaussian; use `nuts`"
+        ));
     }
     let (mut values, mut point) = (vec![0.0; draws * schema.len()], vec![0.0; schema.len()]);
     for (k, index) in resample(weights.iter().copied(), draws, seed).into_iter().enumerate() {
         fit.draw(&mut stream(seed, index), &mut point);
         point.iter().enumerate().for_each(|(at, &x)| values[at * draws + k] = x);
     }
-    Ok(Draws::new(schema.clone(), values, draws, Origin::noted(check.resampling_note().into_iter().chain(fit.rival_note()).collect())))
+    Ok(Draws::new(
+        schema.clone(),
+        values,
+        draws,
+        Origin::noted(check.resampling_note().into_iter().chain(fit.rival_note()).collect()),
+    ))
 }
 
 /// Positions drawn in proportion to `weights`: one from each equal share of the total, shuffled.
-pub(super) fn resample(weights: impl Iterator<Item = f64> + Clone, draws: usize, seed: u64) -> Vec<usize> {
-    let (mut rng, share) = (random::stream(seed, "resample", 0), weights.clone().sum::<f64>() / draws as f64);
-    let (mut chosen, mut below, mut next, mut last) = (Vec::with_capacity(draws), 0.0, rng.random::<f64>() * share, 0);
+pub(super) fn resample(
+    weights: impl Iterator<Item = f64> + Clone,
+    draws: usize,
+    seed: u64,
+) -> Vec<usize> {
+    let (mut rng, share) =
+        (random::stream(seed, "resample", 0), weights.clone().sum::<f64>() / draws as f64);
+    let (mut chosen, mut below, mut next, mut last) =
+        (Vec::with_capacity(draws), 0.0, rng.random::<f64>() * share, 0);
     for (index, weight) in weights.enumerate().filter(|&(_, weight)| weight > 0.0) {
         (below, last) = (below + weight, index);
         while next < below && chosen.len() < draws {

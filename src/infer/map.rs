@@ -71,7 +71,12 @@ impl Map {
     /// Those of [`map`], and a start that is unknown or outside its support.
     pub fn run(&self, model: &Model, data: &Data) -> Result<Fit> {
         let (schema, graph) = (Arc::new(Schema::fit(model, data)?), Graph::new());
-        limits::check("parameters in `map`", &[schema.len()], limits::MAP_PARAMETERS, "use `nuts`")?;
+        limits::check(
+            "parameters in `map`",
+            &[schema.len()],
+            limits::MAP_PARAMETERS,
+            "use `nuts`",
+        )?;
         let mut posterior = Posterior::new(&graph, &schema, data, &[])?;
         if !posterior.structure.scales.is_empty() {
             let names = schema.names.pick(posterior.structure.scales.iter().copied());
@@ -82,18 +87,31 @@ impl Map {
             );
             return Err(error.naming(names));
         }
-        let (starts, programs) = (Starts::new(&posterior, &self.starts)?, Programs::new(&mut posterior));
-        let peaks = search(&mut posterior, &programs, &starts, false)?.map_err(|failure| failure.error)?;
+        let (starts, programs) =
+            (Starts::new(&posterior, &self.starts)?, Programs::new(&mut posterior));
+        let peaks =
+            search(&mut posterior, &programs, &starts, false)?.map_err(|failure| failure.error)?;
 
         let mut surface = Surface::new(&programs, &posterior.space, false);
         // A Gaussian's mass is in proportion to its volume on the parameters' own scale.
         let mut place = |peak: &super::search::Peak| {
             let chart = surface.chart(&peak.position);
-            (chart.params.clone(), peak.ln_mass() + chart.slope.iter().map(|slope| slope.abs().ln()).sum::<f64>())
+            (
+                chart.params.clone(),
+                peak.ln_mass() + chart.slope.iter().map(|slope| slope.abs().ln()).sum::<f64>(),
+            )
         };
         let (mode, ln_mass) = place(&peaks[0]);
-        let rivals = peaks[1..].iter().map(place).map(|(mode, own)| Rival::new(mode, (own - ln_mass).exp())).collect();
-        let precision = if posterior.space.bounded.is_empty() { peaks[0].point.curvature.clone() } else { surface.precision(&mode) };
+        let rivals = peaks[1..]
+            .iter()
+            .map(place)
+            .map(|(mode, own)| Rival::new(mode, (own - ln_mass).exp()))
+            .collect();
+        let precision = if posterior.space.bounded.is_empty() {
+            peaks[0].point.curvature.clone()
+        } else {
+            surface.precision(&mode)
+        };
         drop(surface);
         let density = posterior.batch(programs.value);
         Fit::new(schema.clone(), mode, precision, rivals, Facts::Live(Box::new(density)))

@@ -76,27 +76,43 @@ impl Mvn {
         mean: impl AsArray<'a, f64>,
         covariance: impl AsArray<'a, f64, Ix2>,
     ) -> Result<Self> {
-        let (names, mean, covariance) = (Names::new(names.into_iter().map(Into::into).collect()), mean.into(), covariance.into());
+        let (names, mean, covariance) = (
+            Names::new(names.into_iter().map(Into::into).collect()),
+            mean.into(),
+            covariance.into(),
+        );
         let (n, (rows, columns)) = (names.len(), covariance.dim());
         if n == 0 || mean.len() != n || (rows, columns) != (n, n) {
-            return Err(err!(Shape, "there are {n} names, {} means and a {rows} by {columns} covariance; they must agree, and not be empty", mean.len()));
+            return Err(err!(
+                Shape,
+                "there are {n} names, {} means and a {rows} by {columns} covariance; they must agree, and not be empty",
+                mean.len()
+            ));
         }
         limits::check("dimensions", &[n], limits::MAP_PARAMETERS, "use fewer")?;
         if let Some(name) = names.repeated() {
             return Err(err!(Setting, "the name `{name}` is given twice").naming([name]));
         }
         for (i, name) in names.all.iter().enumerate() {
-            let slack = |j: usize| 1e-8 * covariance[[i, i]].abs().sqrt() * covariance[[j, j]].abs().sqrt();
+            let slack =
+                |j: usize| 1e-8 * covariance[[i, i]].abs().sqrt() * covariance[[j, j]].abs().sqrt();
             let fault = match () {
-                _ if !(mean[i].is_finite() && covariance.row(i).iter().all(|x| x.is_finite())) => "mean or covariance is not finite",
-                _ if (0..i).any(|j| (covariance[[i, j]] - covariance[[j, i]]).abs() > slack(j)) => "row of the covariance differs from its column",
+                _ if !(mean[i].is_finite() && covariance.row(i).iter().all(|x| x.is_finite())) => {
+                    "mean or covariance is not finite"
+                }
+                _ if (0..i).any(|j| (covariance[[i, j]] - covariance[[j, i]]).abs() > slack(j)) => {
+                    "row of the covariance differs from its column"
+                }
                 _ => continue,
             };
             return Err(err!(InvalidValue, "for `{name}`, the {fault}").naming([name]));
         }
         let mut root: Vec<f64> = covariance.iter().copied().collect();
         if !linalg::cholesky(&mut root, n) {
-            return Err(err!(InvalidValue, "the covariance is not positive definite; leave out any quantity that the others fix"));
+            return Err(err!(
+                InvalidValue,
+                "the covariance is not positive definite; leave out any quantity that the others fix"
+            ));
         }
         Ok(Self { names: Arc::new(names), mean: mean.to_vec(), root })
     }
@@ -155,16 +171,30 @@ impl sealed::Sealed for Fit {
             (values, misses.map_or(1.0, |misses| misses as f64 / (misses + draws) as f64))
         };
         let (values, redrawn) = sample(draws);
-        if redrawn == 1.0 || (redrawn > 0.0 && draws < JUDGED && sample(JUDGED).1 > 0.5) || (draws >= JUDGED && redrawn > 0.5) {
+        if redrawn == 1.0
+            || (redrawn > 0.0 && draws < JUDGED && sample(JUDGED).1 > 0.5)
+            || (draws >= JUDGED && redrawn > 0.5)
+        {
             let room = |at: usize| {
                 let (support, mode) = (schema.frozen.support[at], self.0.mode[at]);
                 (mode - support.lo).min(support.hi - mode) / self.vcov()[[at, at]].sqrt()
             };
-            let near = (0..schema.len()).filter(|&at| room(at) < 2.5 || schema.frozen.ordered.iter().any(|chain| chain.contains(&at)));
+            let near = (0..schema.len()).filter(|&at| {
+                room(at) < 2.5 || schema.frozen.ordered.iter().any(|chain| chain.contains(&at))
+            });
             let names = schema.names.pick(near);
-            let error = err!(Support, "more than half of the Gaussian lies outside the support of {}, so it does not describe the posterior; use `nuts`", list(&names));
+            let error = err!(
+                Support,
+                "more than half of the Gaussian lies outside the support of {}, so it does not describe the posterior; use `nuts`",
+                list(&names)
+            );
             return Err(error.naming(names));
         }
-        Ok(Draws::new(schema.clone(), values, draws, Origin::Gaussian { fit: self.clone(), redrawn }))
+        Ok(Draws::new(
+            schema.clone(),
+            values,
+            draws,
+            Origin::Gaussian { fit: self.clone(), redrawn },
+        ))
     }
 }

@@ -39,19 +39,37 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
     limits::check_draws(draws, schema.len())?;
     let priors = Prior::all(&mut Lowering::bound(&graph, &schema, data))?;
     let fresh = |round: u64| {
-        let (mut values, seed) = (vec![0.0; draws * schema.len()], random::key(seed, "prior") ^ round);
+        let (mut values, seed) =
+            (vec![0.0; draws * schema.len()], random::key(seed, "prior") ^ round);
         for prior in &priors {
             prior.for_each_entry(&mut values, draws, |at, args, out| {
-                let (name, mut rng) = (&schema.names.all[at], random::stream(seed, "entry", at as u64));
-                draw_within(prior.family, args, schema.frozen.support[at], &mut rng, out, || format!("the prior of `{name}`")).map_err(|error| error.naming([name]))
+                let (name, mut rng) =
+                    (&schema.names.all[at], random::stream(seed, "entry", at as u64));
+                draw_within(prior.family, args, schema.frozen.support[at], &mut rng, out, || {
+                    format!("the prior of `{name}`")
+                })
+                .map_err(|error| error.naming([name]))
             })?;
-            schema.frozen.ordered.iter().filter(|chain| exchangeable(chain, &priors).is_some_and(|last| last == prior.span)).for_each(|chain| sort(chain, &mut values, draws));
+            schema
+                .frozen
+                .ordered
+                .iter()
+                .filter(|chain| exchangeable(chain, &priors).is_some_and(|last| last == prior.span))
+                .for_each(|chain| sort(chain, &mut values, draws));
         }
         Ok::<_, crate::Error>(values)
     };
-    let in_order = |values: &[f64], k: usize| schema.frozen.ordered.iter().all(|chain| chain.is_sorted_by_key(|at| values[at * draws + k]));
+    let in_order = |values: &[f64], k: usize| {
+        schema
+            .frozen
+            .ordered
+            .iter()
+            .all(|chain| chain.is_sorted_by_key(|at| values[at * draws + k]))
+    };
     let mut values = fresh(0)?;
-    let mut waiting: Vec<usize> = (0..if schema.frozen.ordered.is_empty() { 0 } else { draws }).filter(|&k| !in_order(&values, k)).collect();
+    let mut waiting: Vec<usize> = (0..if schema.frozen.ordered.is_empty() { 0 } else { draws })
+        .filter(|&k| !in_order(&values, k))
+        .collect();
     for round in 1.. {
         if waiting.is_empty() {
             break;
@@ -61,7 +79,10 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
             return Err(err!(Support, "the priors of the cutpoints {} almost never put them in order; give them all one prior", list(&names)).naming(names));
         }
         let others = fresh(round)?;
-        for (other, k) in (0..draws).filter(|&other| in_order(&others, other)).map_while(|other| Some((other, waiting.pop()?))) {
+        for (other, k) in (0..draws)
+            .filter(|&other| in_order(&others, other))
+            .map_while(|other| Some((other, waiting.pop()?)))
+        {
             (0..schema.len()).for_each(|at| values[at * draws + k] = others[at * draws + other]);
         }
     }
@@ -71,7 +92,8 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
 /// If the cutpoints of `chain` all have the same prior, the parameters of the last line among them.
 /// Sorting such draws gives the prior restricted to order.
 fn exchangeable(chain: &[usize], priors: &[Prior]) -> Option<std::ops::Range<usize>> {
-    let own: Vec<&Prior> = priors.iter().filter(|prior| chain.iter().any(|at| prior.span.contains(at))).collect();
+    let own: Vec<&Prior> =
+        priors.iter().filter(|prior| chain.iter().any(|at| prior.span.contains(at))).collect();
     own.iter().all(|prior| prior.is_like(own[0])).then(|| own[own.len() - 1].span.clone())
 }
 

@@ -26,7 +26,10 @@ impl Wanted {
     /// The name, where draws that came from no model have `None`.
     pub(crate) fn name(&self, model: Option<&Model>) -> Result<String> {
         let empty = Spec::default();
-        let line = self.handle.map(|handle| model.map_or(&empty, |model| &model.0).line(handle)).transpose()?;
+        let line = self
+            .handle
+            .map(|handle| model.map_or(&empty, |model| &model.0).line(handle))
+            .transpose()?;
         Ok([line.map_or("", |line| &line.name), &self.text].concat())
     }
 }

@@ -33,7 +33,14 @@ impl Band {
     pub(super) fn new(of: Prediction, rule: Rule, prob: f64, rows: &[(f64, Interval)]) -> Self {
         let column = |pick: fn(&(f64, Interval)) -> f64| rows.iter().map(pick).collect();
         let narrowest = matches!(rule, Rule::Hpdi);
-        Self { of, narrowest, prob, mean: column(|row| row.0), lower: column(|row| row.1.lower), upper: column(|row| row.1.upper) }
+        Self {
+            of,
+            narrowest,
+            prob,
+            mean: column(|row| row.0),
+            lower: column(|row| row.1.lower),
+            upper: column(|row| row.1.upper),
+        }
     }
 
     /// The name of the quantity.
@@ -75,25 +82,47 @@ impl Band {
 impl fmt::Display for Band {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = 0..self.of.rows.min(f.precision().unwrap_or(SHOWN_ROWS));
-        let mut table = Table::default().numbers("row", rows.clone().map(|row| (row + 1).to_string()));
+        let mut table =
+            Table::default().numbers("row", rows.clone().map(|row| (row + 1).to_string()));
         for (source, at) in self.of.predictor.0.sources.iter().take(SHOWN_COLUMNS) {
             let values = self.of.columns[*at][rows.clone()].iter();
             table = match source {
-                Source::Numbers(name) if values.clone().all(|&x| number(x).len() <= 8) => table.numbers(name, values.map(|&x| number(x))),
-                Source::Numbers(name) => table.numbers(name, values.map(|&x| Digits::default().format(x))),
+                Source::Numbers(name) if values.clone().all(|&x| number(x).len() <= 8) => {
+                    table.numbers(name, values.map(|&x| number(x)))
+                }
+                Source::Numbers(name) => {
+                    table.numbers(name, values.map(|&x| Digits::default().format(x)))
+                }
                 Source::Level { column, groups, .. } => {
-                    let labels = self.of.predictor.0.draws.schema().ok().and_then(|schema| schema.frozen.levels.get(&**groups));
-                    table.text(column, values.map(|&code| labels.filter(|_| code >= 0.0).map_or("(new)", |labels| &labels[code as usize])))
+                    let labels = self
+                        .of
+                        .predictor
+                        .0
+                        .draws
+                        .schema()
+                        .ok()
+                        .and_then(|schema| schema.frozen.levels.get(&**groups));
+                    table.text(
+                        column,
+                        values.map(|&code| {
+                            labels
+                                .filter(|_| code >= 0.0)
+                                .map_or("(new)", |labels| &labels[code as usize])
+                        }),
+                    )
                 }
                 _ => table,
             };
         }
         let digits = |row: usize| Digits::resolving([self.upper[row] - self.lower[row]]);
-        for (heading, values) in [("mean", &self.mean), ("lower", &self.lower), ("upper", &self.upper)] {
+        for (heading, values) in
+            [("mean", &self.mean), ("lower", &self.lower), ("upper", &self.upper)]
+        {
             table = table.numbers(heading, rows.clone().map(|row| digits(row).format(values[row])));
         }
         writeln!(f, "{}, {}", self.name(), self.kind())?;
-        let more = (rows.end < self.of.rows).then(|| format!("{} more rows are not shown.", self.of.rows - rows.end));
+        let more = (rows.end < self.of.rows)
+            .then(|| format!("{} more rows are not shown.", self.of.rows - rows.end));
         table.write(f, more.into_iter().chain(self.warnings()))
     }
 }

@@ -56,7 +56,12 @@ pub fn psis(draws: &Draws, data: &Data) -> Result<Score> {
 fn only_outcome(draws: &Draws) -> Result<&str> {
     match draws.schema()?.model.outcomes().collect::<Vec<_>>()[..] {
         [only] => Ok(only),
-        ref names => Err(err!(Setting, "the model has the outcomes {}; name the one to score, with `log_lik`", list(names)).naming(names)),
+        ref names => Err(err!(
+            Setting,
+            "the model has the outcomes {}; name the one to score, with `log_lik`",
+            list(names)
+        )
+        .naming(names)),
     }
 }
 
@@ -85,8 +90,18 @@ pub fn log_lik(draws: &Draws, outcome: &str, data: &Data) -> Result<LogLik> {
     }
     let mut lowering = Lowering::bound(&graph, schema, data);
     let statement = lowering.statement(line)?;
-    let predictor = Predictor::new(draws, &lowering, statement.log_density(), format!("log_lik({})", line.name), 0)?;
-    let outcome = Outcome { name: line.name.clone(), values: data.numeric(&line.name)?.values, discrete: statement.family.is_discrete() };
+    let predictor = Predictor::new(
+        draws,
+        &lowering,
+        statement.log_density(),
+        format!("log_lik({})", line.name),
+        0,
+    )?;
+    let outcome = Outcome {
+        name: line.name.clone(),
+        values: data.numeric(&line.name)?.values,
+        discrete: statement.family.is_discrete(),
+    };
     Ok(LogLik { values: predictor.predict(data)?, outcome })
 }
 
@@ -130,7 +145,13 @@ impl LogLik {
         if self.values.predictor.0.draws.count() < 2 {
             return Err(err!(Shape, "a score needs at least 2 draws"));
         }
-        let points = self.values.each_row(|scorer: &mut Scorer, row, values| scorer.checked_point(criterion, values, row))?;
-        Ok(self.values.warnings().into_iter().fold(Score::new(criterion, points, Some(self.outcome.clone())), Score::with_note))
+        let points = self.values.each_row(|scorer: &mut Scorer, row, values| {
+            scorer.checked_point(criterion, values, row)
+        })?;
+        Ok(self
+            .values
+            .warnings()
+            .into_iter()
+            .fold(Score::new(criterion, points, Some(self.outcome.clone())), Score::with_note))
     }
 }

@@ -107,11 +107,22 @@ impl Link {
     /// The name is not a defined quantity or a scalar parameter.
     pub fn prepare(&self, draws: &Draws, quantity: impl Key) -> Result<Predictor> {
         let (spec, name) = (draws.schema()?.spec(), draws.name_of(quantity)?);
-        let linked = |line: &&Line| !line.is_outcome() && line.shape().is_none_or(|shape| *shape == Shape::Scalar);
+        let linked = |line: &&Line| {
+            !line.is_outcome() && line.shape().is_none_or(|shape| *shape == Shape::Scalar)
+        };
         let line = match spec.find(&name) {
             Some(line) if linked(&line) => line,
-            Some(line) if line.is_outcome() => return Err(err!(UnknownName, "`{name}` is an outcome; simulate it with `sim`").naming([name])),
-            _ => return Err(Error::unknown("defined quantity", &name, &spec.lines.iter().filter(linked).map(|line| &line.name).collect::<Vec<_>>())),
+            Some(line) if line.is_outcome() => {
+                return Err(err!(UnknownName, "`{name}` is an outcome; simulate it with `sim`")
+                    .naming([name]));
+            }
+            _ => {
+                return Err(Error::unknown(
+                    "defined quantity",
+                    &name,
+                    &spec.lines.iter().filter(linked).map(|line| &line.name).collect::<Vec<_>>(),
+                ));
+            }
         };
         let generate = Generate { outcomes: Vec::new(), new_groups: self.new_groups.is_some() };
         Predictor::of_line(draws, line, generate, self.new_groups.unwrap_or(0))
@@ -168,15 +179,27 @@ impl Sim {
     pub fn prepare(&self, draws: &Draws, outcome: &str, seed: u64) -> Result<Predictor> {
         let spec = draws.schema()?.spec();
         let target = find_outcome(spec, outcome)?;
-        let given = self.given.iter().map(|name| Ok(find_outcome(spec, name)?.handle.line)).collect::<Result<Vec<_>>>()?;
+        let given = self
+            .given
+            .iter()
+            .map(|name| Ok(find_outcome(spec, name)?.handle.line))
+            .collect::<Result<Vec<_>>>()?;
         if given.contains(&target.handle.line) {
-            return Err(err!(Setting, "`{outcome}` cannot be both given and simulated").naming([outcome]));
+            return Err(
+                err!(Setting, "`{outcome}` cannot be both given and simulated").naming([outcome])
+            );
         }
-        let outcomes = spec.outcomes().map(|line| line.handle.line).filter(|line| !given.contains(line)).collect();
+        let outcomes = spec
+            .outcomes()
+            .map(|line| line.handle.line)
+            .filter(|line| !given.contains(line))
+            .collect();
         Predictor::of_line(draws, target, Generate { outcomes, new_groups: self.new_groups }, seed)
     }
 }
 
 fn find_outcome<'a>(spec: &'a Spec, name: &str) -> Result<&'a Line> {
-    spec.outcome_called(name).ok_or_else(|| Error::unknown("outcome", name, &spec.outcomes().map(|line| &line.name).collect::<Vec<_>>()))
+    spec.outcome_called(name).ok_or_else(|| {
+        Error::unknown("outcome", name, &spec.outcomes().map(|line| &line.name).collect::<Vec<_>>())
+    })
 }

@@ -78,7 +78,11 @@ impl Prediction {
     /// There is no such row, or a draw is invalid.
     pub fn row(&self, index: usize) -> Result<Array1<f64>> {
         if index >= self.rows {
-            return Err(err!(Shape, "there is no row at index {index}: the prediction has {} rows, counted from 0", self.rows));
+            return Err(err!(
+                Shape,
+                "there is no row at index {index}: the prediction has {} rows, counted from 0",
+                self.rows
+            ));
         }
         let plan = &self.predictor.0;
         Ok(plan.row(&mut plan.workspace(), &self.columns, index)?.to_vec().into())
@@ -113,7 +117,9 @@ impl Prediction {
             return Err(err!(Shape, "there are {} weights for {} rows", weights.len(), self.rows));
         }
         if let Some(at) = weights.iter().position(|weight| !weight.is_finite()) {
-            return Err(err!(InvalidValue, "the weight of row {} is {}", at + 1, weights[at]).at_index(at));
+            return Err(
+                err!(InvalidValue, "the weight of row {} is {}", at + 1, weights[at]).at_index(at)
+            );
         }
         self.summed(|row| weights[row])
     }
@@ -125,13 +131,24 @@ impl Prediction {
     /// The matrix is past the [`limits`], or a draw is invalid.
     pub fn matrix(&self) -> Result<Array2<f64>> {
         let (plan, count) = (&self.predictor.0, self.predictor.0.draws.count());
-        limits::check("draws times rows", &[count, self.rows], limits::STORED_VALUES, "take a band or a total, which need no matrix")?;
+        limits::check(
+            "draws times rows",
+            &[count, self.rows],
+            limits::STORED_VALUES,
+            "take a band or a total, which need no matrix",
+        )?;
         let mut matrix = Array2::zeros((self.rows, count));
         let size = self.task_size();
-        let parts = matrix.as_slice_mut().unwrap_or_default().par_chunks_mut(size * count).enumerate().map(|(task, part)| {
-            let mut workspace = plan.workspace();
-            (task * size..).zip(part.chunks_mut(count)).try_for_each(|(row, out)| plan.row(&mut workspace, &self.columns, row).map(|values| out.copy_from_slice(values)))
-        });
+        let parts =
+            matrix.as_slice_mut().unwrap_or_default().par_chunks_mut(size * count).enumerate().map(
+                |(task, part)| {
+                    let mut workspace = plan.workspace();
+                    (task * size..).zip(part.chunks_mut(count)).try_for_each(|(row, out)| {
+                        plan.row(&mut workspace, &self.columns, row)
+                            .map(|values| out.copy_from_slice(values))
+                    })
+                },
+            );
         parts.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
         Ok(matrix.reversed_axes())
     }
@@ -143,7 +160,9 @@ impl Prediction {
 
     fn band(&self, rule: Rule, prob: f64) -> Result<Band> {
         check_prob(prob)?;
-        let rows = self.each_row(|scratch: &mut Scratch, _, values| Ok((mean(values), rule.interval(values, prob, scratch))))?;
+        let rows = self.each_row(|scratch: &mut Scratch, _, values| {
+            Ok((mean(values), rule.interval(values, prob, scratch)))
+        })?;
         Ok(Band::new(self.clone(), rule, prob, &rows))
     }
 
@@ -157,29 +176,46 @@ impl Prediction {
     }
 
     /// What `summarise` makes of each row, with scratch of its own.
-    pub(super) fn each_row<S: Default + Send, T: Send>(&self, summarise: impl Fn(&mut S, usize, &[f64]) -> Result<T> + Sync) -> Result<Vec<T>> {
-        let parts = self.tasks(<(S, Vec<T>)>::default, |(scratch, results), row, values| summarise(scratch, row, values).map(|result| results.push(result)))?;
+    pub(super) fn each_row<S: Default + Send, T: Send>(
+        &self,
+        summarise: impl Fn(&mut S, usize, &[f64]) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let parts = self.tasks(<(S, Vec<T>)>::default, |(scratch, results), row, values| {
+            summarise(scratch, row, values).map(|result| results.push(result))
+        })?;
         Ok(parts.into_iter().flat_map(|(_, results)| results).collect())
     }
 
     /// The rows in a task. It depends on the job alone, so results do not depend on the threads.
     fn task_size(&self) -> usize {
-        let by_memory = (limits::STORED_VALUES / 50 / self.predictor.0.draws.count()).clamp(2, MOST_TASKS);
+        let by_memory =
+            (limits::STORED_VALUES / 50 / self.predictor.0.draws.count()).clamp(2, MOST_TASKS);
         TASK_WORK.div_ceil(self.predictor.0.work()).max(self.rows.div_ceil(by_memory))
     }
 
     /// Folds runs of rows, each into a state of its own. An error is that of the first row at fault.
-    fn tasks<T: Send>(&self, start: impl Fn() -> T + Sync, visit: impl Fn(&mut T, usize, &[f64]) -> Result<()> + Sync) -> Result<Vec<T>> {
+    fn tasks<T: Send>(
+        &self,
+        start: impl Fn() -> T + Sync,
+        visit: impl Fn(&mut T, usize, &[f64]) -> Result<()> + Sync,
+    ) -> Result<Vec<T>> {
         let (plan, size) = (&self.predictor.0, self.task_size());
         let task = |mut rows: Range<usize>| {
             let (mut state, mut workspace) = (start(), plan.workspace());
-            rows.try_for_each(|row| visit(&mut state, row, plan.row(&mut workspace, &self.columns, row)?)).map(|()| state)
+            rows.try_for_each(|row| {
+                visit(&mut state, row, plan.row(&mut workspace, &self.columns, row)?)
+            })
+            .map(|()| state)
         };
         if self.rows <= size {
             return Ok(vec![task(0..self.rows)?]);
         }
         let starts = (0..self.rows).into_par_iter().step_by(size);
-        starts.map(|start| task(start..self.rows.min(start + size))).collect::<Vec<_>>().into_iter().collect()
+        starts
+            .map(|start| task(start..self.rows.min(start + size)))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect()
     }
 }
 
@@ -192,6 +228,9 @@ fn finite(sums: Array1<f64>) -> Result<Array1<f64>> {
 
 impl fmt::Debug for Prediction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Prediction").field("of", &self.predictor).field("rows", &self.rows).finish_non_exhaustive()
+        f.debug_struct("Prediction")
+            .field("of", &self.predictor)
+            .field("rows", &self.rows)
+            .finish_non_exhaustive()
     }
 }

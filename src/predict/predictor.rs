@@ -70,29 +70,59 @@ pub(super) struct Workspace {
 }
 
 impl Predictor {
-    pub(super) fn of_line(draws: &Draws, line: &Line, generate: Generate, seed: u64) -> Result<Self> {
+    pub(super) fn of_line(
+        draws: &Draws,
+        line: &Line,
+        generate: Generate,
+        seed: u64,
+    ) -> Result<Self> {
         let (graph, schema) = (Graph::new(), draws.schema()?);
         let mut lowering = Lowering::unbound(&graph, schema, generate);
         let root = lowering.value(&schema.spec().lines[line.handle.line])?;
         Self::new(draws, &lowering, root, line.name.clone(), seed)
     }
 
-    pub(super) fn new<'g>(draws: &Draws, lowering: &Lowering<'g, '_>, root: Sym<'g>, name: String, seed: u64) -> Result<Self> {
+    pub(super) fn new<'g>(
+        draws: &Draws,
+        lowering: &Lowering<'g, '_>,
+        root: Sym<'g>,
+        name: String,
+        seed: u64,
+    ) -> Result<Self> {
         let mut held = 0;
         let mut pass = |roots: &[Sym<'g>]| {
             let sweep = Sweep::compile(lowering.graph, roots);
             held += sweep.hoisted() + roots.len() + 1;
-            limits::check("draws times the parts of the formula", &[draws.count(), held], limits::STORED_VALUES, "use fewer draws")?;
+            limits::check(
+                "draws times the parts of the formula",
+                &[draws.count(), held],
+                limits::STORED_VALUES,
+                "use fewer draws",
+            )?;
             Ok(Pass { hoisted: sweep.hoist(draws.points()), sweep, outputs: roots.len() })
         };
         let mut stages = Vec::new();
         for stage in &lowering.stages {
             let (line, args) = (stage.line, pass(&stage.args)?);
             let family = line.dist().expect("a stage draws from a distribution").family;
-            stages.push(Stage { name: line.name.clone(), family, support: lowering.schema.hull(lowering.schema.span(line)), args, code: stage.code });
+            stages.push(Stage {
+                name: line.name.clone(),
+                family,
+                support: lowering.schema.hull(lowering.schema.span(line)),
+                args,
+                code: stage.code,
+            });
         }
-        let result = if matches!(root.view(), View::Input(_)) { None } else { Some(pass(&[root])?) };
-        Ok(Self(Arc::new(Plan { draws: draws.clone(), name, sources: lowering.sources.clone(), stages, result, seed })))
+        let result =
+            if matches!(root.view(), View::Input(_)) { None } else { Some(pass(&[root])?) };
+        Ok(Self(Arc::new(Plan {
+            draws: draws.clone(),
+            name,
+            sources: lowering.sources.clone(),
+            stages,
+            result,
+            seed,
+        })))
     }
 
     /// The prediction at each row of `data`.
@@ -106,12 +136,24 @@ impl Predictor {
         if rows == 0 {
             return Err(err!(Shape, "the table to predict `{}` for has no rows", plan.name));
         }
-        limits::check("rows to predict", &[rows], limits::STORED_VALUES / 4, "predict them in parts")?;
-        limits::check("draws times rows", &[plan.draws.count(), rows], limits::DRAWS_TIMES_ROWS, "use fewer draws, or predict the rows in parts")?;
+        limits::check(
+            "rows to predict",
+            &[rows],
+            limits::STORED_VALUES / 4,
+            "predict them in parts",
+        )?;
+        limits::check(
+            "draws times rows",
+            &[plan.draws.count(), rows],
+            limits::DRAWS_TIMES_ROWS,
+            "use fewer draws, or predict the rows in parts",
+        )?;
         let mut columns = Vec::new();
         for (source, first) in &plan.sources {
             columns.resize(*first, Values::default());
-            columns.extend(source.fetch(plan.draws.schema()?, data)?.into_iter().map(|numbers| numbers.values));
+            columns.extend(
+                source.fetch(plan.draws.schema()?, data)?.into_iter().map(|numbers| numbers.values),
+            );
         }
         Ok(Prediction { predictor: self.clone(), columns, rows })
     }
@@ -124,37 +166,68 @@ impl Plan {
 
     /// Roughly the operations for each row.
     pub(super) fn work(&self) -> usize {
-        (self.draws.count() + 100) * (self.passes().map(|pass| pass.sweep.steps()).sum::<usize>() + 20 * self.stages.len() + 10)
+        (self.draws.count() + 100)
+            * (self.passes().map(|pass| pass.sweep.steps()).sum::<usize>()
+                + 20 * self.stages.len()
+                + 10)
     }
 
     pub(super) fn workspace(&self) -> Workspace {
         let widest = self.passes().map(|pass| pass.outputs).max().unwrap_or(0);
         let sweeps = self.passes().map(|pass| pass.sweep.scratch()).collect();
-        Workspace { sweeps, drawn: vec![0.0; self.stages.len() * self.draws.count()], values: vec![0.0; widest * self.draws.count()] }
+        Workspace {
+            sweeps,
+            drawn: vec![0.0; self.stages.len() * self.draws.count()],
+            values: vec![0.0; widest * self.draws.count()],
+        }
     }
 
     /// The quantity at one row, for every draw. The values are finite.
-    pub(super) fn row<'w>(&self, workspace: &'w mut Workspace, columns: &[Values], row: usize) -> Result<&'w [f64]> {
-        let (Workspace { sweeps, drawn, values }, points, count) = (workspace, self.draws.points(), self.draws.count());
-        for (k, (Stage { name, family, support, args, code }, scratch)) in self.stages.iter().zip(&mut *sweeps).enumerate() {
+    pub(super) fn row<'w>(
+        &self,
+        workspace: &'w mut Workspace,
+        columns: &[Values],
+        row: usize,
+    ) -> Result<&'w [f64]> {
+        let (Workspace { sweeps, drawn, values }, points, count) =
+            (workspace, self.draws.points(), self.draws.count());
+        for (k, (Stage { name, family, support, args, code }, scratch)) in
+            self.stages.iter().zip(&mut *sweeps).enumerate()
+        {
             let mut rng = match code.map(|code| columns[code][row]) {
                 Some(0.0..) => continue,
-                Some(label) => random::stream(random::key(self.seed, "new group"), name, label.to_bits()),
+                Some(label) => {
+                    random::stream(random::key(self.seed, "new group"), name, label.to_bits())
+                }
                 None => random::stream(random::key(self.seed, "sim"), name, row as u64),
             };
             let values = &mut values[..args.outputs * count];
             args.sweep.run(scratch, points, &args.hoisted, (columns, row), drawn, values);
-            draw_within(family, values, *support, &mut rng, &mut drawn[k * count..][..count], || format!("`{name}`, row {}", row + 1))
-                .map_err(|error| error.naming([name]).at_index(row))?;
+            draw_within(
+                family,
+                values,
+                *support,
+                &mut rng,
+                &mut drawn[k * count..][..count],
+                || format!("`{name}`, row {}", row + 1),
+            )
+            .map_err(|error| error.naming([name]).at_index(row))?;
         }
-        let Some((result, scratch)) = self.result.as_ref().zip(sweeps.last_mut()) else { return Ok(&drawn[drawn.len() - count..]) };
+        let Some((result, scratch)) = self.result.as_ref().zip(sweeps.last_mut()) else {
+            return Ok(&drawn[drawn.len() - count..]);
+        };
         let values = &mut values[..count];
         result.sweep.run(scratch, points, &result.hoisted, (columns, row), drawn, values);
         match first_not_finite(values) {
             None => Ok(values),
             Some(draw) => {
                 let (name, value) = (&self.name, values[draw]);
-                let error = err!(InvalidValue, "`{name}`, row {}, draw {}: the value is {value}; the model does not hold for this row at that draw", row + 1, draw + 1);
+                let error = err!(
+                    InvalidValue,
+                    "`{name}`, row {}, draw {}: the value is {value}; the model does not hold for this row at that draw",
+                    row + 1,
+                    draw + 1
+                );
                 Err(error.naming([name]).at_index(row))
             }
         }
@@ -163,6 +236,9 @@ impl Plan {
 
 impl fmt::Debug for Predictor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Predictor").field("name", &self.0.name).field("draws", &self.0.draws).finish_non_exhaustive()
+        f.debug_struct("Predictor")
+            .field("name", &self.0.name)
+            .field("draws", &self.0.draws)
+            .finish_non_exhaustive()
     }
 }

@@ -18,7 +18,10 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub(in crate::engine) fn new(program: Program, rowless: Option<Sym<'_>>) -> Self {
-        Self { program, lanes: rowless.map(|density| Tape::over_params(density.graph(), &[density])) }
+        Self {
+            program,
+            lanes: rowless.map(|density| Tape::over_params(density.graph(), &[density])),
+        }
     }
 
     /// Roughly the operations for each point.
@@ -37,14 +40,19 @@ impl Batch {
         let size = (TASK_WORK / self.work()).max(16);
         let task = |(k, out): (usize, &mut [f64])| match &self.lanes {
             Some((tape, params)) => {
-                let inputs: Vec<&[f64]> = params.iter().map(|&at| &points.param(at)[k * size..]).collect();
+                let inputs: Vec<&[f64]> =
+                    params.iter().map(|&at| &points.param(at)[k * size..]).collect();
                 tape.fill(&mut tape.scratch(), &inputs, out.len(), out);
             }
             None => {
-                let (mut evaluator, mut point) = (self.program.evaluator(), vec![0.0; self.program.params]);
+                let (mut evaluator, mut point) =
+                    (self.program.evaluator(), vec![0.0; self.program.params]);
                 evaluator.parallel = false;
                 for (index, out) in (k * size..).zip(out) {
-                    point.iter_mut().enumerate().for_each(|(at, value)| *value = points.param(at)[index]);
+                    point
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(at, value)| *value = points.param(at)[index]);
                     *out = evaluator.at(&point)[0];
                 }
             }

@@ -51,13 +51,21 @@ struct Share {
 impl Program {
     pub(crate) fn evaluator(&self) -> Evaluator<'_> {
         let states = self.kernels.iter().map(State::new).collect();
-        Evaluator { program: self, weights: Weights::POSTERIOR, parallel: true, states, output: vec![0.0; self.outputs] }
+        Evaluator {
+            program: self,
+            weights: Weights::POSTERIOR,
+            parallel: true,
+            states,
+            output: vec![0.0; self.outputs],
+        }
     }
 }
 
 impl<'p> State<'p> {
     fn new(kernel: &'p Kernel) -> Self {
-        let count = (kernel.work() / SHARE_WORK).min(kernel.rows / kernel.totals.max(BLOCK)).clamp(1, MOST_SHARES);
+        let count = (kernel.work() / SHARE_WORK)
+            .min(kernel.rows / kernel.totals.max(BLOCK))
+            .clamp(1, MOST_SHARES);
         // A power of two divides evenly among the usual numbers of cores.
         let size = kernel.rows.div_ceil(1 << count.ilog2()).next_multiple_of(BLOCK);
         let share = |start: usize| Share {
@@ -66,7 +74,11 @@ impl<'p> State<'p> {
             totals: vec![1.0; kernel.totals],
             slopes: Vec::new(),
         };
-        let panels = kernel.panels.iter().map(|panel| panel.iter().map(|column| &column[..]).collect()).collect();
+        let panels = kernel
+            .panels
+            .iter()
+            .map(|panel| panel.iter().map(|column| &column[..]).collect())
+            .collect();
         Self { panels, shares: (0..kernel.rows).step_by(size).map(share).collect() }
     }
 }
@@ -75,8 +87,10 @@ impl Evaluator<'_> {
     /// The value, then the gradient, then minus the Hessian, as far as the program goes.
     pub(crate) fn at(&mut self, params: &[f64]) -> &[f64] {
         self.output.fill(0.0);
-        for (kernel, State { panels, shares }) in self.program.kernels.iter().zip(&mut self.states) {
-            let weight = if kernel.likelihood { self.weights.likelihood } else { self.weights.prior };
+        for (kernel, State { panels, shares }) in self.program.kernels.iter().zip(&mut self.states)
+        {
+            let weight =
+                if kernel.likelihood { self.weights.likelihood } else { self.weights.prior };
             if weight == 0.0 {
                 continue;
             }
@@ -93,11 +107,17 @@ impl Evaluator<'_> {
             }
             let Some((first, others)) = shares.split_first_mut() else { continue };
             for other in others {
-                first.totals.iter_mut().zip(&other.totals).skip(1).for_each(|(total, part)| *total += part);
+                first
+                    .totals
+                    .iter_mut()
+                    .zip(&other.totals)
+                    .skip(1)
+                    .for_each(|(total, part)| *total += part);
             }
             for entry in &kernel.entries {
                 let number = kernel.tape.number(&first.scratch, entry.number as usize);
-                self.output[entry.to as usize] += weight * entry.scale * number * first.totals[entry.total as usize];
+                self.output[entry.to as usize] +=
+                    weight * entry.scale * number * first.totals[entry.total as usize];
             }
         }
         &self.output
@@ -119,7 +139,12 @@ impl WithSimd for Run<'_> {
         let Self { kernel, panels, params, share: Share { rows, scratch, totals, slopes } } = self;
         totals[1..].fill(0.0);
         for rows in blocks(rows.clone()) {
-            kernel.tape.run(simd, scratch, rows.len(), &mut Rows { kernel, panels, params, rows, totals, slopes });
+            kernel.tape.run(
+                simd,
+                scratch,
+                rows.len(),
+                &mut Rows { kernel, panels, params, rows, totals, slopes },
+            );
         }
     }
 }
@@ -140,14 +165,24 @@ impl Io for Rows<'_> {
         let (rows, params) = (self.rows.clone(), self.params);
         let (intercept, slopes, panel, lookups) = match &self.kernel.loads[input] {
             Load::Column(column) => return lanes.copy_from_slice(&column[rows]),
-            Load::Linear { intercept, slopes, panel, lookups } => (intercept, slopes, panel, lookups),
+            Load::Linear { intercept, slopes, panel, lookups } => {
+                (intercept, slopes, panel, lookups)
+            }
         };
         let value = |&(at, scale): &(usize, f64)| scale * params[at];
         self.slopes.clear();
         self.slopes.extend(slopes.iter().map(value));
-        block::combine(simd, lanes, intercept.iter().map(value).sum(), self.slopes, &self.panels[*panel], rows.clone());
+        block::combine(
+            simd,
+            lanes,
+            intercept.iter().map(value).sum(),
+            self.slopes,
+            &self.panels[*panel],
+            rows.clone(),
+        );
         for lookup in lookups {
-            let (entries, each) = (&params[lookup.first..], lanes.iter_mut().zip(&lookup.codes[rows.clone()]));
+            let (entries, each) =
+                (&params[lookup.first..], lanes.iter_mut().zip(&lookup.codes[rows.clone()]));
             match &lookup.column {
                 Some(column) => {
                     for ((lane, &code), x) in each.zip(&column[rows.clone()]) {
@@ -169,10 +204,23 @@ impl Io for Rows<'_> {
         let totals = &mut self.totals[*first..];
         match *sink {
             Sink::Sum => totals[0] += block::sum(simd, lanes),
-            Sink::Dots(panel) => block::dots(simd, &mut totals[..self.panels[panel].len()], lanes, &self.panels[panel], rows),
+            Sink::Dots(panel) => block::dots(
+                simd,
+                &mut totals[..self.panels[panel].len()],
+                lanes,
+                &self.panels[panel],
+                rows,
+            ),
             Sink::Gram(left, right) => {
                 let totals = &mut totals[..self.panels[left].len() * self.panels[right].len()];
-                block::gram(simd, totals, lanes, &self.panels[left], (left != right).then(|| &self.panels[right][..]), rows);
+                block::gram(
+                    simd,
+                    totals,
+                    lanes,
+                    &self.panels[left],
+                    (left != right).then(|| &self.panels[right][..]),
+                    rows,
+                );
             }
             Sink::Scatter(ref codes) => {
                 for (&code, lane) in codes[rows].iter().zip(lanes) {

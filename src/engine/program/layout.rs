@@ -13,20 +13,39 @@ const DENSE: usize = 24;
 const MOST_SLOTS: usize = limits::MAP_PARAMETERS * limits::MAP_PARAMETERS;
 
 /// A shape with one block for each level of the largest grouping whose levels no entry joins.
-pub(super) fn choose<'t>(schema: &Schema, targets: impl Iterator<Item = &'t Target> + Clone) -> Shape {
+pub(super) fn choose<'t>(
+    schema: &Schema,
+    targets: impl Iterator<Item = &'t Target> + Clone,
+) -> Shape {
     let n = schema.len();
     let mut groupings: Vec<Vec<Vec<usize>>> = Vec::new();
     for (column, labels) in schema.frozen.levels.iter().filter(|_| n > DENSE) {
-        let grouped = schema.spec().params().filter(|line| matches!(line.shape(), Some(model::Shape::Group(own)) if own == column));
-        let unordered = |span: &std::ops::Range<usize>| !schema.frozen.ordered.iter().flatten().any(|at| span.contains(at));
-        let firsts: Vec<usize> = grouped.map(|line| schema.span(line)).filter(unordered).map(|span| span.start).collect();
-        groupings.extend((!firsts.is_empty()).then(|| (0..labels.len()).map(|level| firsts.iter().map(|first| first + level).collect()).collect()));
+        let grouped = schema
+            .spec()
+            .params()
+            .filter(|line| matches!(line.shape(), Some(model::Shape::Group(own)) if own == column));
+        let unordered = |span: &std::ops::Range<usize>| {
+            !schema.frozen.ordered.iter().flatten().any(|at| span.contains(at))
+        };
+        let firsts: Vec<usize> = grouped
+            .map(|line| schema.span(line))
+            .filter(unordered)
+            .map(|span| span.start)
+            .collect();
+        groupings.extend((!firsts.is_empty()).then(|| {
+            (0..labels.len())
+                .map(|level| firsts.iter().map(|first| first + level).collect())
+                .collect()
+        }));
     }
     let size = |blocks: &Vec<Vec<usize>>| blocks.len() * blocks[0].len();
     groupings.sort_by_key(|blocks| std::cmp::Reverse(size(blocks)));
     let separate = |blocks: &Vec<Vec<usize>>| {
         let mut level = vec![None; n];
-        blocks.iter().enumerate().for_each(|(k, block)| block.iter().for_each(|&at| level[at] = Some(k)));
+        blocks
+            .iter()
+            .enumerate()
+            .for_each(|(k, block)| block.iter().for_each(|&at| level[at] = Some(k)));
         targets.clone().all(|target| match target.map(|at| at.and_then(|at| level[at as usize])) {
             [Some(a), Some(b)] => a == b,
             _ => true,

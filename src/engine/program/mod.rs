@@ -41,7 +41,10 @@ pub(crate) struct Program {
 impl Program {
     /// Roughly the vector operations on single numbers in one evaluation.
     pub(crate) fn work(&self) -> usize {
-        self.kernels.iter().map(|kernel| kernel.work() + 16 * (kernel.tape.number_steps() + kernel.entries.len())).sum()
+        self.kernels
+            .iter()
+            .map(|kernel| kernel.work() + 16 * (kernel.tape.number_steps() + kernel.entries.len()))
+            .sum()
     }
 }
 
@@ -70,7 +73,10 @@ impl Kernel {
             Sink::Gram(left, right) => width(left) * width(right) / 4,
             Sink::Scatter(_) => 16,
         });
-        self.rows * (self.tape.lane_steps() + self.panels.first().map_or(0, Vec::len) + sinks.sum::<usize>())
+        self.rows
+            * (self.tape.lane_steps()
+                + self.panels.first().map_or(0, Vec::len)
+                + sinks.sum::<usize>())
     }
 }
 
@@ -80,7 +86,12 @@ type Coefficient = (usize, f64);
 #[derive(Clone, Debug)]
 enum Load {
     Column(Values),
-    Linear { intercept: Vec<Coefficient>, slopes: Vec<Coefficient>, panel: usize, lookups: Vec<Lookup> },
+    Linear {
+        intercept: Vec<Coefficient>,
+        slopes: Vec<Coefficient>,
+        panel: usize,
+        lookups: Vec<Lookup>,
+    },
 }
 
 /// `scale * params[first + codes] * column`

@@ -17,10 +17,17 @@ impl Classes {
 
     /// Splits the classes by a `key` of each row, which is below `span` if that is given.
     /// Gives up once there are more than `most`.
-    pub(crate) fn split(mut self, key: impl Fn(usize) -> u64, span: Option<usize>, most: usize) -> Option<Self> {
+    pub(crate) fn split(
+        mut self,
+        key: impl Fn(usize) -> u64,
+        span: Option<usize>,
+        most: usize,
+    ) -> Option<Self> {
         const NEW: u32 = u32::MAX;
-        let direct = span.filter(|span| span.saturating_mul(self.firsts.len()) <= 2 * self.of.len());
-        let (mut table, mut hashed) = (vec![NEW; direct.unwrap_or(0) * self.firsts.len()], FxHashMap::default());
+        let direct =
+            span.filter(|span| span.saturating_mul(self.firsts.len()) <= 2 * self.of.len());
+        let (mut table, mut hashed) =
+            (vec![NEW; direct.unwrap_or(0) * self.firsts.len()], FxHashMap::default());
         self.firsts.clear();
         for (row, class) in self.of.iter_mut().enumerate() {
             let key = key(row);

@@ -20,10 +20,19 @@ pub(super) fn merge<'g>(term: Term<'g>, store: &mut Store<'g>) -> Option<Term<'g
     let classes = columns.iter().try_fold(Classes::new(rows), |classes, &(column, at)| {
         let (values, range) = (&store.columns[at], column.range());
         match store.is_integer(column) && range.hi - range.lo < rows as f64 {
-            true => classes.split(|row| (values[row] - range.lo) as u64, Some((range.hi - range.lo) as usize + 1), most),
+            true => classes.split(
+                |row| (values[row] - range.lo) as u64,
+                Some((range.hi - range.lo) as usize + 1),
+                most,
+            ),
             false => classes.split(|row| values[row].to_bits(), None, most),
         }
     })?;
     let weight = store.add_values(classes.sizes().into_iter().map(|size| size as f64).collect());
-    Some(Term { density: store.take(term.density, &classes.firsts), weight, rows: classes.firsts.len(), ..term })
+    Some(Term {
+        density: store.take(term.density, &classes.firsts),
+        weight,
+        rows: classes.firsts.len(),
+        ..term
+    })
 }

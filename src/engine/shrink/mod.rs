@@ -28,7 +28,13 @@ pub(super) fn shrink<'g>(term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
 /// A handful of rows as one expression of the parameters.
 fn unroll<'g>(term: Term<'g>, store: &Store<'g>) -> Option<Term<'g>> {
     let (each, graph) = (term.density * term.weight, term.density.graph());
-    let steps = || graph.walk(&[each], Sym::varies).iter().filter(|node| node.varies() && node.has_param()).count();
+    let steps = || {
+        graph
+            .walk(&[each], Sym::varies)
+            .iter()
+            .filter(|node| node.varies() && node.has_param())
+            .count()
+    };
     (term.rows <= 8 && term.rows * steps() <= UNROLLED_STEPS).then_some(())?;
     let at = |row: usize| {
         each.substitute(|leaf| match leaf.view() {
@@ -36,14 +42,22 @@ fn unroll<'g>(term: Term<'g>, store: &Store<'g>) -> Option<Term<'g>> {
             _ => None,
         })
     };
-    Some(Term { density: graph.sum((0..term.rows).map(at)), weight: graph.constant(1.0), rows: 1, reduced: true, ..term })
+    Some(Term {
+        density: graph.sum((0..term.rows).map(at)),
+        weight: graph.constant(1.0),
+        rows: 1,
+        reduced: true,
+        ..term
+    })
 }
 
 /// About the same term from `kept` of its rows: one at random from each stretch of the table.
 /// This alone is not exact, and serves only to find starts.
 pub(super) fn thin<'g>(term: Term<'g>, kept: usize, store: &mut Store<'g>) -> Term<'g> {
     let mut rng = random::stream(0, "thin", 0);
-    let rows: Vec<u32> = (0..kept).map(|k| rng.random_range(k * term.rows / kept..(k + 1) * term.rows / kept) as u32).collect();
+    let rows: Vec<u32> = (0..kept)
+        .map(|k| rng.random_range(k * term.rows / kept..(k + 1) * term.rows / kept) as u32)
+        .collect();
     let weight = store.take(term.weight, &rows) * (term.rows as f64 / kept as f64);
     Term { density: store.take(term.density, &rows), weight, rows: kept, ..term }
 }

@@ -40,15 +40,27 @@ impl<'s> Reader<'s> {
             _ => Origin::Derived(crate::engine::sweep::push(&mut derived, node)),
         };
         let origins = data.iter().map(origin).collect();
-        Self { inputs: store.slices(), origins, tape: Tape::over_columns(data[0].graph(), &derived), width }
+        Self {
+            inputs: store.slices(),
+            origins,
+            tape: Tape::over_columns(data[0].graph(), &derived),
+            width,
+        }
     }
 
     /// One summary for each cell, or for all the rows.
     pub(super) fn summarise(&self, cells: Option<&Classes>, rows: usize) -> Vec<Summary> {
         let sizes = cells.map_or(vec![rows], Classes::sizes);
-        let mut next: Vec<usize> = sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
+        let mut next: Vec<usize> =
+            sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
         let runs = next.iter().zip(&sizes).map(|(&start, size)| start..start + size).enumerate();
-        let tasks: Vec<_> = runs.flat_map(|(cell, run)| run.clone().step_by(TASK_ROWS).map(move |at| (cell, at..run.end.min(at + TASK_ROWS)))).collect();
+        let tasks: Vec<_> = runs
+            .flat_map(|(cell, run)| {
+                run.clone()
+                    .step_by(TASK_ROWS)
+                    .map(move |at| (cell, at..run.end.min(at + TASK_ROWS)))
+            })
+            .collect();
         let order = cells.map(|cells| {
             let mut order = vec![0; rows];
             for (row, &cell) in cells.of.iter().enumerate() {
@@ -60,23 +72,38 @@ impl<'s> Reader<'s> {
 
         let stride = BLOCK.min(rows.next_multiple_of(8));
         let start = || (self.tape.scratch(), vec![0.0; 2 * self.origins.len() * stride + 8]);
-        let work = |(scratch, buffer): &mut (_, Vec<f64>), (_, run): &(usize, std::ops::Range<usize>)| {
-            let mut summary = Summary { triangle: Triangle::new(self.width), totals: vec![0.0; self.origins.len() - self.width] };
+        let work = |(scratch, buffer): &mut (_, Vec<f64>),
+                    (_, run): &(usize, std::ops::Range<usize>)| {
+            let mut summary = Summary {
+                triangle: Triangle::new(self.width),
+                totals: vec![0.0; self.origins.len() - self.width],
+            };
             let aligned = buffer.as_ptr().align_offset(64) % 8;
             let (block, derived) = buffer[aligned..].split_at_mut(self.origins.len() * stride);
             for run in blocks(run.clone()) {
-                let (len, span) = (run.len(), order.as_ref().map_or(Span::Run(run.clone()), |order| Span::Picked(&order[run])));
+                let (len, span) = (
+                    run.len(),
+                    order
+                        .as_ref()
+                        .map_or(Span::Run(run.clone()), |order| Span::Picked(&order[run])),
+                );
                 self.tape.block(scratch, &self.inputs, span.clone(), derived, stride);
                 for (origin, to) in self.origins.iter().zip(block.chunks_mut(stride)) {
                     match *origin {
                         Origin::Stored(index) => span.copy(self.inputs[index], &mut to[..len]),
                         Origin::Constant(value) => to[..len].fill(value),
-                        Origin::Derived(output) => to[..len].copy_from_slice(&derived[output * stride..][..len]),
+                        Origin::Derived(output) => {
+                            to[..len].copy_from_slice(&derived[output * stride..][..len])
+                        }
                     }
                 }
                 let (factored, summed) = block.split_at_mut(self.width * stride);
                 summary.triangle.absorb(factored, stride, len);
-                summary.totals.iter_mut().zip(summed.chunks(stride)).for_each(|(total, values)| *total += sum(&values[..len]));
+                summary
+                    .totals
+                    .iter_mut()
+                    .zip(summed.chunks(stride))
+                    .for_each(|(total, values)| *total += sum(&values[..len]));
             }
             summary
         };
@@ -89,7 +116,11 @@ impl<'s> Reader<'s> {
             match summaries.get_mut(*cell) {
                 Some(summary) => {
                     summary.triangle.merge(&part.triangle);
-                    summary.totals.iter_mut().zip(part.totals).for_each(|(total, part)| *total += part);
+                    summary
+                        .totals
+                        .iter_mut()
+                        .zip(part.totals)
+                        .for_each(|(total, part)| *total += part);
                 }
                 None => summaries.push(part),
             }

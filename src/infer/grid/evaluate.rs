@@ -16,7 +16,8 @@ pub(super) fn evaluate(schema: &Arc<Schema>, density: &Batch, axes: &[Axis]) -> 
     // step next to the bound then stands for it.
     if ln_density.contains(&f64::INFINITY) {
         for (values, axis) in values.iter_mut().zip(axes) {
-            (values[0], values[axis.points - 1]) = (axis.lo + axis.step() / 4.0, axis.hi - axis.step() / 4.0);
+            (values[0], values[axis.points - 1]) =
+                (axis.lo + axis.step() / 4.0, axis.hi - axis.step() / 4.0);
         }
         ln_density = log_densities(schema, density, &values);
     }
@@ -30,7 +31,8 @@ fn log_densities(schema: &Schema, density: &Batch, axes: &[Vec<f64>]) -> Vec<f64
         let (count, mut stride) = (out.len(), total);
         for (axis, values) in axes.iter().zip(values.chunks_mut(count)) {
             stride /= axis.len();
-            let (mut place, mut left) = (chunk * CHUNK / stride % axis.len(), stride - chunk * CHUNK % stride);
+            let (mut place, mut left) =
+                (chunk * CHUNK / stride % axis.len(), stride - chunk * CHUNK % stride);
             for value in values {
                 *value = axis[place];
                 left -= 1;
@@ -42,8 +44,12 @@ fn log_densities(schema: &Schema, density: &Batch, axes: &[Vec<f64>]) -> Vec<f64
         let points = Points { values: &values, count };
         density.fill(points, out);
         for pair in schema.frozen.ordered.iter().flat_map(|chain| chain.windows(2)) {
-            let crossed = points.param(pair[0]).iter().zip(points.param(pair[1])).map(|(a, b)| a >= b);
-            out.iter_mut().zip(crossed).filter(|(_, crossed)| *crossed).for_each(|(out, _)| *out = f64::NEG_INFINITY);
+            let crossed =
+                points.param(pair[0]).iter().zip(points.param(pair[1])).map(|(a, b)| a >= b);
+            out.iter_mut()
+                .zip(crossed)
+                .filter(|(_, crossed)| *crossed)
+                .for_each(|(out, _)| *out = f64::NEG_INFINITY);
         }
     }
     ln_density

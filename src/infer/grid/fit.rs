@@ -26,14 +26,33 @@ pub struct GridFit {
 
 impl GridFit {
     /// Normalises `ln_density`, in which NaN is a point that the model rules out.
-    pub(super) fn new(schema: Arc<Schema>, axes: Vec<Vec<f64>>, steps: Vec<f64>, mut ln_density: Vec<f64>) -> Option<Self> {
+    pub(super) fn new(
+        schema: Arc<Schema>,
+        axes: Vec<Vec<f64>>,
+        steps: Vec<f64>,
+        mut ln_density: Vec<f64>,
+    ) -> Option<Self> {
         ln_density.iter_mut().for_each(|x| *x = x.max(f64::NEG_INFINITY));
-        let top = Some(ln_density.iter().copied().fold(f64::NEG_INFINITY, |top, x| if x > top { x } else { top })).filter(|top| top.is_finite())?;
-        let density = (Graph::new().column(0, Range::ALL) - top).exp().evaluate(&[&ln_density], ln_density.len());
-        let mut density = ArrayD::from_shape_vec(axes.iter().map(Vec::len).collect::<Vec<_>>(), density).ok()?;
-        let width = |(axis, step): (&Vec<f64>, f64)| (0..axis.len()).map(|k| if k % (axis.len() - 1) == 0 { step / 2.0 } else { step }).collect();
+        let top = Some(
+            ln_density
+                .iter()
+                .copied()
+                .fold(f64::NEG_INFINITY, |top, x| if x > top { x } else { top }),
+        )
+        .filter(|top| top.is_finite())?;
+        let density = (Graph::new().column(0, Range::ALL) - top)
+            .exp()
+            .evaluate(&[&ln_density], ln_density.len());
+        let mut density =
+            ArrayD::from_shape_vec(axes.iter().map(Vec::len).collect::<Vec<_>>(), density).ok()?;
+        let width = |(axis, step): (&Vec<f64>, f64)| {
+            (0..axis.len())
+                .map(|k| if k % (axis.len() - 1) == 0 { step / 2.0 } else { step })
+                .collect()
+        };
         let widths: Vec<Array1<f64>> = axes.iter().zip(steps).map(width).collect();
-        density *= Some(1.0 / integrate(density.view(), &widths, &[]).sum()).filter(|scale| scale.is_normal())?;
+        density *= Some(1.0 / integrate(density.view(), &widths, &[]).sum())
+            .filter(|scale| scale.is_normal())?;
         Some(Self { schema, axes, widths, density: Arc::new(density) })
     }
 
@@ -78,7 +97,13 @@ impl GridFit {
     pub fn joint(&self, a: impl Key, b: impl Key) -> Result<Array2<f64>> {
         let (a, b) = (self.position(a)?, self.position(b)?);
         let joint = integrate(self.density(), &self.widths, &[a, b]).into_dimensionality::<Ix2>();
-        let joint = joint.map_err(|_| err!(Setting, "a joint density needs two parameters, but `{}` is given twice", self.names()[a]))?;
+        let joint = joint.map_err(|_| {
+            err!(
+                Setting,
+                "a joint density needs two parameters, but `{}` is given twice",
+                self.names()[a]
+            )
+        })?;
         Ok(if a < b { joint } else { joint.reversed_axes() })
     }
 
@@ -92,8 +117,11 @@ impl GridFit {
 
     /// The mass below and above a parameter's axis, if its density goes on falling as it does there.
     pub(super) fn beyond(&self, at: usize) -> [f64; 2] {
-        let (density, last, step) = (self.marginal_at(at), self.axes[at].len() - 1, self.widths[at][1]);
-        [(0, 1), (last, last - 1)].map(|(end, next)| density[end] * step / (density[next] / density[end]).ln().max(0.2 / last as f64))
+        let (density, last, step) =
+            (self.marginal_at(at), self.axes[at].len() - 1, self.widths[at][1]);
+        [(0, 1), (last, last - 1)].map(|(end, next)| {
+            density[end] * step / (density[next] / density[end]).ln().max(0.2 / last as f64)
+        })
     }
 }
 
@@ -126,7 +154,9 @@ pub fn sample_grid(fit: &GridFit, draws: usize, seed: u64) -> Result<Draws> {
     limits::check_draws(draws, fit.axes.len())?;
     let mut masses = (*fit.density).clone();
     for (at, axis) in fit.axes.iter().enumerate() {
-        [0, axis.len() - 1].into_iter().for_each(|end| masses.index_axis_mut(Axis(at), end).mapv_inplace(|mass| mass / 2.0));
+        [0, axis.len() - 1]
+            .into_iter()
+            .for_each(|end| masses.index_axis_mut(Axis(at), end).mapv_inplace(|mass| mass / 2.0));
     }
     let chosen = resample(masses.as_slice().unwrap_or_default().iter().copied(), draws, seed);
     let (mut values, mut stride) = (Vec::with_capacity(draws * fit.axes.len()), masses.len());
@@ -145,9 +175,14 @@ impl sealed::Sealed for GridFit {
         const QUANTILES: usize = 100_000;
         let row = |(at, name): (usize, &String)| {
             let (mut quantiles, mut below) = (Vec::with_capacity(QUANTILES), 0.0);
-            for (mass, &value) in (self.marginal_at(at) * &self.widths[at]).iter().zip(&self.axes[at]) {
+            for (mass, &value) in
+                (self.marginal_at(at) * &self.widths[at]).iter().zip(&self.axes[at])
+            {
                 below += mass;
-                quantiles.resize(quantiles.len().max((below * QUANTILES as f64).round() as usize), value);
+                quantiles.resize(
+                    quantiles.len().max((below * QUANTILES as f64).round() as usize),
+                    value,
+                );
             }
             Row::of_sample(name, &quantiles, prob, &mut Scratch::default())
         };
@@ -157,6 +192,9 @@ impl sealed::Sealed for GridFit {
 
 impl fmt::Debug for GridFit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GridFit").field("model", self.model()).field("points", &self.density.shape()).finish_non_exhaustive()
+        f.debug_struct("GridFit")
+            .field("model", self.model())
+            .field("points", &self.density.shape())
+            .finish_non_exhaustive()
     }
 }

@@ -83,7 +83,15 @@ impl Axis {
 
     fn values(self) -> Vec<f64> {
         let last = self.points - 1;
-        (0..=last).map(|k| if k == last { self.hi } else { self.lo + (self.hi - self.lo) * k as f64 / last as f64 }).collect()
+        (0..=last)
+            .map(|k| {
+                if k == last {
+                    self.hi
+                } else {
+                    self.lo + (self.hi - self.lo) * k as f64 / last as f64
+                }
+            })
+            .collect()
     }
 }
 
@@ -108,8 +116,14 @@ impl Grid {
     pub fn run(&self, model: &Model, data: &Data) -> Result<GridFit> {
         let (schema, graph) = (Arc::new(Schema::fit(model, data)?), Graph::new());
         let given = self.given(&schema)?;
-        let least: Vec<usize> = given.iter().map(|axis| axis.map_or(15, |axis| axis.points)).collect();
-        limits::check("points in the grid", &least, limits::GRID_POINTS, "use fewer points, or `nuts`")?;
+        let least: Vec<usize> =
+            given.iter().map(|axis| axis.map_or(15, |axis| axis.points)).collect();
+        limits::check(
+            "points in the grid",
+            &least,
+            limits::GRID_POINTS,
+            "use fewer points, or `nuts`",
+        )?;
 
         let mut posterior = Posterior::new(&graph, &schema, data, &[])?;
         let (starts, programs) = (Starts::new(&posterior, &[])?, Programs::new(&mut posterior));
@@ -119,39 +133,73 @@ impl Grid {
             }
             found => found.unwrap_or_default(),
         };
-        let (support, mut surface) = (posterior.space.support.clone(), Surface::new(&programs, &posterior.space, true));
-        let sketches: Vec<Vec<Sketch>> = peaks.iter().map(|peak| sketch(peak, &mut surface)).collect();
+        let (support, mut surface) =
+            (posterior.space.support.clone(), Surface::new(&programs, &posterior.space, true));
+        let sketches: Vec<Vec<Sketch>> =
+            peaks.iter().map(|peak| sketch(peak, &mut surface)).collect();
         drop(surface);
         let density = posterior.batch(programs.value);
 
         let fixed: usize = given.iter().flatten().map(|axis| axis.points).product();
         let open = given.iter().filter(|axis| axis.is_none()).count().max(1);
-        let points = ((DEFAULT_POINTS.min(DEFAULT_WORK / density.work()) / fixed) as f64).powf(1.0 / open as f64).clamp(15.0, 1000.0) as usize;
+        let points = ((DEFAULT_POINTS.min(DEFAULT_WORK / density.work()) / fixed) as f64)
+            .powf(1.0 / open as f64)
+            .clamp(15.0, 1000.0) as usize;
         let mut axes = Vec::new();
         for (at, axis) in given.into_iter().enumerate() {
-            let reach = sketches.iter().map(|sketch| sketch[at].reach).reduce(Range::hull).unwrap_or(Range::ALL);
-            let axis = axis.map_or_else(|| snapped(Axis { lo: reach.lo, hi: reach.hi, points, given: false }, support[at]), |axis| Axis { lo: axis.lo.max(support[at].lo), hi: axis.hi.min(support[at].hi), ..axis });
-            let outside = sketches.iter().map(|sketch| sketch[at]).find(|sketch| !(axis.lo..=axis.hi).contains(&sketch.centre));
+            let reach = sketches
+                .iter()
+                .map(|sketch| sketch[at].reach)
+                .reduce(Range::hull)
+                .unwrap_or(Range::ALL);
+            let axis = axis.map_or_else(
+                || snapped(Axis { lo: reach.lo, hi: reach.hi, points, given: false }, support[at]),
+                |axis| Axis {
+                    lo: axis.lo.max(support[at].lo),
+                    hi: axis.hi.min(support[at].hi),
+                    ..axis
+                },
+            );
+            let outside = sketches
+                .iter()
+                .map(|sketch| sketch[at])
+                .find(|sketch| !(axis.lo..=axis.hi).contains(&sketch.centre));
             if let Some(Sketch { centre, .. }) = outside {
-                return Err(cut_off(&schema.names.all[at], axis, &format!("near {}", Digits::default().format(centre))));
+                return Err(cut_off(
+                    &schema.names.all[at],
+                    axis,
+                    &format!("near {}", Digits::default().format(centre)),
+                ));
             }
             axes.push(axis);
         }
         for round in 0.. {
-            let fit = evaluate(&schema, &density, &axes).ok_or_else(|| nowhere(&posterior, &starts))?;
+            let fit =
+                evaluate(&schema, &density, &axes).ok_or_else(|| nowhere(&posterior, &starts))?;
             let mut widened = false;
             for (at, axis) in axes.iter_mut().enumerate() {
                 let name = &schema.names.all[at];
                 check_step(name, *axis, sketches.iter().map(|sketch| sketch[at].width))?;
                 let [below, above] = fit.beyond(at);
                 let width = axis.hi - axis.lo;
-                for (mass, open, side) in [(below, axis.lo > support[at].lo, -1.0), (above, axis.hi < support[at].hi, 1.0)] {
-                    let roomy = sketches.iter().all(|sketch| 1.5 * axis.step() < sketch[at].width * if mass > CUT_GIVEN { COARSEST } else { 1.0 });
+                for (mass, open, side) in [
+                    (below, axis.lo > support[at].lo, -1.0),
+                    (above, axis.hi < support[at].hi, 1.0),
+                ] {
+                    let roomy = sketches.iter().all(|sketch| {
+                        1.5 * axis.step()
+                            < sketch[at].width * if mass > CUT_GIVEN { COARSEST } else { 1.0 }
+                    });
                     if open && !axis.given && round < 12 && mass > CUT_CHOSEN && roomy {
-                        *(if side < 0.0 { &mut axis.lo } else { &mut axis.hi }) += side * width / 2.0;
+                        *(if side < 0.0 { &mut axis.lo } else { &mut axis.hi }) +=
+                            side * width / 2.0;
                         (*axis, widened) = (snapped(*axis, support[at]), true);
                     } else if open && mass > CUT_GIVEN {
-                        return Err(cut_off(name, *axis, if side < 0.0 { "below that" } else { "above that" }));
+                        return Err(cut_off(
+                            name,
+                            *axis,
+                            if side < 0.0 { "below that" } else { "above that" },
+                        ));
                     }
                 }
             }
@@ -171,7 +219,10 @@ impl Grid {
             let inside = schema.frozen.support[at].meet(Range::new(axis.lo, axis.hi));
             if !((axis.hi - axis.lo).is_finite() && inside.lo < inside.hi && axis.points >= 3) {
                 let (lo, hi, points) = (number(axis.lo), number(axis.hi), axis.points);
-                let error = err!(Setting, "the axis of `{name}` has {points} points from {lo} to {hi}; it needs at least 3, on a finite, rising range that meets the support");
+                let error = err!(
+                    Setting,
+                    "the axis of `{name}` has {points} points from {lo} to {hi}; it needs at least 3, on a finite, rising range that meets the support"
+                );
                 return Err(error.naming([name]));
             }
             given[at] = Some(*axis);
@@ -191,18 +242,25 @@ struct Sketch {
 }
 
 fn sketch(peak: &Peak, surface: &mut Surface<'_>) -> Vec<Sketch> {
-    let (n, covariance, chart) = (peak.position.len(), peak.factor.inverse(), surface.chart(&peak.position).clone());
+    let (n, covariance, chart) =
+        (peak.position.len(), peak.factor.inverse(), surface.chart(&peak.position).clone());
     let mut reach: Vec<Range> = chart.params.iter().map(|&x| Range::new(x, x)).collect();
     for (along, sds) in (0..n).flat_map(|along| [(along, -4.5), (along, 4.5)]) {
         // A step of 2 in a log already multiplies by 7, and the range is widened later if need be.
         let sd = covariance[along * n + along].sqrt();
-        let sds = if surface.space.bounded.contains(&along) { f64::clamp(sds, -2.0 / sd, 2.0 / sd) } else { sds };
+        let sds = if surface.space.bounded.contains(&along) {
+            f64::clamp(sds, -2.0 / sd, 2.0 / sd)
+        } else {
+            sds
+        };
         let far = peak.point.moved(&covariance[along * n..][..n], sds / sd);
         let x = surface.chart(&far).params[along];
         reach[along] = reach[along].hull(Range::new(x, x));
     }
     let width = |at: usize| chart.slope[at].abs() / peak.point.curvature.get(at, at).sqrt();
-    (0..n).map(|at| Sketch { centre: chart.params[at], width: width(at), reach: reach[at] }).collect()
+    (0..n)
+        .map(|at| Sketch { centre: chart.params[at], width: width(at), reach: reach[at] })
+        .collect()
 }
 
 /// `axis`, with an end that is near or past a bound of the support put on it.
@@ -229,4 +287,3 @@ fn cut_off(name: &str, axis: Axis, place: &str) -> Error {
     let (lo, hi) = (number(axis.lo), number(axis.hi));
     err!(Support, "the grid for `{name}` runs from {lo} to {hi}, and cuts off real posterior mass {place}; widen its range").naming([name])
 }
-

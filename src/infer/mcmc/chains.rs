@@ -14,9 +14,9 @@ use crate::data::Data;
 use crate::draws::{Chains, Draws, Origin, Tally};
 use crate::engine::{Order, Schema};
 use crate::error::{Error, Result, err};
+use crate::limits;
 use crate::model::{Model, Wanted};
 use crate::random::{self, Rng};
-use crate::limits;
 
 const MOST_CHAINS: usize = 1000;
 
@@ -88,7 +88,10 @@ macro_rules! setters {
         /// Calls `report` from each chain's thread when it starts, when it ends, and about every
         /// 20 ms between. If that returns `Break`, the run ends with a
         /// [`Cancelled`](crate::ErrorKind::Cancelled) error.
-        pub fn progress(mut self, report: impl Fn($crate::Progress) -> std::ops::ControlFlow<()> + Send + Sync + 'static) -> Self {
+        pub fn progress(
+            mut self,
+            report: impl Fn($crate::Progress) -> std::ops::ControlFlow<()> + Send + Sync + 'static,
+        ) -> Self {
             self.settings.progress = Some(super::chains::Callback(std::sync::Arc::new(report)));
             self
         }
@@ -144,7 +147,11 @@ impl Chain<'_> {
     #[inline]
     pub(super) fn tick(&mut self) -> Result<()> {
         self.unreported += 1;
-        if self.run.progress.is_some() && self.reported.elapsed() >= REPORT_EVERY { self.report() } else { Ok(()) }
+        if self.run.progress.is_some() && self.reported.elapsed() >= REPORT_EVERY {
+            self.report()
+        } else {
+            Ok(())
+        }
     }
 
     fn report(&mut self) -> Result<()> {
@@ -159,7 +166,11 @@ impl Chain<'_> {
     }
 
     pub(super) fn cannot_start(&self) -> Error {
-        err!(NotConverged, "chain {} found no start at which the posterior and its gradient are finite; rescale the data, or give starts", self.index + 1)
+        err!(
+            NotConverged,
+            "chain {} found no start at which the posterior and its gradient are finite; rescale the data, or give starts",
+            self.index + 1
+        )
     }
 }
 
@@ -168,30 +179,64 @@ impl Settings {
         Self { chains: 4, draws, warmup: None, starts: Vec::new(), progress: None }
     }
 
-    pub(super) fn run<S: Sampler>(&self, sampler: &S, model: &Model, data: &Data, seed: u64) -> Result<Draws> {
+    pub(super) fn run<S: Sampler>(
+        &self,
+        sampler: &S,
+        model: &Model,
+        data: &Data,
+        seed: u64,
+    ) -> Result<Draws> {
         let &Self { chains, draws, .. } = self;
         if !(1..=MOST_CHAINS).contains(&chains) || draws < 4 {
-            return Err(err!(Setting, "{chains} chains of {draws} draws were asked for; a run needs 1 to {MOST_CHAINS} chains of at least 4 draws"));
+            return Err(err!(
+                Setting,
+                "{chains} chains of {draws} draws were asked for; a run needs 1 to {MOST_CHAINS} chains of at least 4 draws"
+            ));
         }
         let (schema, count) = (Arc::new(Schema::fit(model, data)?), chains.saturating_mul(draws));
         limits::check_draws(count, schema.len())?;
-        limits::check("warm-up iterations", &[chains, self.warmup.unwrap_or(0)], limits::DRAWS, "ask for fewer")?;
+        limits::check(
+            "warm-up iterations",
+            &[chains, self.warmup.unwrap_or(0)],
+            limits::DRAWS,
+            "ask for fewer",
+        )?;
         let launch = Launch::new(&schema, data, &self.starts, S::ORDER)?;
         let warmup = self.warmup.unwrap_or_else(|| sampler.warmup(launch.terrain, schema.len()));
 
         let mut values = vec![0.0; count * schema.len()];
-        let mut parts: Vec<Vec<&mut [f64]>> = (0..chains).map(|_| Vec::with_capacity(schema.len())).collect();
+        let mut parts: Vec<Vec<&mut [f64]>> =
+            (0..chains).map(|_| Vec::with_capacity(schema.len())).collect();
         values.chunks_mut(draws).enumerate().for_each(|(k, part)| parts[k % chains].push(part));
-        let run = Run { progress: self.progress.as_ref(), total: chains * (warmup + draws), done: 0.into(), stopped: false.into() };
+        let run = Run {
+            progress: self.progress.as_ref(),
+            total: chains * (warmup + draws),
+            done: 0.into(),
+            stopped: false.into(),
+        };
         let one = |(index, out)| {
             let rng = random::stream(seed, "chain", index as u64);
-            let mut chain = Chain { rng, warmup, draws, index, alone: chains == 1, out, kept: 0, run: &run, unreported: 0, reported: Instant::now() };
+            let mut chain = Chain {
+                rng,
+                warmup,
+                draws,
+                index,
+                alone: chains == 1,
+                out,
+                kept: 0,
+                run: &run,
+                unreported: 0,
+                reported: Instant::now(),
+            };
             chain.report()?;
             let tally = sampler.sample(&launch, &mut chain)?;
             chain.report().map(|()| tally)
         };
-        let tallies: Vec<Result<Tally>> = parts.into_par_iter().enumerate().with_max_len(1).map(one).collect();
-        let tally = tallies.into_iter().try_fold(Tally::default(), |sum, tally| tally.map(|tally| sum.plus(tally)))?;
+        let tallies: Vec<Result<Tally>> =
+            parts.into_par_iter().enumerate().with_max_len(1).map(one).collect();
+        let tally = tallies
+            .into_iter()
+            .try_fold(Tally::default(), |sum, tally| tally.map(|tally| sum.plus(tally)))?;
         for natural in &launch.naturals {
             natural.for_each_entry(&mut values, count, |_, natural, raw| {
                 raw.copy_from_slice(natural);
@@ -202,6 +247,11 @@ impl Settings {
             let name = &schema.names.all[at / count];
             return Err(err!(NoMaximum, "the chains ran off to infinity in `{name}`, so the posterior is probably improper; use proper priors").naming([name]));
         }
-        Ok(Draws::new(schema, values, count, Origin::Chains(Chains::new(chains, tally, launch.bases.len()))))
+        Ok(Draws::new(
+            schema,
+            values,
+            count,
+            Origin::Chains(Chains::new(chains, tally, launch.bases.len())),
+        ))
     }
 }

@@ -46,7 +46,11 @@ impl Base {
     pub(super) fn at(point: &Point, work: usize) -> Self {
         let (n, affordable) = (point.position.len(), point.curvature.shape.storage() <= 4 * work);
         let factor = affordable.then(|| point.curvature.factor(&vec![0.0; n])).flatten();
-        Self { centre: point.position.clone(), value: point.value, factor: factor.unwrap_or_else(|| diagonal(&point.scales())) }
+        Self {
+            centre: point.position.clone(),
+            value: point.value,
+            factor: factor.unwrap_or_else(|| diagonal(&point.scales())),
+        }
     }
 }
 
@@ -56,7 +60,12 @@ fn diagonal(precisions: &[f64]) -> Factor {
 }
 
 impl Launch {
-    pub(super) fn new(schema: &Schema, data: &Data, wanted: &[(Wanted, f64)], order: Order) -> Result<Self> {
+    pub(super) fn new(
+        schema: &Schema,
+        data: &Data,
+        wanted: &[(Wanted, f64)],
+        order: Order,
+    ) -> Result<Self> {
         let graph = Graph::new();
         let mut posterior = Posterior::new(&graph, schema, data, &[])?;
         let (starts, programs) = (Starts::new(&posterior, wanted)?, Programs::new(&mut posterior));
@@ -68,17 +77,41 @@ impl Launch {
             Ok(peaks) => peaks.iter().map(|peak| Base::at(&peak.point, program.work())).collect(),
             Err(failure) => {
                 // This density has its Jacobian, so it must fall off everywhere to have finite mass.
-                let flat = |name: &String| schema.names.position(name).is_some_and(|at| posterior.structure.flat[at]);
+                let flat = |name: &String| {
+                    schema.names.position(name).is_some_and(|at| posterior.structure.flat[at])
+                };
                 let kind = failure.error.kind();
-                if matches!(kind, ErrorKind::NoMaximum) || (kind == ErrorKind::Flat && failure.error.names().iter().all(flat)) {
-                    let cause = |cause: &str| format!("the posterior is improper, so it cannot be sampled: {}", cause.replace(", or sample with `nuts`", ""));
+                if matches!(kind, ErrorKind::NoMaximum)
+                    || (kind == ErrorKind::Flat && failure.error.names().iter().all(flat))
+                {
+                    let cause = |cause: &str| {
+                        format!(
+                            "the posterior is improper, so it cannot be sampled: {}",
+                            cause.replace(", or sample with `nuts`", "")
+                        )
+                    };
                     return Err(failure.error.reworded(cause));
                 }
-                let scales: Vec<f64> = failure.point.scales().into_iter().map(|scale| if scale < 1e-6 { 1.0 } else { scale }).collect();
-                vec![Base { factor: diagonal(&scales), value: failure.point.value, centre: failure.point.position }]
+                let scales: Vec<f64> = failure
+                    .point
+                    .scales()
+                    .into_iter()
+                    .map(|scale| if scale < 1e-6 { 1.0 } else { scale })
+                    .collect();
+                vec![Base {
+                    factor: diagonal(&scales),
+                    value: failure.point.value,
+                    centre: failure.point.position,
+                }]
             }
         };
-        let mut launch = Self { program, space: posterior.space.clone(), bases, terrain: Terrain::Unknown, naturals: Vec::new() };
+        let mut launch = Self {
+            program,
+            space: posterior.space.clone(),
+            bases,
+            terrain: Terrain::Unknown,
+            naturals: Vec::new(),
+        };
         if (0..launch.bases.len()).all(|base| launch.is_gaussian(base)) {
             launch.terrain = Terrain::Gaussian;
         }
@@ -88,7 +121,8 @@ impl Launch {
     /// Whether the density, at a few draws from an approximation, is about what that says.
     fn is_gaussian(&self, base: usize) -> bool {
         const PROBES: usize = 16;
-        let (mut density, mut rng) = (Whitened::new(self, base, true), random::stream(0, "probe", 0));
+        let (mut density, mut rng) =
+            (Whitened::new(self, base, true), random::stream(0, "probe", 0));
         let mut x = vec![0.0; density.len()];
         let errors = (0..PROBES).map(|_| {
             noise(&mut rng, &mut x);

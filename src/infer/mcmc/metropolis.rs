@@ -87,10 +87,15 @@ impl Sampler for Metropolis {
 
     fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<Tally> {
         let mut density = chain.density(launch);
-        let mut x = density.starts(&mut chain.rng).find(|x| density.is_plausible(x)).ok_or_else(|| chain.cannot_start())?;
+        let mut x = density
+            .starts(&mut chain.rng)
+            .find(|x| density.is_plausible(x))
+            .ok_or_else(|| chain.cannot_start())?;
         let (n, mut value) = (x.len(), density.value(&x));
-        let (mut params, mut step, mut proposed) = (density.last_params().to_vec(), vec![0.0; n], vec![0.0; n]);
-        let mut proposal = Proposal::new(n, if launch.terrain == Terrain::Gaussian { 200.0 } else { 10.0 });
+        let (mut params, mut step, mut proposed) =
+            (density.last_params().to_vec(), vec![0.0; n], vec![0.0; n]);
+        let mut proposal =
+            Proposal::new(n, if launch.terrain == Terrain::Gaussian { 200.0 } else { 10.0 });
         let mut accepted = 0;
         for iteration in 0..chain.warmup + chain.draws {
             noise(&mut chain.rng, &mut step);
@@ -131,19 +136,34 @@ impl Proposal {
         let adapted = if n <= MOST_ADAPTED { n } else { 0 };
         // The best scale for a Gaussian (Gelman, Roberts and Gilks, 1996).
         let scale = 2.38 / (n as f64).sqrt();
-        Self { n, scale, root: Vec::new(), trust, seen: 0.0, sums: vec![0.0; adapted], products: vec![0.0; adapted * adapted] }
+        Self {
+            n,
+            scale,
+            root: Vec::new(),
+            trust,
+            seen: 0.0,
+            sums: vec![0.0; adapted],
+            products: vec![0.0; adapted * adapted],
+        }
     }
 
     #[inline]
     fn apply(&self, from: &[f64], noise: &[f64], to: &mut [f64]) {
         for (i, (to, from)) in to.iter_mut().zip(from).enumerate() {
-            *to = from + self.scale * if self.root.is_empty() { noise[i] } else { dot(&self.root[i * self.n..][..=i], noise) };
+            *to = from
+                + self.scale
+                    * if self.root.is_empty() {
+                        noise[i]
+                    } else {
+                        dot(&self.root[i * self.n..][..=i], noise)
+                    };
         }
     }
 
     fn adapt(&mut self, x: &[f64], accepted: bool, iteration: usize, warmup: usize) {
         // Robbins-Monro steps toward the best acceptance rate, which falls from 0.44 to 0.234.
-        let (best, gain) = (0.234 + 0.21 / self.n as f64, (iteration as f64 + self.trust).powf(-0.75));
+        let (best, gain) =
+            (0.234 + 0.21 / self.n as f64, (iteration as f64 + self.trust).powf(-0.75));
         self.scale *= (gain * (f64::from(accepted) - best)).exp();
         let n = self.sums.len();
         if n == 0 || iteration < warmup / 8 {
@@ -152,12 +172,21 @@ impl Proposal {
         self.seen += 1.0;
         for (i, &a) in x.iter().enumerate() {
             self.sums[i] += a;
-            self.products[i * n..][..=i].iter_mut().zip(x).for_each(|(product, b)| *product += a * b);
+            self.products[i * n..][..=i]
+                .iter_mut()
+                .zip(x)
+                .for_each(|(product, b)| *product += a * b);
         }
         if [2, 4, 6].into_iter().any(|eighths| iteration == warmup * eighths / 8) {
             let prior = self.trust * n as f64;
-            let entry = |i: usize, j: usize| (self.products[i * n + j] - self.sums[i] * self.sums[j] / self.seen + prior * f64::from(i == j)) / (self.seen + prior);
-            let mut root: Vec<f64> = (0..n * n).map(|k| if k % n <= k / n { entry(k / n, k % n) } else { 0.0 }).collect();
+            let entry = |i: usize, j: usize| {
+                (self.products[i * n + j] - self.sums[i] * self.sums[j] / self.seen
+                    + prior * f64::from(i == j))
+                    / (self.seen + prior)
+            };
+            let mut root: Vec<f64> = (0..n * n)
+                .map(|k| if k % n <= k / n { entry(k / n, k % n) } else { 0.0 })
+                .collect();
             if linalg::cholesky(&mut root, n) {
                 self.root = root;
             }

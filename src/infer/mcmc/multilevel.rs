@@ -18,7 +18,13 @@ const MOST_SCALES: usize = 16;
 /// for the centred form to be the better one.
 const DOMINANCE: f64 = 1.0;
 
-pub(super) fn launch(centred: &mut Posterior<'_, '_>, programs: &Programs, starts: &Starts, data: &Data, order: Order) -> Result<Launch> {
+pub(super) fn launch(
+    centred: &mut Posterior<'_, '_>,
+    programs: &Programs,
+    starts: &Starts,
+    data: &Data,
+    order: Order,
+) -> Result<Launch> {
     let (schema, structure) = (centred.schema(), &centred.structure);
     let mut surface = Surface::new(programs, &centred.space, true);
     let start = feasible(&mut surface, starts).ok_or_else(|| nowhere(centred, starts))?;
@@ -40,7 +46,11 @@ pub(super) fn launch(centred: &mut Posterior<'_, '_>, programs: &Programs, start
     let (programs, program) = (Programs::new(&mut posterior), posterior.compile(order));
     let mut start = point.position;
     noncentred.iter().for_each(|&line| start[schema.span(&schema.spec().lines[line])].fill(0.0));
-    let mut own = Marginal { surface: Surface::new(&programs, &posterior.space, true), free: &free, sds: marginal.sds };
+    let mut own = Marginal {
+        surface: Surface::new(&programs, &posterior.space, true),
+        free: &free,
+        sds: marginal.sds,
+    };
     let (mut point, _) = own.given(start).ok_or_else(|| nowhere(centred, starts))?;
     point.curvature.for_each_mut(|i, j, value| {
         if i == j && !free[i] {
@@ -48,7 +58,13 @@ pub(super) fn launch(centred: &mut Posterior<'_, '_>, programs: &Programs, start
         }
     });
     let bases = vec![Base::at(&point, program.work())];
-    Ok(Launch { program, space: posterior.space.clone(), bases, terrain: Terrain::Multilevel, naturals: posterior.naturals() })
+    Ok(Launch {
+        program,
+        space: posterior.space.clone(),
+        bases,
+        terrain: Terrain::Multilevel,
+        naturals: posterior.naturals(),
+    })
 }
 
 /// The posterior of the coordinates that are not `free`, with the free ones integrated out.
@@ -62,7 +78,11 @@ struct Marginal<'a> {
 impl Marginal<'_> {
     /// The mode of the free coordinates given the others in `position`, and the marginal there.
     fn given(&mut self, position: Vec<f64>) -> Option<(Point, f64)> {
-        let climbed = climb(&mut self.surface, position, Goal { free: Some(self.free), within: 1e-4, steps: 50, known: &[] })?;
+        let climbed = climb(
+            &mut self.surface,
+            position,
+            Goal { free: Some(self.free), within: 1e-4, steps: 50, known: &[] },
+        )?;
         let ln_det = match &climbed.end {
             End::Peak(factor) => factor.ln_det(),
             _ => climbed.point.scales().iter().map(|scale| scale.ln()).sum(),
@@ -98,13 +118,20 @@ impl Marginal<'_> {
                 self.given(position)
             };
             let sides = [moved(&best.0, -step), moved(&best.0, step)];
-            let [down, up] = [0, 1].map(|k| best.1 - sides[k].as_ref().map_or(f64::NEG_INFINITY, |side| side.1));
-            if let Some(higher) = sides.into_iter().flatten().filter(|side| side.1 > best.1).max_by(|a, b| a.1.total_cmp(&b.1)) {
+            let [down, up] =
+                [0, 1].map(|k| best.1 - sides[k].as_ref().map_or(f64::NEG_INFINITY, |side| side.1));
+            if let Some(higher) = sides
+                .into_iter()
+                .flatten()
+                .filter(|side| side.1 > best.1)
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+            {
                 (best, step) = (higher, (2.0 * step).min(2.0));
             } else if down + up > 8.0 {
                 step /= (down + up).sqrt().min(8.0);
             } else {
-                let top = moved(&best.0, step * (down - up) / (2.0 * (down + up))).filter(|top| top.1 > best.1);
+                let top = moved(&best.0, step * (down - up) / (2.0 * (down + up)))
+                    .filter(|top| top.1 > best.1);
                 self.sds[at] = (step / (down + up).sqrt()).min(2.0);
                 return top.unwrap_or(best);
             }
@@ -114,7 +141,11 @@ impl Marginal<'_> {
 
     /// A test of whether the data dominate the prior for the typical entry among some parameters,
     /// even with the `scales` two sds below their mode.
-    fn dominated(&mut self, point: &Point, scales: &[usize]) -> impl Fn(std::ops::Range<usize>) -> bool + use<> {
+    fn dominated(
+        &mut self,
+        point: &Point,
+        scales: &[usize],
+    ) -> impl Fn(std::ops::Range<usize>) -> bool + use<> {
         let mut low = point.position.clone();
         scales.iter().for_each(|&at| low[at] -= 2.0 * self.sds[at]);
         let mut part = |position: Vec<f64>, prior: f64| {
@@ -124,7 +155,9 @@ impl Marginal<'_> {
         let parts = part(point.position.clone(), 0.0).zip(part(low, 1.0));
         move |span| {
             parts.as_ref().is_some_and(|(data, prior)| {
-                let strong = |&at: &usize| data.curvature.get(at, at) > DOMINANCE * prior.curvature.get(at, at).abs();
+                let strong = |&at: &usize| {
+                    data.curvature.get(at, at) > DOMINANCE * prior.curvature.get(at, at).abs()
+                };
                 4 * span.clone().filter(strong).count() >= 3 * span.len()
             })
         }

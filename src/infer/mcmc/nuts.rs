@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use nuts_rs::{Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError, Settings as _};
+use nuts_rs::{
+    Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError,
+    Settings as _,
+};
 
 use super::chains::{Chain, Sampler, Settings, setters};
 use super::launch::{Launch, Terrain};
@@ -103,9 +106,13 @@ impl Nuts {
     /// was cancelled.
     pub fn run(&self, model: &Model, data: &Data, seed: u64) -> Result<Draws> {
         match (self.target_accept.unwrap_or(0.5), self.max_depth) {
-            (rate, _) if !(0.0 < rate && rate < 1.0) => Err(err!(Setting, "`target_accept` is {rate}; it must be strictly between 0 and 1")),
+            (rate, _) if !(0.0 < rate && rate < 1.0) => {
+                Err(err!(Setting, "`target_accept` is {rate}; it must be strictly between 0 and 1"))
+            }
             (_, 1..=DEEPEST) => self.settings.run(self, model, data, seed),
-            (_, depth) => Err(err!(Setting, "`max_depth` is {depth}; it must be from 1 to {DEEPEST}")),
+            (_, depth) => {
+                Err(err!(Setting, "`max_depth` is {depth}; it must be from 1 to {DEEPEST}"))
+            }
         }
     }
 }
@@ -122,19 +129,33 @@ impl Sampler for Nuts {
     }
 
     fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<Tally> {
-        let mut settings = DiagNutsSettings { num_tune: chain.warmup as u64, maxdepth: self.max_depth.into(), ..Default::default() };
+        let mut settings = DiagNutsSettings {
+            num_tune: chain.warmup as u64,
+            maxdepth: self.max_depth.into(),
+            ..Default::default()
+        };
         let default = if launch.terrain == Terrain::Gaussian { 0.8 } else { 0.9 };
-        settings.adapt_options.step_size_settings.target_accept = self.target_accept.unwrap_or(default);
+        settings.adapt_options.step_size_settings.target_accept =
+            self.target_accept.unwrap_or(default);
 
         let mut density = chain.density(launch);
-        let sampler = settings.new_chain(0, CpuMath::new(Density(chain.density(launch))), &mut chain.rng);
-        let mut sampler = sampler.map_err(|error| err!(Setting, "the sampler refused its settings: {error}"))?;
-        let started = density.starts(&mut chain.rng).any(|x| density.is_plausible(&x) && sampler.set_position(&x).is_ok());
+        let sampler =
+            settings.new_chain(0, CpuMath::new(Density(chain.density(launch))), &mut chain.rng);
+        let mut sampler =
+            sampler.map_err(|error| err!(Setting, "the sampler refused its settings: {error}"))?;
+        let started = density
+            .starts(&mut chain.rng)
+            .any(|x| density.is_plausible(&x) && sampler.set_position(&x).is_ok());
         started.then_some(()).ok_or_else(|| chain.cannot_start())?;
 
         let mut tally = Tally::default();
         for iteration in 0..chain.warmup + chain.draws {
-            let (x, step) = sampler.draw().map_err(|error| err!(NotConverged, "the sampler broke down ({error}); the posterior may be improper"))?;
+            let (x, step) = sampler.draw().map_err(|error| {
+                err!(
+                    NotConverged,
+                    "the sampler broke down ({error}); the posterior may be improper"
+                )
+            })?;
             if iteration >= chain.warmup {
                 let depth = (step.num_steps + 1).ilog2();
                 tally.divergences += usize::from(step.diverging);
@@ -188,7 +209,11 @@ impl CpuLogpFunc for Density<'_> {
         self.0.gradient(position, gradient).ok_or(NotFinite)
     }
 
-    fn expand_vector<R: rand::Rng + ?Sized>(&mut self, _: &mut R, position: &[f64]) -> Result<Vec<f64>, CpuMathError> {
+    fn expand_vector<R: rand::Rng + ?Sized>(
+        &mut self,
+        _: &mut R,
+        position: &[f64],
+    ) -> Result<Vec<f64>, CpuMathError> {
         Ok(position.to_vec())
     }
 }

@@ -15,7 +15,8 @@ pub(super) struct Whitened<'a> {
 
 impl<'a> Whitened<'a> {
     pub(super) fn new(launch: &'a Launch, chain: usize, parallel: bool) -> Self {
-        let (base, space, mut evaluator) = (&launch.bases[chain % launch.bases.len()], &launch.space, launch.program.evaluator());
+        let (base, space, mut evaluator) =
+            (&launch.bases[chain % launch.bases.len()], &launch.space, launch.program.evaluator());
         evaluator.parallel = parallel;
         Self { base, space, evaluator, chart: space.chart(), position: vec![0.0; space.len()] }
     }
@@ -28,7 +29,10 @@ impl<'a> Whitened<'a> {
     fn enter(&mut self, x: &[f64]) -> f64 {
         self.position.copy_from_slice(x);
         self.base.factor.unwhiten(&mut self.position);
-        self.position.iter_mut().zip(&self.base.centre).for_each(|(position, centre)| *position += centre);
+        self.position
+            .iter_mut()
+            .zip(&self.base.centre)
+            .for_each(|(position, centre)| *position += centre);
         self.space.constrain(&self.position, &mut self.chart)
     }
 

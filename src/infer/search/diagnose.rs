@@ -24,16 +24,27 @@ pub(crate) struct Failure {
     pub(crate) spike: bool,
 }
 
-pub(super) fn diagnose(surface: &mut Surface<'_>, climb: Climb, names: &Names) -> Result<Peak, Box<Failure>> {
+pub(super) fn diagnose(
+    surface: &mut Surface<'_>,
+    climb: Climb,
+    names: &Names,
+) -> Result<Peak, Box<Failure>> {
     let Climb { point, step, end } = climb;
     let at_peak = matches!(end, End::Peak(_));
     let fail = |error, point, spike| Err(Box::new(Failure { error, point, spike }));
-    if let Some(error) = exact_fit(surface, &point, names).or_else(|| (!at_peak).then(|| spike(surface, &point, names)).flatten()) {
+    if let Some(error) = exact_fit(surface, &point, names)
+        .or_else(|| (!at_peak).then(|| spike(surface, &point, names)).flatten())
+    {
         return fail(error, point, true);
     }
     let scales = point.scales();
     let error = match end {
-        End::Peak(factor) if scales.iter().enumerate().all(|(at, scale)| factor.pivot(at).powi(2) > SINGULAR * scale) => {
+        End::Peak(factor)
+            if scales
+                .iter()
+                .enumerate()
+                .all(|(at, scale)| factor.pivot(at).powi(2) > SINGULAR * scale) =>
+        {
             return Ok(Peak { position: point.moved(&step, 1.0), point, factor });
         }
         End::Peak(_) => flat(&point, names).unwrap_or_else(|| not_converged(&point, names)),
@@ -50,7 +61,10 @@ pub(super) fn diagnose(surface: &mut Surface<'_>, climb: Climb, names: &Names) -
 /// A posterior narrower than the spacing of numbers is the rounding of one with no width at all.
 fn exact_fit(surface: &mut Surface<'_>, point: &Point, names: &Names) -> Option<Error> {
     let chart = surface.chart(&point.position);
-    let sharp = |&at: &usize| chart.slope[at].abs() < 16.0 * f64::EPSILON * chart.params[at].abs() * point.curvature.get(at, at).sqrt();
+    let sharp = |&at: &usize| {
+        chart.slope[at].abs()
+            < 16.0 * f64::EPSILON * chart.params[at].abs() * point.curvature.get(at, at).sqrt()
+    };
     let sharp = names.pick((0..names.len()).filter(sharp));
     let vanishing = surface.space.bounded.iter().copied().filter(|&at| point.position[at] < -20.0);
     let names = [names.pick(vanishing), sharp.clone()].concat();
@@ -67,9 +81,11 @@ fn exact_fit(surface: &mut Surface<'_>, point: &Point, names: &Names) -> Option<
 /// The bounded coordinates whose slope points at their nearer bound, each with that bound.
 fn pressing<'a>(surface: &'a Surface<'_>, point: &'a Point) -> impl Iterator<Item = (usize, f64)> {
     surface.space.bounded.iter().filter_map(|&at| {
-        let (bounds, position, slope) = (surface.space.bounds[at], point.position[at], point.gradient[at]);
+        let (bounds, position, slope) =
+            (surface.space.bounds[at], point.position[at], point.gradient[at]);
         match (bounds.lo.is_finite(), bounds.hi.is_finite()) {
-            (true, true) => (slope * position > 0.0).then_some((at, if position < 0.0 { bounds.lo } else { bounds.hi })),
+            (true, true) => (slope * position > 0.0)
+                .then_some((at, if position < 0.0 { bounds.lo } else { bounds.hi })),
             (lower, _) => (slope < 0.0).then_some((at, if lower { bounds.lo } else { bounds.hi })),
         }
     })
@@ -77,7 +93,9 @@ fn pressing<'a>(surface: &'a Surface<'_>, point: &'a Point) -> impl Iterator<Ite
 
 fn spike(surface: &mut Surface<'_>, point: &Point, names: &Names) -> Option<Error> {
     let slope = surface.chart(&point.position).slope.clone();
-    let rising = |&(at, bound): &(usize, f64)| point.gradient[at].abs() > 1e-3 && slope[at].abs() <= 1e-40f64.max(1e-12 * bound.abs());
+    let rising = |&(at, bound): &(usize, f64)| {
+        point.gradient[at].abs() > 1e-3 && slope[at].abs() <= 1e-40f64.max(1e-12 * bound.abs())
+    };
     let (at, bound) = pressing(surface, point).find(rising)?;
     let (name, bound) = (&names.all[at], number(bound));
     let error = err!(
@@ -89,7 +107,9 @@ fn spike(surface: &mut Surface<'_>, point: &Point, names: &Names) -> Option<Erro
 
 /// In the log of a distance to a bound, the curvature is about that distance in sds, squared.
 fn on_bound(surface: &Surface<'_>, point: &Point, names: &Names) -> Option<Error> {
-    let close = |&(at, _): &(usize, f64)| point.curvature.get(at, at).abs() < 1e-5 && point.gradient[at].abs() < 1e-5;
+    let close = |&(at, _): &(usize, f64)| {
+        point.curvature.get(at, at).abs() < 1e-5 && point.gradient[at].abs() < 1e-5
+    };
     let is_step = |at: usize| surface.space.bounds[at] != surface.space.support[at];
     let found: Vec<_> = pressing(surface, point).filter(close).collect();
     let place = |&(at, bound): &(usize, f64)| match is_step(at) {
@@ -108,12 +128,21 @@ fn on_bound(surface: &Surface<'_>, point: &Point, names: &Names) -> Option<Error
 }
 
 /// Whether the density keeps rising, or levels off, ahead of the search and falls behind it.
-fn runs_off(surface: &mut Surface<'_>, point: &Point, step: &[f64], level: bool, names: &Names) -> Option<Error> {
+fn runs_off(
+    surface: &mut Surface<'_>,
+    point: &Point,
+    step: &[f64],
+    level: bool,
+    names: &Names,
+) -> Option<Error> {
     let mut change = |times: f64| surface.value(&point.moved(step, times)) - point.value;
-    let ahead = [2.0, 10.0, 100.0].into_iter().all(|times| change(times) > if level { -1e-3 } else { 0.0 });
+    let ahead =
+        [2.0, 10.0, 100.0].into_iter().all(|times| change(times) > if level { -1e-3 } else { 0.0 });
     let behind = [-2.0, -10.0, -100.0].into_iter().any(|times| change(times) < -1e-2);
     let params = &surface.chart(&point.position).params;
-    let overflowed: Vec<usize> = (0..names.len()).filter(|&at| !level && params[at].abs() > 1e50 && step[at] * point.position[at] > 0.0).collect();
+    let overflowed: Vec<usize> = (0..names.len())
+        .filter(|&at| !level && params[at].abs() > 1e50 && step[at] * point.position[at] > 0.0)
+        .collect();
     let names = match () {
         _ if !overflowed.is_empty() => names.pick(overflowed),
         _ if ahead && behind => names.pick(leading(step, &point.scales())),
@@ -129,10 +158,17 @@ fn runs_off(surface: &mut Surface<'_>, point: &Point, step: &[f64], level: bool,
 
 /// Finds the direction of least curvature by inverse iteration. There is none to report at a saddle.
 fn flat(point: &Point, names: &Names) -> Option<Error> {
-    let (step, scales) = (Quadratic::new(point, &[]).least_damped().filter(|step| step.damping < 1e-3)?, point.scales());
-    let mut direction: Vec<f64> = scales.iter().zip(1..).map(|(scale, k)| f64::from(k).sin() / scale.sqrt()).collect();
+    let (step, scales) = (
+        Quadratic::new(point, &[]).least_damped().filter(|step| step.damping < 1e-3)?,
+        point.scales(),
+    );
+    let mut direction: Vec<f64> =
+        scales.iter().zip(1..).map(|(scale, k)| f64::from(k).sin() / scale.sqrt()).collect();
     for _ in 0..4 {
-        let size = direction.iter().zip(&scales).fold(0.0, |size: f64, (x, scale)| size.max(x.abs() * scale.sqrt()));
+        let size = direction
+            .iter()
+            .zip(&scales)
+            .fold(0.0, |size: f64, (x, scale)| size.max(x.abs() * scale.sqrt()));
         direction.iter_mut().zip(&scales).for_each(|(x, scale)| *x *= scale / size);
         step.factor.solve(&mut direction);
     }
@@ -147,7 +183,8 @@ fn flat(point: &Point, names: &Names) -> Option<Error> {
 
 fn not_converged(point: &Point, names: &Names) -> Error {
     let scales = point.scales();
-    let uphill: Vec<f64> = point.gradient.iter().zip(&scales).map(|(slope, scale)| slope / scale).collect();
+    let uphill: Vec<f64> =
+        point.gradient.iter().zip(&scales).map(|(slope, scale)| slope / scale).collect();
     let names = names.pick(leading(&uphill, &scales));
     let error = err!(
         NotConverged,

@@ -41,7 +41,12 @@ impl Peak {
 }
 
 /// Searches the posterior. It is an error if the density is finite at no start.
-pub(crate) fn search(posterior: &mut Posterior<'_, '_>, programs: &Programs, starts: &Starts, jacobian: bool) -> Result<Found> {
+pub(crate) fn search(
+    posterior: &mut Posterior<'_, '_>,
+    programs: &Programs,
+    starts: &Starts,
+    jacobian: bool,
+) -> Result<Found> {
     let thinned = posterior.thinned().map(|[value, hessian]| Programs { value, hessian });
     let new = |programs| Search {
         surface: Surface::new(programs, &posterior.space, jacobian),
@@ -54,7 +59,8 @@ pub(crate) fn search(posterior: &mut Posterior<'_, '_>, programs: &Programs, sta
     let mut search = new(programs);
     if starts.given.iter().any(Option::is_some) {
         let open: Vec<bool> = starts.given.iter().map(Option::is_none).collect();
-        let start = feasible(&mut search.surface, starts).ok_or_else(|| nowhere(posterior, starts))?;
+        let start =
+            feasible(&mut search.surface, starts).ok_or_else(|| nowhere(posterior, starts))?;
         let start = search.rough(start, &open, Weights::POSTERIOR);
         search.finish(start, usize::MAX);
     } else if let Some(thinned) = &thinned {
@@ -78,7 +84,12 @@ pub(crate) fn search(posterior: &mut Posterior<'_, '_>, programs: &Programs, sta
 pub(crate) fn nowhere(posterior: &Posterior<'_, '_>, starts: &Starts) -> Error {
     let mut chart = posterior.space.chart();
     posterior.space.constrain(&starts.centre(), &mut chart);
-    let cause = posterior.fault(&chart.params).unwrap_or_else(|| err!(InvalidValue, "the log density or its derivatives overflow; rescale the data and priors"));
+    let cause = posterior.fault(&chart.params).unwrap_or_else(|| {
+        err!(
+            InvalidValue,
+            "the log density or its derivatives overflow; rescale the data and priors"
+        )
+    });
     cause.reworded(|cause| format!("{cause}. No start that was tried makes the posterior finite; check the data and the model, or give starts"))
 }
 
@@ -87,7 +98,10 @@ pub(crate) fn feasible(surface: &mut Surface<'_>, starts: &Starts) -> Option<Vec
     let tries = (SCATTER_WORK / surface.work()).clamp(10, 300);
     let nudged = (0..surface.space.len().min(tries)).map(|at| starts.nudged(at));
     let scattered = (0..tries).map(|k| starts.scattered(k, true));
-    std::iter::once(starts.centre()).chain(nudged).chain(scattered).find(|start| surface.value(start).is_finite())
+    std::iter::once(starts.centre())
+        .chain(nudged)
+        .chain(scattered)
+        .find(|start| surface.value(start).is_finite())
 }
 
 struct Search<'a> {
@@ -110,7 +124,8 @@ impl Search<'_> {
         if spreads.contains(&true) && locations.contains(&true) {
             // With the spread estimated, data that conflict with a prior can give two modes: one
             // near the data, and one near the prior with a spread wide enough to reach them.
-            let fitted = self.rough(centre.clone(), &locations, Weights { prior: 1e-6, likelihood: 1.0 });
+            let fitted =
+                self.rough(centre.clone(), &locations, Weights { prior: 1e-6, likelihood: 1.0 });
             for start in [fitted, centre] {
                 let start = self.rough(start, &spreads, Weights::POSTERIOR);
                 self.finish(start, usize::MAX);
@@ -119,13 +134,15 @@ impl Search<'_> {
             self.finish(centre, usize::MAX);
         }
         let settled = self.structure.concave && (self.failure.is_some() || !self.peaks.is_empty());
-        let count = if settled { 0 } else { (SCATTER_WORK / (50 * self.surface.work())).clamp(3, 48) };
+        let count =
+            if settled { 0 } else { (SCATTER_WORK / (50 * self.surface.work())).clamp(3, 48) };
         for k in 0..count {
             if self.peaks.len() == 1 && self.repeats >= 12 && 4 * self.repeats > 3 * k {
                 break;
             }
             let start = self.rough(starts.scattered(k, false), &spreads, Weights::POSTERIOR);
-            let start = if k % 2 == 0 { start } else { self.rough(start, &locations, Weights::POSTERIOR) };
+            let start =
+                if k % 2 == 0 { start } else { self.rough(start, &locations, Weights::POSTERIOR) };
             self.finish(start, 100);
         }
     }
@@ -136,7 +153,11 @@ impl Search<'_> {
             return start;
         }
         self.surface.weigh(weights);
-        let climbed = climb(&mut self.surface, start.clone(), Goal { free: Some(free), within: 1e-2 * weights.prior, steps: 30, known: &[] });
+        let climbed = climb(
+            &mut self.surface,
+            start.clone(),
+            Goal { free: Some(free), within: 1e-2 * weights.prior, steps: 30, known: &[] },
+        );
         self.surface.weigh(Weights::POSTERIOR);
         climbed.map_or(start, |climb| climb.point.position)
     }
@@ -146,10 +167,17 @@ impl Search<'_> {
         let most = (CLIMB_WORK / self.surface.work()).clamp(100, 3000);
         let goal = Goal { free: None, within: 0.0, steps: steps.min(most), known: &self.peaks };
         let mut climbed = climb(&mut self.surface, start, goal);
-        let highest = self.peaks.iter().map(|peak| &peak.point).chain(self.failure.iter().map(|failure| &failure.point));
+        let highest = self
+            .peaks
+            .iter()
+            .map(|peak| &peak.point)
+            .chain(self.failure.iter().map(|failure| &failure.point));
         let highest = highest.fold(f64::NEG_INFINITY, |highest, point| highest.max(point.value));
-        if let Some(unfinished) = climbed.take_if(|climb| matches!(climb.end, End::OutOfSteps) && steps < most && climb.point.value > highest) {
-            climbed = climb(&mut self.surface, unfinished.point.position, Goal { steps: most, ..goal });
+        if let Some(unfinished) = climbed.take_if(|climb| {
+            matches!(climb.end, End::OutOfSteps) && steps < most && climb.point.value > highest
+        }) {
+            climbed =
+                climb(&mut self.surface, unfinished.point.position, Goal { steps: most, ..goal });
         }
         let Some(climbed) = climbed else { return };
         if self.peaks.iter().any(|peak| peak.is_near(&climbed.point.position)) {
@@ -159,7 +187,14 @@ impl Search<'_> {
         match diagnose::diagnose(&mut self.surface, climbed, self.names) {
             Ok(peak) => self.peaks.push(peak),
             Err(failure) => {
-                let rank = |failure: &Failure| failure.point.value - if failure.error.kind() == crate::ErrorKind::NotConverged { 1e-3 } else { 0.0 };
+                let rank = |failure: &Failure| {
+                    failure.point.value
+                        - if failure.error.kind() == crate::ErrorKind::NotConverged {
+                            1e-3
+                        } else {
+                            0.0
+                        }
+                };
                 if self.failure.as_ref().is_none_or(|known| rank(&failure) > rank(known) + MARGIN) {
                     self.failure = Some(failure);
                 }
@@ -170,9 +205,14 @@ impl Search<'_> {
     /// Every peak with the winner first, unless the density is higher somewhere that is no peak.
     fn best(mut self) -> Option<Found> {
         let value = |at: usize| self.peaks[at].point.value;
-        let winner = (0..self.peaks.len()).reduce(|best, at| if value(at) > value(best) + MARGIN { at } else { best });
+        let winner = (0..self.peaks.len())
+            .reduce(|best, at| if value(at) > value(best) + MARGIN { at } else { best });
         match (winner, self.failure) {
-            (Some(best), Some(failure)) if !failure.spike && failure.point.value > value(best) + MARGIN => Some(Err(failure)),
+            (Some(best), Some(failure))
+                if !failure.spike && failure.point.value > value(best) + MARGIN =>
+            {
+                Some(Err(failure))
+            }
             (Some(best), _) => {
                 self.peaks[..=best].rotate_right(1);
                 self.peaks[1..].sort_by(|a, b| b.ln_mass().total_cmp(&a.ln_mass()));

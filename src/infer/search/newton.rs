@@ -48,23 +48,35 @@ pub(crate) fn climb(surface: &mut Surface<'_>, start: Vec<f64>, goal: Goal<'_>) 
     let (mut radius, mut calm, mut last_ln_det) = (f64::INFINITY, 0, f64::NAN);
     for taken in 0.. {
         let model = Quadratic::new(&point, &surface.space.bounded);
-        let Some(newton) = model.least_damped() else { return Some(Climb { step: point.gradient.clone(), point, end: End::Stuck }) };
+        let Some(newton) = model.least_damped() else {
+            return Some(Climb { step: point.gradient.clone(), point, end: End::Stuck });
+        };
         let (distance, ln_det) = (dot(&point.gradient, &newton.step), newton.factor.ln_det());
         calm = if distance < NEAR { calm + 1 } else { 0 };
         // Toward a bound or an asymptote the slope vanishes too, but the curvature goes with it.
         let change = (ln_det - std::mem::replace(&mut last_ln_det, ln_det)).abs();
-        let arrived = distance < goal.within || (distance < ARRIVED && change < 1e-3) || (calm > 5 && change < 1e-2);
+        let arrived = distance < goal.within
+            || (distance < ARRIVED && change < 1e-3)
+            || (calm > 5 && change < 1e-2);
         let end = match () {
             _ if arrived && newton.damping == 0.0 => End::Peak(newton.factor),
             _ if calm > 12 || (distance < goal.within && calm > 0) => End::Level,
-            _ if taken == goal.steps || goal.known.iter().any(|peak| peak.is_near(&point.position)) => End::OutOfSteps,
+            _ if taken == goal.steps
+                || goal.known.iter().any(|peak| peak.is_near(&point.position)) =>
+            {
+                End::OutOfSteps
+            }
             _ => {
                 let step = newton.step.clone();
                 if let Some(next) = advance(surface, &model, newton, &mut radius, goal.free) {
                     point = next;
                     continue;
                 }
-                return Some(Climb { point, step, end: if calm > 0 { End::Level } else { End::Stuck } });
+                return Some(Climb {
+                    point,
+                    step,
+                    end: if calm > 0 { End::Level } else { End::Stuck },
+                });
             }
         };
         return Some(Climb { point, step: newton.step, end });
@@ -73,10 +85,23 @@ pub(crate) fn climb(surface: &mut Surface<'_>, start: Vec<f64>, goal: Goal<'_>) 
 }
 
 /// The next point, by ever shorter steps until one helps.
-fn advance(surface: &mut Surface<'_>, model: &Quadratic<'_>, mut step: Step, radius: &mut f64, free: Option<&[bool]>) -> Option<Point> {
+fn advance(
+    surface: &mut Surface<'_>,
+    model: &Quadratic<'_>,
+    mut step: Step,
+    radius: &mut f64,
+    free: Option<&[bool]>,
+) -> Option<Point> {
     let point = model.point;
     if step.damping > SINGULAR && radius.is_infinite() {
-        *radius = point.gradient.iter().zip(&model.scales).map(|(g, scale)| g * g / scale).sum::<f64>().sqrt().max(1.0);
+        *radius = point
+            .gradient
+            .iter()
+            .zip(&model.scales)
+            .map(|(g, scale)| g * g / scale)
+            .sum::<f64>()
+            .sqrt()
+            .max(1.0);
     }
     for _ in 0..60 {
         step = model.within(step, *radius)?;
@@ -84,7 +109,9 @@ fn advance(surface: &mut Surface<'_>, model: &Quadratic<'_>, mut step: Step, rad
         let next = surface.point(point.moved(&step.step, 1.0));
         let gained = next.as_ref().map_or(f64::NEG_INFINITY, |next| next.value - point.value);
         // The last Newton steps gain less than the rounding of the value, and are taken on trust.
-        let tiny = step.damping <= SINGULAR && promised < 1e-5 && gained > -1e-4 - 1e-12 * point.value.abs();
+        let tiny = step.damping <= SINGULAR
+            && promised < 1e-5
+            && gained > -1e-4 - 1e-12 * point.value.abs();
         match gained / promised {
             _ if tiny => {}
             0.75.. => *radius = radius.max(2.0 * length),
@@ -100,7 +127,8 @@ fn advance(surface: &mut Surface<'_>, model: &Quadratic<'_>, mut step: Step, rad
                     _ => break,
                 }
             }
-            let further = if times > 1.0 { surface.point(point.moved(&step.step, times)) } else { None };
+            let further =
+                if times > 1.0 { surface.point(point.moved(&step.step, times)) } else { None };
             return Some(further.unwrap_or(next).hold(free));
         }
         (*radius > 1e-9).then_some(())?;
@@ -129,7 +157,9 @@ impl<'a> Quadratic<'a> {
         for &at in bounded {
             let least = point.gradient[at].abs() / LONGEST_STEP;
             brake[at] = (least - point.curvature.get(at, at).abs()).max(0.0);
-            scales[at] = Some(point.curvature.get(at, at).abs().max(least)).filter(|x| x.is_normal()).unwrap_or(1.0);
+            scales[at] = Some(point.curvature.get(at, at).abs().max(least))
+                .filter(|x| x.is_normal())
+                .unwrap_or(1.0);
         }
         Self { point, scales, brake }
     }
@@ -149,7 +179,9 @@ impl<'a> Quadratic<'a> {
     /// The step with about the least damping that makes the curvature positive.
     pub(super) fn least_damped(&self) -> Option<Step> {
         let small = [0.0, SINGULAR, 1e-9, 1e-6, 1e-4, 1e-2, 0.1, 0.5];
-        let large = std::iter::successors(Some(1.5), |damping: &f64| Some(damping * damping.max(3.0)).filter(|x| x.is_finite()));
+        let large = std::iter::successors(Some(1.5), |damping: &f64| {
+            Some(damping * damping.max(3.0)).filter(|x| x.is_finite())
+        });
         small.into_iter().chain(large).find_map(|damping| self.damped(damping))
     }
 
@@ -160,7 +192,8 @@ impl<'a> Quadratic<'a> {
             if length <= 1.2 * radius {
                 break;
             }
-            let mut scaled: Vec<f64> = step.step.iter().zip(&self.scales).map(|(x, scale)| x * scale / length).collect();
+            let mut scaled: Vec<f64> =
+                step.step.iter().zip(&self.scales).map(|(x, scale)| x * scale / length).collect();
             step.factor.whiten_gradient(&mut scaled);
             step = self.damped(step.damping + (length / radius - 1.0) / dot(&scaled, &scaled))?;
         }
@@ -172,7 +205,8 @@ impl<'a> Quadratic<'a> {
     }
 
     fn gain(&self, step: &Step) -> f64 {
-        let damped: f64 = step.step.iter().zip(self.ridge(step.damping)).map(|(x, ridge)| x * ridge * x).sum();
+        let damped: f64 =
+            step.step.iter().zip(self.ridge(step.damping)).map(|(x, ridge)| x * ridge * x).sum();
         (dot(&self.point.gradient, &step.step) + damped) / 2.0
     }
 }

@@ -44,7 +44,9 @@ impl Starts {
 
     /// The middle of the priors, with one parameter moved up a little.
     pub(super) fn nudged(&self, moved: usize) -> Vec<f64> {
-        self.build(|at, centre, spread| self.given[at].unwrap_or(centre + if at == moved { spread.min(1.0) / 2.0 } else { 0.0 }))
+        self.build(|at, centre, spread| {
+            self.given[at].unwrap_or(centre + if at == moved { spread.min(1.0) / 2.0 } else { 0.0 })
+        })
     }
 
     /// The `k`th of many scattered starts. With `keep`, the user's starts stay.
@@ -56,7 +58,9 @@ impl Starts {
             // centre, and some take their size from the data.
             let value = match (k % 3, rng.random_range(0..3)) {
                 (0, _) | (2, 0) => centre + 1.5 * spread * noise,
-                (1, _) | (2, 1) => centre + spread * noise * 10f64.powf(rng.random_range(-3.0..0.0)),
+                (1, _) | (2, 1) => {
+                    centre + spread * noise * 10f64.powf(rng.random_range(-3.0..0.0))
+                }
                 _ => self.landmark(&mut rng).unwrap_or(centre),
             };
             self.given[at].filter(|_| keep).unwrap_or(value)
@@ -67,7 +71,8 @@ impl Starts {
     fn landmark(&self, rng: &mut Rng) -> Option<f64> {
         let column = self.columns.get(rng.random_range(0..self.columns.len().max(1)))?;
         let value = *column.get(rng.random_range(0..column.len().max(1)))?;
-        Some(if rng.random_ratio(1, 3) { 1.0 / value } else { value }).filter(|value| value.is_normal())
+        Some(if rng.random_ratio(1, 3) { 1.0 / value } else { value })
+            .filter(|value| value.is_normal())
     }
 
     /// The position at which each parameter is what `choose` makes of its prior's centre and spread.
@@ -76,17 +81,32 @@ impl Starts {
         for prior in &self.priors {
             let filled = prior.for_each_entry(&mut params, 1, |at, args, value| {
                 let typical = prior.family.typical.map(|typical| typical(args));
-                let (centre, spread) = typical.filter(|(centre, spread)| centre.is_finite() && spread.is_normal()).unwrap_or((0.0, 1.0));
+                let (centre, spread) = typical
+                    .filter(|(centre, spread)| centre.is_finite() && spread.is_normal())
+                    .unwrap_or((0.0, 1.0));
                 let support = self.space.support[at];
                 spreads[at] = spread.abs();
-                value[0] = inside(choose(at, inside(centre, spreads[at], support), spreads[at]), spreads[at], support);
+                value[0] = inside(
+                    choose(at, inside(centre, spreads[at], support), spreads[at]),
+                    spreads[at],
+                    support,
+                );
                 Ok(())
             });
             debug_assert!(filled.is_ok());
         }
-        for chain in self.space.ordered.iter().filter(|chain| !chain.is_sorted_by(|&a, &b| params[a] < params[b])).collect::<Vec<_>>() {
+        for chain in self
+            .space
+            .ordered
+            .iter()
+            .filter(|chain| !chain.is_sorted_by(|&a, &b| params[a] < params[b]))
+            .collect::<Vec<_>>()
+        {
             let (middle, reach) = (params[chain[chain.len() / 2]], spreads[chain[0]].min(2.0));
-            let room = chain.iter().fold(Range::new(middle - reach, middle + reach), |room, &at| room.meet(self.space.support[at]));
+            let room =
+                chain.iter().fold(Range::new(middle - reach, middle + reach), |room, &at| {
+                    room.meet(self.space.support[at])
+                });
             for (k, &at) in chain.iter().enumerate() {
                 params[at] = room.lo + (room.hi - room.lo) * (k as f64 + 0.5) / chain.len() as f64;
             }
@@ -101,6 +121,9 @@ fn inside(value: f64, spread: f64, support: Range) -> f64 {
         return value;
     }
     let (bound, inward) = if value <= support.lo { (support.lo, 1.0) } else { (support.hi, -1.0) };
-    let depth = Some((value - bound).abs()).filter(|depth| depth.is_normal()).unwrap_or(spread).max(1e-6 * bound.abs());
+    let depth = Some((value - bound).abs())
+        .filter(|depth| depth.is_normal())
+        .unwrap_or(spread)
+        .max(1e-6 * bound.abs());
     bound + inward * depth / (1.0 + depth / (support.hi - support.lo))
 }

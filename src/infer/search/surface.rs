@@ -35,13 +35,20 @@ pub(crate) struct Point {
 
 impl<'p> Surface<'p> {
     pub(crate) fn new(programs: &'p Programs, space: &'p Space, jacobian: bool) -> Self {
-        Self { space, jacobian, value: programs.value.evaluator(), hessian: programs.hessian.evaluator(), chart: space.chart() }
+        Self {
+            space,
+            jacobian,
+            value: programs.value.evaluator(),
+            hessian: programs.hessian.evaluator(),
+            chart: space.chart(),
+        }
     }
 
     /// Roughly the operations in one Newton step.
     pub(crate) fn work(&self) -> usize {
         let shape = self.hessian.program.shape.as_ref();
-        self.hessian.program.work() + shape.map_or(0, |shape| shape.storage() * (16 + shape.storage() / shape.len() / 4))
+        self.hessian.program.work()
+            + shape.map_or(0, |shape| shape.storage() * (16 + shape.storage() / shape.len() / 4))
     }
 
     pub(crate) fn weigh(&mut self, weights: Weights) {
@@ -68,10 +75,14 @@ impl<'p> Surface<'p> {
     /// The log density with its derivatives, if they are all finite.
     pub(crate) fn point(&mut self, position: Vec<f64>) -> Option<Point> {
         let extra = self.enter(&position)?;
-        let (value, mut gradient, mut curvature) = derivatives(&mut self.hessian, &self.chart.params);
+        let (value, mut gradient, mut curvature) =
+            derivatives(&mut self.hessian, &self.chart.params);
         self.space.pull_gradient(&self.chart, &mut gradient, self.jacobian);
         self.space.pull_curvature(&self.chart, &gradient, &mut curvature, self.jacobian);
-        let finite = gradient.iter().chain(&curvature.values).fold(value.is_finite(), |all, x| all & x.is_finite());
+        let finite = gradient
+            .iter()
+            .chain(&curvature.values)
+            .fold(value.is_finite(), |all, x| all & x.is_finite());
         finite.then_some(Point { position, value: value + extra, gradient, curvature })
     }
 
@@ -90,7 +101,9 @@ fn derivatives(hessian: &mut Evaluator<'_>, params: &[f64]) -> (f64, Vec<f64>, A
 impl Point {
     /// For each coordinate, a positive curvature to measure its steps by.
     pub(crate) fn scales(&self) -> Vec<f64> {
-        let scale = |(at, slope): (usize, &f64)| [self.curvature.get(at, at).abs(), slope * slope].into_iter().find(|x| x.is_normal());
+        let scale = |(at, slope): (usize, &f64)| {
+            [self.curvature.get(at, at).abs(), slope * slope].into_iter().find(|x| x.is_normal())
+        };
         self.gradient.iter().enumerate().map(|each| scale(each).unwrap_or(1.0)).collect()
     }
 
@@ -102,7 +115,11 @@ impl Point {
     /// Cuts the coordinates that are not `free` out of the problem.
     pub(crate) fn hold(mut self, free: Option<&[bool]>) -> Self {
         if let Some(free) = free {
-            self.gradient.iter_mut().zip(free).filter(|(_, free)| !**free).for_each(|(slope, _)| *slope = 0.0);
+            self.gradient
+                .iter_mut()
+                .zip(free)
+                .filter(|(_, free)| !**free)
+                .for_each(|(slope, _)| *slope = 0.0);
             self.curvature.for_each_mut(|i, j, value| {
                 if !(free[i] && free[j]) {
                     *value = f64::from(i == j);
