@@ -27,14 +27,16 @@ macro_rules! operations {
             }
 
             #[inline(always)]
-            fn value<S: Simd>(self, $simd: S, $a: S::f64s, $b: S::f64s, $c: S::f64s) -> S::f64s {
+            pub(crate) fn on_numbers(self, [$a, $b, $c]: [f64; 3]) -> f64 {
+                let $simd = pulp::Scalar;
                 match self { $(Op::$op => $value,)* }
             }
 
-            /// Runs `work` with the operation as a constant, so that its loop holds no branch.
+            /// Runs `work` with the operation as a function of its own, so that its loop holds no branch.
             #[inline(always)]
-            pub(crate) fn specialise<S: Simd>(self, simd: S, work: impl Loop<S>) {
-                match self { $(Op::$op => work.run(simd, Op::$op),)* }
+            #[allow(unused_variables, reason = "most operations have fewer than three operands")]
+            pub(super) fn on_vectors<S: Simd>(self, $simd: S, work: impl Loop<S>) {
+                match self { $(Op::$op => work.run($simd, Op::$op, #[inline(always)] |$a, $b, $c| $value),)* }
             }
         }
     };
@@ -87,18 +89,6 @@ operations! { s, a, b, c;
 }
 
 /// A loop over vectors that applies one operation.
-pub(crate) trait Loop<S: Simd> {
-    fn run(self, simd: S, op: Op);
-}
-
-impl Op {
-    #[inline(always)]
-    pub(crate) fn on_vectors<S: Simd>(self, simd: S, [a, b, c]: [S::f64s; 3]) -> S::f64s {
-        self.value(simd, a, b, c)
-    }
-
-    #[inline(always)]
-    pub(crate) fn on_numbers(self, [a, b, c]: [f64; 3]) -> f64 {
-        self.value(pulp::Scalar, a, b, c)
-    }
+pub(super) trait Loop<S: Simd> {
+    fn run(self, simd: S, op: Op, value: impl Fn(S::f64s, S::f64s, S::f64s) -> S::f64s);
 }

@@ -222,9 +222,9 @@ impl Tape {
             let (a, b) = (slots[a as usize], slots[b as usize]);
             // Branches on the commonest operations are better predicted than a jump on all.
             slots[to as usize] = match op {
-                Op::Mul => Op::Mul.on_numbers([a, b, b]),
-                Op::Add => Op::Add.on_numbers([a, b, b]),
-                Op::Sub => Op::Sub.on_numbers([a, b, b]),
+                Op::Mul => a * b,
+                Op::Add => a + b,
+                Op::Sub => a - b,
                 _ => on_numbers(op, a, b, slots[c as usize]),
             };
         }
@@ -260,10 +260,7 @@ impl Tape {
                 Step::Apply { op, operands, to } => {
                     let vectors = Cell::from_mut(S::as_mut_simd_f64s(memory).0).as_slice_of_cells();
                     let count = len.div_ceil(S::F64_LANES);
-                    op.specialise(
-                        simd,
-                        Pass::<S> { vectors, slots: &scratch.slots, operands, to, count },
-                    );
+                    apply(simd, op, &Pass { vectors, slots: &scratch.slots, operands, to, count });
                 }
             }
         }
@@ -293,9 +290,18 @@ struct Pass<'a, S: Simd> {
     count: usize,
 }
 
-impl<S: Simd> Loop<S> for Pass<'_, S> {
+/// Kept out of line, so that the loops are compiled once for each instruction set, not each caller.
+#[inline(never)]
+fn apply<S: Simd>(simd: S, op: Op, pass: &Pass<'_, S>) {
+    simd.vectorize(
+        #[inline(always)]
+        || op.on_vectors(simd, pass),
+    );
+}
+
+impl<S: Simd> Loop<S> for &Pass<'_, S> {
     #[inline(always)]
-    fn run(self, simd: S, op: Op) {
+    fn run(self, simd: S, op: Op, value: impl Fn(S::f64s, S::f64s, S::f64s) -> S::f64s) {
         let register =
             |at: u32| &self.vectors[at as usize * (BLOCK / S::F64_LANES)..][..self.count];
         let out = register(self.to);
@@ -309,18 +315,18 @@ impl<S: Simd> Loop<S> for Pass<'_, S> {
             (Place::Slot(slot), _) if reads_slot(op, 0) => {
                 let a = simd.splat_f64s(self.slots[slot as usize]);
                 for (((out, _), b), c) in all {
-                    out.set(op.on_vectors(simd, [a, b.get(), c.get()]));
+                    out.set(value(a, b.get(), c.get()));
                 }
             }
             (_, Place::Slot(slot)) if reads_slot(op, 1) => {
                 let b = simd.splat_f64s(self.slots[slot as usize]);
                 for (((out, a), _), c) in all {
-                    out.set(op.on_vectors(simd, [a.get(), b, c.get()]));
+                    out.set(value(a.get(), b, c.get()));
                 }
             }
             _ => {
                 for (((out, a), b), c) in all {
-                    out.set(op.on_vectors(simd, [a.get(), b.get(), c.get()]));
+                    out.set(value(a.get(), b.get(), c.get()));
                 }
             }
         }
