@@ -182,7 +182,9 @@ impl<'a> Quadratic<'a> {
         let large = std::iter::successors(Some(1.5), |damping: &f64| {
             Some(damping * damping.max(3.0)).filter(|x| x.is_finite())
         });
-        small.into_iter().chain(large).find_map(|damping| self.damped(damping))
+        let least = small.into_iter().chain(large).find_map(|damping| self.damped(damping))?;
+        // Barely enough damping would send the step far along a direction of negative curvature.
+        if least.damping > SINGULAR { self.damped(3.0 * least.damping) } else { Some(least) }
     }
 
     /// `step`, damped further until it is about as short as `radius`.
