@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 
-use pulp::Simd;
+use pulp::{Simd, WithSimd};
 use rustc_hash::FxHashMap;
 
 use super::op::Loop;
@@ -293,10 +293,18 @@ struct Pass<'a, S: Simd> {
 /// Kept out of line, so that the loops are compiled once for each instruction set, not each caller.
 #[inline(never)]
 fn apply<S: Simd>(simd: S, op: Op, pass: &Pass<'_, S>) {
-    simd.vectorize(
+    // A closure would not be inlined into the function that enables the instructions.
+    struct Apply<'a, S: Simd>(S, Op, &'a Pass<'a, S>);
+
+    impl<S: Simd> WithSimd for Apply<'_, S> {
+        type Output = ();
+
         #[inline(always)]
-        || op.on_vectors(simd, pass),
-    );
+        fn with_simd<Same: Simd>(self, _: Same) {
+            self.1.on_vectors(self.0, self.2);
+        }
+    }
+    simd.vectorize(Apply(simd, op, pass));
 }
 
 impl<S: Simd> Loop<S> for &Pass<'_, S> {
