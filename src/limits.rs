@@ -5,6 +5,18 @@
 
 use crate::error::{Result, err};
 
+/// Rows in a table.
+pub const ROWS: usize = 1_000_000_000;
+
+/// Bytes in a CSV file: 4 GiB.
+pub const CSV_BYTES: u64 = 4 << 30;
+
+/// Bytes in one row of a CSV file: 32 MiB.
+pub const CSV_ROW_BYTES: usize = 32 << 20;
+
+/// Columns in a CSV file.
+pub const CSV_COLUMNS: usize = 200_000;
+
 /// Parameters in a model, with each entry of a vector counted.
 pub const PARAMETERS: usize = 1_000_000;
 
@@ -48,6 +60,11 @@ pub(crate) fn check(
         true => Ok(()),
         false => Err(err!(Limit, "{what}: {size} is past the limit of {limit}; {advice}")),
     }
+}
+
+/// Refuses a table that is too long to work through, as one with no columns can be.
+pub(crate) fn check_rows(rows: usize) -> Result<()> {
+    check("rows in the table", &[rows], ROWS, "use fewer")
 }
 
 /// Refuses a number of draws that is 0, or too many for `quantities` of them to be stored.

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use rethinking::data::{Data, Decimal, MAX_CSV_BYTES, MAX_CSV_COLUMNS, MAX_CSV_ROW_BYTES};
+use rethinking::data::{Data, Decimal};
+use rethinking::limits::{CSV_BYTES, CSV_COLUMNS, CSV_ROW_BYTES};
 use rethinking::{ErrorKind, Result};
 
 const CLEAN: &str =
@@ -208,16 +209,16 @@ fn files_that_cannot_be_read_say_why() {
 #[test]
 fn limits_are_enforced() {
     for text in [
-        "x,".repeat(MAX_CSV_COLUMNS),
-        "\"x\",".repeat(2 * MAX_CSV_COLUMNS),
-        "x".repeat(MAX_CSV_ROW_BYTES + 1),
+        "x,".repeat(CSV_COLUMNS),
+        "\"x\",".repeat(2 * CSV_COLUMNS),
+        "x".repeat(CSV_ROW_BYTES + 1),
     ] {
         assert_eq!(read(&text).unwrap_err().kind(), ErrorKind::Limit);
     }
     // Elsewhere an empty file of this length would take real space.
     if cfg!(unix) {
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sparse.csv");
-        std::fs::File::create(&path).unwrap().set_len(MAX_CSV_BYTES + 1).unwrap();
+        std::fs::File::create(&path).unwrap().set_len(CSV_BYTES + 1).unwrap();
         let result = Data::read_csv(&path);
         std::fs::remove_file(path).unwrap();
         assert!(result.unwrap_err().to_string().contains("limit of 4 GiB"));

@@ -5,6 +5,7 @@ use ndarray::{ArrayBase, Ix1};
 use super::Column;
 use super::numbers::EXACT_INTEGERS;
 use super::texts::Texts;
+use crate::limits;
 use sealed::{Cells, Sealed};
 
 /// What a [`Column`] can be made of: floats, integers, `bool`, `str` and `String`, and references to
@@ -112,8 +113,12 @@ impl<T: Sealed> Sealed for Option<T> {
 impl<T: Value> FromIterator<T> for Column {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
         let values = values.into_iter();
-        let mut cells =
-            Cells { values: Vec::with_capacity(values.size_hint().0), texts: Texts::default() };
+        let least = values.size_hint().0;
+        if least > limits::ROWS {
+            // No table takes such a column, so its length is all that the error needs.
+            return Self::of_text(least, Texts::default(), None);
+        }
+        let mut cells = Cells { values: Vec::with_capacity(least), texts: Texts::default() };
         values.for_each(|value| value.push(&mut cells));
         if T::TEXT {
             Self::of_text(cells.values.len(), cells.texts, None)

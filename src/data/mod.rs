@@ -25,10 +25,10 @@ mod table;
 mod texts;
 mod write;
 
-pub use self::csv::{Decimal, MAX_CSV_BYTES, MAX_CSV_COLUMNS, MAX_CSV_ROW_BYTES};
+pub use self::csv::Decimal;
 pub use column::Column;
 pub use convert::Value;
 pub(crate) use factor::Factor;
 pub(crate) use numbers::Numbers;
-pub use table::{Data, MAX_ROWS};
+pub use table::Data;
 pub(crate) use write::write_csv;

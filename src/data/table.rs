@@ -7,9 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Column, Factor, Numbers};
 use crate::error::{Error, Result, err};
-
-/// The most rows that a column of a table may have.
-pub const MAX_ROWS: usize = 1_000_000_000;
+use crate::limits;
 
 /// A table of named columns of equal length. Clones share their storage.
 ///
@@ -60,7 +58,8 @@ impl Data {
     /// [`with_column`](Self::with_column).
     ///
     /// # Errors
-    /// If the columns differ in length or are longer than [`MAX_ROWS`], or a name is empty or repeated.
+    /// If the columns differ in length or are longer than [`limits::ROWS`], or a name is empty
+    /// or repeated.
     pub fn from_columns<N: AsRef<str>, C: Into<Column>>(
         columns: impl IntoIterator<Item = (N, C)>,
     ) -> Result<Self> {
@@ -101,6 +100,7 @@ impl Data {
 
     pub(super) fn put(&mut self, name: &str, column: Column) -> Result<()> {
         let (length, rows) = (column.len(), self.rows);
+        limits::check_rows(length).map_err(|error| error.naming([name]))?;
         if name.trim().is_empty() {
             return Err(err!(
                 Shape,
@@ -116,10 +116,6 @@ impl Data {
                 "column `{name}` has length {length}, but {other} has length {rows}; every column needs one value for each row"
             );
             return Err(error.naming([name]));
-        }
-        if length > MAX_ROWS {
-            return Err(err!(Limit, "column `{name}` has {length} rows; the limit is {MAX_ROWS}")
-                .naming([name]));
         }
         let columns = Arc::make_mut(&mut self.columns);
         if let Ok(position) = self.header.search(name) {

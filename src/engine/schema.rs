@@ -46,6 +46,7 @@ impl Schema {
         if data.rows() == 0 {
             return Err(err!(Shape, "the data have no rows"));
         }
+        limits::check_rows(data.rows())?;
         let spec = &*model.0;
         let mut frozen = Frozen::default();
         for line in &spec.lines {

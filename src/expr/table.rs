@@ -4,6 +4,7 @@ use super::{Expr, Handle, Leaves, Names, Statistic, Token};
 use crate::data::Data;
 use crate::error::{Result, err};
 use crate::graph::{Graph, Range, Sym};
+use crate::limits;
 
 struct Table<'g, 'a, F> {
     graph: &'g Graph,
@@ -46,6 +47,7 @@ impl Expr {
         rows: usize,
         find: impl FnMut(&Token) -> Result<&'a [f64]>,
     ) -> Result<Vec<f64>> {
+        limits::check_rows(rows)?;
         let graph = Graph::new();
         let mut table = Table { graph: &graph, rows, find, columns: Vec::new() };
         Ok(self.lower(&graph, &mut table)?.evaluate(&table.columns, rows))

@@ -17,15 +17,7 @@ pub use cell::Decimal;
 
 use super::Data;
 use crate::error::{Error, Result, err};
-
-/// The most bytes that a CSV file may have: 4 GiB.
-pub const MAX_CSV_BYTES: u64 = 4 << 30;
-
-/// The most bytes that one row of a CSV file may have: 32 MiB.
-pub const MAX_CSV_ROW_BYTES: usize = 32 << 20;
-
-/// The most columns that a CSV file may have.
-pub const MAX_CSV_COLUMNS: usize = 200_000;
+use crate::limits::CSV_BYTES;
 
 impl Data {
     /// Reads a CSV file in UTF-8.
@@ -47,8 +39,9 @@ impl Data {
     /// ```
     ///
     /// # Errors
-    /// If the file cannot be read, is past a limit of this module, is not UTF-8, or has no header or
-    /// no rows, a repeated name, a row of the wrong length, an unclosed quote or a row of totals.
+    /// If the file cannot be read, is past the [`limits`](crate::limits), is not UTF-8, or has no
+    /// header or no rows, a repeated name, a row of the wrong length, an unclosed quote or a row of
+    /// totals.
     pub fn read_csv(path: impl AsRef<Path>) -> Result<Self> {
         read_path(path.as_ref(), None)
     }
@@ -100,17 +93,17 @@ fn read_path(path: &Path, decimal: Option<Decimal>) -> Result<Data> {
 /// A stream is held in memory, because a column that turns out to be text is read a second time.
 fn read_stream(reader: &mut dyn Read, decimal: Option<Decimal>) -> Result<Data> {
     let mut bytes = Vec::new();
-    reader.take(MAX_CSV_BYTES + 1).read_to_end(&mut bytes).map_err(io_error)?;
+    reader.take(CSV_BYTES + 1).read_to_end(&mut bytes).map_err(io_error)?;
     check_size(bytes.len() as u64)?;
     columns::read(&mut Cursor::new(bytes), decimal)
 }
 
 fn check_size(bytes: u64) -> Result<()> {
-    if bytes > MAX_CSV_BYTES {
+    if bytes > CSV_BYTES {
         return Err(err!(
             Limit,
             "the file is larger than the limit of {} GiB; save only the columns that the model uses",
-            MAX_CSV_BYTES >> 30
+            CSV_BYTES >> 30
         ));
     }
     Ok(())

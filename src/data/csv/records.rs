@@ -5,8 +5,9 @@ use std::io::{BufRead, BufReader, Read, Seek};
 use csv_core::ReadRecordResult;
 use memchr::{memchr, memchr_iter, memchr2};
 
-use super::{MAX_CSV_COLUMNS, MAX_CSV_ROW_BYTES, io_error};
+use super::io_error;
 use crate::error::{Result, err};
+use crate::limits::{CSV_COLUMNS, CSV_ROW_BYTES};
 
 /// Bytes that can be read more than once.
 pub(super) trait Source: Read + Seek + Send {}
@@ -103,16 +104,16 @@ impl<'a> Records<'a> {
             } else {
                 std::mem::swap(&mut self.line, &mut record.text);
                 record.ends.extend(
-                    memchr_iter(self.separator, record.text.as_bytes()).take(MAX_CSV_COLUMNS),
+                    memchr_iter(self.separator, record.text.as_bytes()).take(CSV_COLUMNS),
                 );
                 record.ends.push(record.text.len() - 1);
                 record.gap = 1;
             }
             record.spans_lines = self.lines_read > record.line;
-            if record.width() > MAX_CSV_COLUMNS {
+            if record.width() > CSV_COLUMNS {
                 return Err(err!(
                     Limit,
-                    "line {} has more columns than the limit of {MAX_CSV_COLUMNS}; save only those that the model uses",
+                    "line {} has more columns than the limit of {CSV_COLUMNS}; save only those that the model uses",
                     record.line
                 ));
             }
@@ -133,11 +134,11 @@ impl<'a> Records<'a> {
             let line = self.line.as_bytes();
             size += line.len();
             text.resize(length + line.len(), 0);
-            record.ends.resize(width + line.len().min(MAX_CSV_COLUMNS + 1), 0);
+            record.ends.resize(width + line.len().min(CSV_COLUMNS + 1), 0);
             let (state, _, bytes, fields) =
                 self.parser.read_record(line, &mut text[length..], &mut record.ends[width..]);
             (length, width) = (length + bytes, width + fields);
-            if state == ReadRecordResult::Record || width > MAX_CSV_COLUMNS {
+            if state == ReadRecordResult::Record || width > CSV_COLUMNS {
                 break;
             }
             if !self.read_line(record.line, size)? {
@@ -172,8 +173,8 @@ impl<'a> Records<'a> {
             line.extend_from_slice(&buffer[..length]);
             self.after_return = buffer.get(length) == Some(&b'\r');
             self.source.consume(length + usize::from(end.is_some()));
-            if row_size + line.len() > MAX_CSV_ROW_BYTES {
-                let limit = MAX_CSV_ROW_BYTES >> 20;
+            if row_size + line.len() > CSV_ROW_BYTES {
+                let limit = CSV_ROW_BYTES >> 20;
                 return Err(err!(
                     Limit,
                     "the row at line {row_line} is longer than the limit of {limit} MiB; look for a quote that is not closed"
