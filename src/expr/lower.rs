@@ -27,9 +27,11 @@ impl Statistic {
                 err!(InvalidValue, "`{text}`, row {row}: its argument is {value}").at_index(at)
             );
         }
+        if values.is_empty() {
+            return Err(err!(Shape, "`{text}` has no rows to work on"));
+        }
         let (mean, sd) = crate::summary::mean_sd(values);
         match self {
-            _ if values.is_empty() => Err(err!(Shape, "`{text}` has no rows to work on")),
             Self::Mean => Ok(mean),
             Self::Sd if values.iter().any(|&x| x != values[0]) => Ok(sd),
             Self::Sd => Err(err!(

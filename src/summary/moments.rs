@@ -22,9 +22,9 @@ pub(crate) fn mean_sd(values: &[f64]) -> (f64, f64) {
     (mean / scale, sd / scale)
 }
 
-/// The index of the first value that is NaN or infinite, among one or more.
+/// The index of the first value that is NaN or infinite.
 pub(crate) fn first_not_finite(values: &[f64]) -> Option<usize> {
-    if rough_mean(values, 1.0).is_finite() {
+    if values.is_empty() || rough_mean(values, 1.0).is_finite() {
         None
     } else {
         values.iter().position(|value| !value.is_finite())
