@@ -208,11 +208,9 @@ fn files_that_cannot_be_read_say_why() {
 
 #[test]
 fn limits_are_enforced() {
-    for text in [
-        "x,".repeat(CSV_COLUMNS),
-        "\"x\",".repeat(2 * CSV_COLUMNS),
-        "x".repeat(CSV_ROW_BYTES + 1),
-    ] {
+    for text in
+        ["x,".repeat(CSV_COLUMNS), "\"x\",".repeat(2 * CSV_COLUMNS), "x".repeat(CSV_ROW_BYTES + 1)]
+    {
         assert_eq!(read(&text).unwrap_err().kind(), ErrorKind::Limit);
     }
     // Elsewhere an empty file of this length would take real space.

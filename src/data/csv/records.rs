@@ -103,9 +103,9 @@ impl<'a> Records<'a> {
                 self.parse(record)?;
             } else {
                 std::mem::swap(&mut self.line, &mut record.text);
-                record.ends.extend(
-                    memchr_iter(self.separator, record.text.as_bytes()).take(CSV_COLUMNS),
-                );
+                record
+                    .ends
+                    .extend(memchr_iter(self.separator, record.text.as_bytes()).take(CSV_COLUMNS));
                 record.ends.push(record.text.len() - 1);
                 record.gap = 1;
             }
