@@ -7,6 +7,7 @@ mod draws;
 mod engine;
 mod error;
 pub mod expr;
+mod file;
 mod graph;
 mod infer;
 pub mod limits;
@@ -16,11 +17,14 @@ mod numeric;
 pub mod plot;
 mod predict;
 mod random;
+#[cfg(feature = "serde")]
+mod save;
 pub mod summary;
 mod threads;
 
 pub use draws::Draws;
 pub use error::{Error, ErrorKind, Result};
+pub use file::Destination;
 pub use infer::{
     Approximation, Fit, Gaussian, Grid, GridFit, Map, Metropolis, Mvn, Nuts, Progress, Rival, grid,
     map, metropolis, nuts, sample_grid, sample_importance, sample_mvn, sample_prior,

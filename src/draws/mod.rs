@@ -4,7 +4,6 @@ mod chains;
 mod fill;
 mod report;
 
-use std::io;
 use std::sync::Arc;
 
 pub(crate) use chains::{Chains, Tally};
@@ -15,6 +14,7 @@ use crate::data::write_csv;
 use crate::engine::{Names, Points, Schema, Values};
 use crate::error::{Error, ErrorKind, Result, err};
 use crate::expr::{Entry, Expr, Token};
+use crate::file::Destination;
 use crate::infer::Fit;
 use crate::model::{Key, Model};
 use crate::summary::first_not_finite;
@@ -249,12 +249,24 @@ impl Draws {
     }
 
     /// Writes CSV that R and pandas read: a column for each quantity, and for Markov chains first
-    /// `.chain` and `.iteration`, counted from 1.
+    /// `.chain` and `.iteration`, counted from 1. It goes to a path, where it never leaves half a
+    /// file, or to `&mut` any writer.
+    ///
+    /// ```
+    /// use rethinking::prelude::*;
+    ///
+    /// let data = Data::from_columns([("W", [6]), ("N", [9])])?;
+    /// let post = nuts(&Model::parse("W ~ dbinom(N, p), p ~ dunif(0, 1)", &data)?, &data, 42)?;
+    /// let mut csv = Vec::new();
+    /// post.write_csv(&mut csv)?;
+    /// assert_eq!(Data::from_csv(&csv[..])?.names(), [".chain", ".iteration", "p"]);
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
-    /// The writer fails.
-    pub fn write_csv(&self, writer: impl io::Write) -> Result<()> {
+    /// The file cannot be written, or the writer fails.
+    pub fn write_csv(&self, destination: impl Destination) -> Result<()> {
         let length = self.count() / self.chains().unwrap_or(1);
         let counter = |place: fn(usize, usize) -> usize| {
             (0..self.count()).map(|k| (place(k, length) + 1) as f64).collect::<Vec<_>>()
@@ -267,6 +279,6 @@ impl Draws {
         });
         let counters = counters.iter().flatten().map(|(name, values)| (*name, &values[..]));
         let (names, columns): (Vec<_>, Vec<_>) = counters.chain(self.quantities()).unzip();
-        write_csv(writer, &names, &columns)
+        destination.receive(|writer| write_csv(writer, &names, &columns))
     }
 }

@@ -9,6 +9,8 @@ mod names;
 mod posterior;
 mod prior;
 mod program;
+#[cfg(feature = "serde")]
+mod restore;
 mod schema;
 mod shrink;
 mod source;
@@ -27,7 +29,9 @@ pub(crate) use names::Names;
 pub(crate) use posterior::Posterior;
 pub(crate) use prior::{Prior, draw_within};
 pub(crate) use program::{Batch, Evaluator, Order, Program, Weights};
-pub(crate) use schema::{Frozen, Schema};
+#[cfg(feature = "serde")]
+pub(crate) use schema::Frozen;
+pub(crate) use schema::Schema;
 pub(crate) use source::Source;
 pub(crate) use space::{Chart, Space};
 pub(crate) use store::Values;

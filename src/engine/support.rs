@@ -85,7 +85,8 @@ pub(super) fn find(lowering: &mut Lowering<'_, '_>) -> Result<(Vec<Range>, Vec<V
             });
             let normalised =
                 range == own || halved || family.is(&flat::FAMILY) || family.is(&custom::FAMILY);
-            if !normalised && args.iter().any(|arg| arg.has_param()) {
+            // With no data, a prior may seem to reach further than it does.
+            if !normalised && lowering.data.is_some() && args.iter().any(|arg| arg.has_param()) {
                 let estimated = list(&schema.names.pick(args.iter().flat_map(|arg| arg.params())));
                 let error = err!(
                     Model,

@@ -37,11 +37,25 @@ pub(crate) struct Quadratic {
 pub(crate) enum Facts {
     Live(Box<Batch>),
     /// What was worked out before the fit was saved without its data.
-    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    #[cfg(feature = "serde")]
     Stored {
         log_lik: f64,
         approximation: Approximation,
     },
+}
+
+impl Facts {
+    /// The posterior's density, to weigh draws by.
+    pub(super) fn density(&self) -> Result<&Batch> {
+        match self {
+            Self::Live(density) => Ok(density),
+            #[cfg(feature = "serde")]
+            Self::Stored { .. } => Err(err!(
+                Setting,
+                "a loaded fit has no data to weigh draws by; resample before saving, and save the draws"
+            )),
+        }
+    }
 }
 
 /// Another mode of the posterior with real mass, which the Gaussian leaves out.
@@ -157,6 +171,7 @@ impl Fit {
     pub fn log_lik(&self) -> f64 {
         match &self.0.facts {
             Facts::Live(density) => density.log_likelihood(&self.0.mode),
+            #[cfg(feature = "serde")]
             Facts::Stored { log_lik, .. } => *log_lik,
         }
     }
@@ -169,6 +184,7 @@ impl Fit {
     /// How well the Gaussian matches the posterior. It is worked out when first asked for.
     pub fn approximation(&self) -> Approximation {
         match &self.0.facts {
+            #[cfg(feature = "serde")]
             Facts::Stored { approximation, .. } => *approximation,
             // Not `get_or_init`: a thread that waits for the pool may be handed another call of this.
             Facts::Live(density) => self.0.approximation.get().copied().unwrap_or_else(|| {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use rand::RngExt;
 
-use super::{Facts, Fit};
+use super::Fit;
 use crate::compare::pareto;
 use crate::draws::{Draws, Origin};
 use crate::engine::{Batch, Points};
@@ -161,13 +161,7 @@ fn log_ratios(fit: &Fit, density: &Batch, proposals: usize, seed: u64) -> Vec<f6
 /// `draws` is 0 or past the [`limits`]; the fit was loaded, and so has no data; or no proposal is
 /// inside the support.
 pub fn sample_importance(fit: &Fit, draws: usize, seed: u64) -> Result<Draws> {
-    let Facts::Live(density) = &fit.0.facts else {
-        return Err(err!(
-            Setting,
-            "a loaded fit has no data to weigh draws by; resample before saving, and save the draws"
-        ));
-    };
-    let schema = &fit.0.schema;
+    let (schema, density) = (&fit.0.schema, fit.0.facts.density()?);
     limits::check_draws(draws, schema.len().max(PROPOSALS))?;
     let mut weights = log_ratios(fit, density, (PROPOSALS * draws).max(4000), seed);
     let check = Approximation::weigh(&mut weights);

@@ -9,6 +9,7 @@ mod mvn;
 mod prior;
 mod search;
 
+#[cfg(feature = "serde")]
 pub(crate) use fit::Facts;
 pub use fit::{Fit, Rival};
 pub use grid::{Grid, GridFit, grid, sample_grid};

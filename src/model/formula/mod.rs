@@ -6,6 +6,8 @@
 
 mod arguments;
 mod clash;
+#[cfg(feature = "serde")]
+mod columns;
 mod cursor;
 mod distribution;
 mod expression;
@@ -17,8 +19,6 @@ mod roles;
 mod scope;
 mod statement;
 mod wrapper;
-
-use rustc_hash::FxHashSet;
 
 use super::Model;
 use super::size::check_bytes;
@@ -85,13 +85,6 @@ impl Model {
         let constants: Vec<_> = owned.iter().map(|(name, x)| (name.as_ref(), *x)).collect();
         read(text, data, &constants)
     }
-
-    /// Reads a model for a table that has these columns. A matrix needs its first, as `X.1`.
-    pub(crate) fn parse_among(text: &str, columns: &[String]) -> Result<Self> {
-        let mut seen = FxHashSet::default();
-        let distinct = columns.iter().filter(|name| seen.insert(*name));
-        Self::parse(text, &Data::from_columns(distinct.map(|name| (name, Vec::<f64>::new())))?)
-    }
 }
 
 fn read(text: &str, data: &Data, constants: &[(&str, f64)]) -> Result<Model> {
@@ -101,17 +94,4 @@ fn read(text: &str, data: &Data, constants: &[(&str, f64)]) -> Result<Model> {
         .and_then(|statements| lower::model(&statements, data, constants))
         // No small repair helps a model that needs what the language lacks, so that comes first.
         .map_err(|fault| foreign::find(&lexemes).unwrap_or(fault).shown_in(text))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn column_names_stand_in_for_a_table() {
-        let text = "y ~ dnorm(X %*% b, x)\nb ~ dnorm(0, 1)";
-        let columns = ["y", "x", "X.1", "x"].map(String::from);
-        assert_eq!(Model::parse_among(text, &columns).unwrap().to_string(), text);
-        assert_eq!(Model::parse_among(text, &columns[..2]).unwrap_err().names(), ["X"]);
-    }
 }

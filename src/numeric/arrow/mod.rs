@@ -52,6 +52,12 @@ impl Shape {
         Shape { order, positions, rows: rows.collect(), blocks }
     }
 
+    /// The indices of each block, from which [`new`](Self::new) makes this same shape.
+    #[cfg(feature = "serde")]
+    pub(crate) fn blocks(&self) -> Vec<Vec<usize>> {
+        self.blocks.iter().map(|block| self.order[block.clone()].to_vec()).collect()
+    }
+
     /// The number of rows.
     pub(crate) fn len(&self) -> usize {
         self.order.len()

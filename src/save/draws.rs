@@ -1,0 +1,173 @@
+//! The record of draws.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::fields::{Format, Version};
+use super::model::SavedModel;
+use crate::draws::{Chains, Draws, Origin, Sample, Tally};
+use crate::engine::{Names, Schema};
+use crate::error::{Error, Result, err};
+use crate::limits;
+use crate::summary::first_not_finite;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Draws", expecting = "saved draws")]
+pub(super) struct SavedDraws<'a> {
+    format: Format<true>,
+    version: Version,
+    // Spelled out, because serde would otherwise take a lost field for `None`.
+    #[serde(deserialize_with = "Option::deserialize")]
+    model: Option<SavedModel>,
+    origin: SavedOrigin,
+    parameters: Vec<Quantity<'a>>,
+    derived: Vec<Quantity<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Quantity<'a> {
+    name: Cow<'a, str>,
+    values: Cow<'a, [f64]>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum SavedOrigin {
+    Independent {
+        warnings: Vec<String>,
+        redrawn: f64,
+    },
+    /// Their warnings follow from these counts and the values.
+    Chains(SavedChains),
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedChains {
+    count: usize,
+    modes: usize,
+    divergences: usize,
+    saturated: usize,
+    tree_depth: u32,
+    gradients: u64,
+    #[serde(deserialize_with = "Option::deserialize")]
+    accepted: Option<usize>,
+}
+
+impl<'a> SavedDraws<'a> {
+    pub(super) fn of(draws: &'a Draws) -> Result<Self> {
+        let mut quantities = draws
+            .quantities()
+            .map(|(name, values)| Quantity { name: name.into(), values: values.into() });
+        let origin = match draws.run() {
+            Some(run) => SavedOrigin::Chains(SavedChains::of(run)),
+            None => {
+                SavedOrigin::Independent { warnings: draws.warnings(), redrawn: draws.redrawn() }
+            }
+        };
+        Ok(Self {
+            format: Format,
+            version: Version,
+            model: draws.sample.schema.as_deref().map(SavedModel::of).transpose()?,
+            origin,
+            parameters: quantities.by_ref().take(draws.sample.names.len()).collect(),
+            derived: quantities.collect(),
+        })
+    }
+
+    pub(super) fn restore(self) -> Result<Draws> {
+        let Self { model, origin, parameters, derived, .. } = self;
+        let count = match parameters.first().map(|first| first.values.len()) {
+            None | Some(0) => return Err(err!(Format, "there are no draws")),
+            Some(count) => count,
+        };
+        limits::check_draws(count, parameters.len())?;
+        let all = || parameters.iter().chain(&derived);
+        all().try_for_each(|quantity| quantity.check(count))?;
+        let mut names = Names::new(all().map(|quantity| quantity.name.to_string()).collect());
+        if let Some(name) = names.repeated() {
+            return Err(err!(Format, "two quantities are named `{name}`").naming([name]));
+        }
+        names.all.truncate(parameters.len());
+        let schema = model.map(|model| model.restore(&names.all)).transpose()?;
+        schema.iter().try_for_each(|schema| check_support(schema, &parameters, count))?;
+
+        let (names, origin) = (Arc::new(Names::new(names.all)), origin.restore(count)?);
+        let mut values = Vec::with_capacity(count * parameters.len());
+        parameters.into_iter().for_each(|param| values.extend_from_slice(&param.values));
+        let owned = |Quantity { name, values }| (name.into_owned(), Arc::new(values.into_owned()));
+        Ok(Draws {
+            sample: Arc::new(Sample { schema: schema.map(Arc::new), names, values, count, origin }),
+            derived: derived.into_iter().map(owned).collect(),
+        })
+    }
+}
+
+impl Quantity<'_> {
+    fn check(&self, count: usize) -> Result<()> {
+        let Self { name, values } = self;
+        let error = match first_not_finite(values) {
+            Some(at) => err!(Format, "`{name}` is {} in draw {}", values[at], at + 1),
+            None if values.len() == count => return Ok(()),
+            None => err!(Format, "`{name}` has {} draws, where others have {count}", values.len()),
+        };
+        Err(error.naming([name]))
+    }
+}
+
+fn check_support(schema: &Schema, parameters: &[Quantity<'_>], count: usize) -> Result<()> {
+    let in_draw = |k: usize| {
+        move |error: Error| error.reworded(|cause| format!("in draw {}, {cause}", k + 1))
+    };
+    for (at, param) in parameters.iter().enumerate() {
+        for (k, &value) in param.values.iter().enumerate() {
+            schema.check_value(at, value).map_err(in_draw(k))?;
+        }
+    }
+    (0..count)
+        .try_for_each(|k| schema.check_order(|at| parameters[at].values[k]).map_err(in_draw(k)))
+}
+
+impl SavedOrigin {
+    fn restore(self, draws: usize) -> Result<Origin> {
+        match self {
+            Self::Independent { warnings, redrawn } if (0.0..1.0).contains(&redrawn) => {
+                Ok(Origin::Noted { warnings, redrawn })
+            }
+            Self::Independent { redrawn, .. } => {
+                Err(err!(Format, "the share redrawn is {redrawn}"))
+            }
+            Self::Chains(chains) => chains.restore(draws).map(Origin::Chains),
+        }
+    }
+}
+
+impl SavedChains {
+    fn of(run: &Chains) -> Self {
+        let Tally { divergences, saturated, deepest: tree_depth, gradients, accepted } = run.tally;
+        let &Chains { count, modes, .. } = run;
+        Self { count, modes, divergences, saturated, tree_depth, gradients, accepted }
+    }
+
+    fn restore(self, draws: usize) -> Result<Chains> {
+        let Self { count, modes, divergences, saturated, tree_depth: deepest, gradients, accepted } =
+            self;
+        if !draws.is_multiple_of(count) || draws / count < 4 {
+            return Err(err!(
+                Format,
+                "{draws} draws do not divide into {count} equal chains of at least 4"
+            ));
+        }
+        let counts = [
+            ("divergences", divergences),
+            ("saturated", saturated),
+            ("accepted", accepted.unwrap_or(0)),
+        ];
+        if let Some((what, found)) = counts.into_iter().find(|&(_, found)| found > draws) {
+            return Err(err!(Format, "`{what}` is {found}, but there are only {draws} draws"));
+        }
+        let tally = Tally { divergences, saturated, deepest, gradients, accepted };
+        Ok(Chains::new(count, tally, modes))
+    }
+}

@@ -1,0 +1,69 @@
+//! The record of a model, and of what its data decided.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::fields::Extended;
+use crate::engine::{Frozen, Schema};
+use crate::error::{Result, err};
+use crate::graph::Range;
+use crate::model::Model;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct SavedModel {
+    formula: String,
+    columns: Vec<String>,
+    levels: BTreeMap<String, Vec<String>>,
+    lengths: BTreeMap<String, usize>,
+    knots: BTreeMap<String, Vec<f64>>,
+    statistics: BTreeMap<String, f64>,
+    support: Vec<[Extended; 2]>,
+    ordered: Vec<Vec<usize>>,
+}
+
+impl SavedModel {
+    pub(super) fn of(schema: &Schema) -> Result<Self> {
+        let Frozen { levels, lengths, knots, statistics, support, ordered } = schema.frozen.clone();
+        let saved = Self {
+            formula: schema.model.to_string(),
+            columns: schema.model.columns(),
+            levels,
+            lengths,
+            knots,
+            statistics,
+            support: support.iter().map(|range| [range.lo, range.hi].map(Extended)).collect(),
+            ordered,
+        };
+        // The time to learn that a model cannot be loaded is while its data are still at hand.
+        saved.clone().restore(&schema.names.all).map_err(|error| {
+            error.reworded(|cause| format!("the model cannot be saved so as to load: {cause}"))
+        })?;
+        Ok(saved)
+    }
+
+    /// `names` are those that the rest of the record gives its parameters.
+    pub(super) fn restore(self, names: &[String]) -> Result<Schema> {
+        let Self { formula, columns, levels, lengths, knots, statistics, support, ordered } = self;
+        let support = support.iter().map(|[lo, hi]| Range { lo: lo.0, hi: hi.0 }).collect();
+        let model = Model::parse_among(&formula, &columns)
+            .map_err(|error| error.reworded(|cause| format!("in the formula, {cause}")))?;
+        let frozen = Frozen { levels, lengths, knots, statistics, support, ordered };
+        let schema = Schema::restore(model, frozen)?;
+        let own = &schema.names.all;
+        if let Some((name, own)) = names.iter().zip(own).find(|(name, own)| name != own) {
+            let error = err!(Format, "a parameter is named `{name}` where the model has `{own}`");
+            return Err(error.naming([name]));
+        }
+        check_count("names", names.len(), own.len())?;
+        Ok(schema)
+    }
+}
+
+/// Refuses a list that does not have one of `what` for each parameter.
+pub(super) fn check_count(what: &str, found: usize, parameters: usize) -> Result<()> {
+    match found == parameters {
+        true => Ok(()),
+        false => Err(err!(Format, "there are {found} {what} for {parameters} parameters")),
+    }
+}
