@@ -289,14 +289,14 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
         }
     }
 
+    fn recorded(&self, text: &str) -> Option<f64> {
+        self.schema.frozen.statistics.get(text).copied()
+    }
+
     fn statistic(&mut self, statistic: Statistic, of: Sym<'g>, text: String) -> Result<f64> {
         let (Some(learned), Some(data)) = (&mut self.learned, self.data) else {
             return self
-                .schema
-                .frozen
-                .statistics
-                .get(&text)
-                .copied()
+                .recorded(&text)
                 .ok_or_else(|| err!(Format, "the value of `{text}` is not recorded"));
         };
         if of.has_param() {

@@ -1,5 +1,7 @@
 //! From an expression to the graph. The arithmetic is here; the caller says what names mean.
 
+use std::collections::BTreeMap;
+
 use super::print::print;
 use super::{Expr, Func, Names, Token, pop};
 use crate::error::{Result, err};
@@ -17,6 +19,10 @@ pub(crate) trait Leaves<'g>: Names {
     fn leaf(&mut self, token: &Token) -> Result<Sym<'g>>;
     /// The statistic of `of`, whose call is printed as `text`.
     fn statistic(&mut self, statistic: Statistic, of: Sym<'g>, text: String) -> Result<f64>;
+    /// The value of the call printed as `text`, if that is known without its argument.
+    fn recorded(&self, _text: &str) -> Option<f64> {
+        None
+    }
 }
 
 impl Statistic {
@@ -51,7 +57,15 @@ impl Expr {
     ) -> Result<Sym<'g>> {
         // Each value, with the position of its first token.
         let mut stack: Vec<(Sym<'g>, usize)> = Vec::new();
-        for (at, token) in self.tokens.iter().enumerate() {
+        let (mut recorded, mut next) = (self.recorded(leaves), 0);
+        while let Some(token) = self.tokens.get(next) {
+            let at = next;
+            if let Some((last, value)) = recorded.remove(&at) {
+                stack.push((graph.constant(value), at));
+                next = last + 1;
+                continue;
+            }
+            next += 1;
             let value = match *token {
                 Token::Number(x) => (graph.constant(x), at),
                 Token::Pi => (graph.constant(std::f64::consts::PI), at),
@@ -76,6 +90,25 @@ impl Expr {
             stack.push(value);
         }
         Ok(pop(&mut stack).0)
+    }
+
+    /// Each `mean(..)` and `sd(..)` whose value is known, so that its columns need not be read:
+    /// by its first token, its last token and its value.
+    fn recorded<'g>(&self, leaves: &impl Leaves<'g>) -> BTreeMap<usize, (usize, f64)> {
+        let (mut starts, mut found) = (Vec::new(), BTreeMap::new());
+        for (at, token) in self.tokens.iter().enumerate() {
+            match token {
+                Token::Call(func) if func.is_binary() => _ = starts.pop(),
+                Token::Call(Func::Mean | Func::Sd) => {
+                    let start = starts[starts.len() - 1];
+                    let value = leaves.recorded(&print(&self.tokens[start..=at], leaves).0);
+                    found.extend(value.map(|value| (start, (at, value))));
+                }
+                Token::Call(_) => {}
+                _ => starts.push(at),
+            }
+        }
+        found
     }
 }
 
