@@ -61,9 +61,9 @@ impl Structure {
             flat[span].fill(family.is(&flat::FAMILY));
         }
         if centred.contains(&true) {
-            outcomes
+            statements
                 .iter()
-                .flat_map(|outcome| &outcome.args)
+                .flat_map(|statement| &statement.args)
                 .for_each(|&arg| multipliers(arg, &centred, &mut scales));
         }
         scales.sort_unstable();
