@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ops;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::support::MovingEnds;
 use super::{Lowering, Names, spline, support};
 use crate::data::Data;
 use crate::error::{Result, err};
@@ -38,6 +39,7 @@ pub(crate) struct Schema {
     pub(super) labels: BTreeMap<String, Names>,
     /// For each line, its place among the parameters.
     spans: Vec<ops::Range<usize>>,
+    moving: OnceLock<Vec<MovingEnds>>,
 }
 
 impl Schema {
@@ -122,7 +124,7 @@ impl Schema {
             .iter()
             .map(|(column, labels)| (column.clone(), Names::new(labels.clone())))
             .collect();
-        Ok(Self { model, frozen, names: Arc::new(names), labels, spans })
+        Ok(Self { model, frozen, names: Arc::new(names), labels, spans, moving: OnceLock::new() })
     }
 
     pub(crate) fn spec(&self) -> &Spec {
@@ -148,6 +150,11 @@ impl Schema {
         let Frozen { support, ordered, .. } = &self.frozen;
         support.iter().zip(point).all(|(range, &x)| range.surrounds(x))
             && ordered.iter().all(|chain| chain.is_sorted_by(|&a, &b| point[a] < point[b]))
+            && self
+                .moving
+                .get_or_init(|| MovingEnds::all(self))
+                .iter()
+                .all(|ends| ends.surround(point))
     }
 }
 

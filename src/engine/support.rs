@@ -1,10 +1,12 @@
 //! A parameter's support: its prior's, cut to the domain of any argument that it fills.
 
-use super::Lowering;
+use std::ops;
+
+use super::{Generate, Lowering, Points, Schema, Sweep};
 use crate::dist::{Effect, custom, flat, ordered_logit};
 use crate::error::{Result, err, list};
 use crate::expr::number;
-use crate::graph::{Op, Range, Sym, View};
+use crate::graph::{Graph, Op, Range, Sym, View};
 
 /// The support of each parameter, and the chains of cutpoints.
 pub(super) fn find(lowering: &mut Lowering<'_, '_>) -> Result<(Vec<Range>, Vec<Vec<usize>>)> {
@@ -98,6 +100,33 @@ pub(super) fn find(lowering: &mut Lowering<'_, '_>) -> Result<(Vec<Range>, Vec<V
         }
     }
     Ok((support, ordered))
+}
+
+/// The ends of a prior that are themselves estimated, as in `low ~ dunif(0, high)`.
+#[derive(Debug)]
+pub(super) struct MovingEnds {
+    span: ops::Range<usize>,
+    ends: Sweep,
+}
+
+impl MovingEnds {
+    /// Those that are the same for every entry of their line, and so need no data.
+    pub(super) fn all(schema: &Schema) -> Vec<Self> {
+        let graph = Graph::new();
+        let mut lowering = Lowering::unbound(&graph, schema, Generate::default());
+        let moving = schema.spec().params().filter_map(|line| {
+            let ends = line.dist()?.family.support(graph.constant(0.0), &lowering.args(line).ok()?);
+            (ends.iter().any(|end| end.has_param()) && !ends.iter().any(|end| end.varies()))
+                .then(|| Self { span: schema.span(line), ends: Sweep::compile(&graph, &ends) })
+        });
+        moving.collect()
+    }
+
+    pub(super) fn surround(&self, point: &[f64]) -> bool {
+        let (sweep, points, mut ends) = (&self.ends, Points::one(point), [0.0; 2]);
+        sweep.run(&mut sweep.scratch(), points, &sweep.hoist(points), (&[], 0), &[], &mut ends);
+        point[self.span.clone()].iter().all(|&x| ends[0] < x && x < ends[1])
+    }
 }
 
 /// Cuts the support of the parameter, if any, of which `arg` is a non-negative multiple.
