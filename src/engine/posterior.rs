@@ -21,7 +21,7 @@ pub(super) struct Term<'g> {
 pub(crate) struct Posterior<'g, 'a> {
     lowering: Lowering<'g, 'a>,
     statements: Vec<Statement<'g, 'a>>,
-    terms: Vec<Term<'g>>,
+    pub(super) terms: Vec<Term<'g>>,
     pub(crate) space: Space,
     pub(crate) structure: Structure,
 }
