@@ -93,8 +93,11 @@ impl Approximation {
 
     /// The warning for draws that were resampled with these weights, if they need one.
     pub(crate) fn resampling_note(&self) -> Option<String> {
-        let weak = self.efficiency < 0.9
-            && (self.pareto_k > 0.7 || self.efficiency < 0.5 / PROPOSALS as f64);
+        // An estimate of k is noisy, and dips below 0.7 where the Gaussian covers only part of a ridge.
+        // So a poor match counts as corrected only if the weights have a finite variance, and there
+        // is an effective proposal for each draw kept.
+        let corrected = self.pareto_k <= 0.5 && self.efficiency >= 1.0 / PROPOSALS as f64;
+        let weak = !(corrected || self.is_reliable());
         weak.then(|| format!("Importance resampling could not correct the quadratic approximation ({}). Do not rely on these draws; use `nuts`.", self.figures()))
     }
 }
