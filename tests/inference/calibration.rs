@@ -1,0 +1,122 @@
+//! Simulation-based calibration (Talts, Betancourt, Simpson, Vehtari and Gelman, 2018).
+//!
+//! Parameters drawn from the prior, and data from them, make the parameters one draw from the
+//! posterior. So their ranks among a right sampler's draws are uniform.
+//!
+//! The long form: `cargo test --release --test inference calibration -- --ignored --nocapture`.
+
+use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand_distr::{Exp1, StandardNormal};
+use rayon::prelude::*;
+use rethinking::prelude::*;
+use statrs::distribution::{ChiSquared, ContinuousCDF};
+
+use crate::common::*;
+
+/// Draws that are kept of each run, far enough apart to be independent.
+const KEPT: usize = 19;
+const BINS: usize = 5;
+
+/// The chance that a right sampler fails for one parameter.
+const FALSE_ALARM: f64 = 1e-6;
+
+/// Draws the parameters to be ranked, and data, without the library.
+type Simulate = fn(&mut Xoshiro256PlusPlus) -> (Vec<(&'static str, f64)>, Data);
+
+fn normal(rng: &mut Xoshiro256PlusPlus) -> f64 {
+    rng.sample(StandardNormal)
+}
+
+const REGRESSION: (&str, Simulate) =
+    ("y ~ dnorm(a + b * x, s), c(a, b) ~ dnorm(0, 1), s ~ dlnorm(0, 0.5)", |rng| {
+        let (a, b, s) = (normal(rng), normal(rng), (0.5 * normal(rng)).exp());
+        let x = each(8, |i| i as f64 / 4.0);
+        let y = each(8, |i| a + b * x[i] + s * normal(rng));
+        (vec![("a", a), ("b", b), ("s", s)], table([("x", &x), ("y", &y)]))
+    });
+
+const BOUNDED: (&str, Simulate) =
+    ("W ~ dbinom(2, p), y ~ dnorm(r, 1), p ~ dbeta(2, 2), r ~ dgamma(2, 1)", |rng| {
+        let [u, v, r]: [f64; 3] =
+            std::array::from_fn(|_| rng.sample::<f64, _>(Exp1) + rng.sample::<f64, _>(Exp1));
+        let p = u / (u + v);
+        let water = (0..2).filter(|_| rng.random_bool(p)).count() as f64;
+        (vec![("p", p), ("r", r)], table([("W", &[water]), ("y", &[r + normal(rng)])]))
+    });
+
+const MULTILEVEL: (&str, Simulate) =
+    ("y ~ dnorm(a[g], 1), a[g] ~ dnorm(m, tau), c(m, tau) ~ dnorm(0, 1)", |rng| {
+        let (m, tau) = (normal(rng), normal(rng).abs());
+        let a = each(5, |_| m + tau * normal(rng));
+        let (g, y) = (each(12, |i| (i % 5) as f64), each(12, |i| a[i % 5] + normal(rng)));
+        (
+            vec![("m", m), ("tau", tau), ("a[0]", a[0]), ("a[4]", a[4])],
+            table([("g", &g), ("y", &y)]),
+        )
+    });
+
+const NUTS: Sampler =
+    |model, data, seed| Nuts::new().chains(1).draws(10 * KEPT).run(model, data, seed);
+const METROPOLIS: Sampler =
+    |model, data, seed| Metropolis::new().chains(1).draws(60 * KEPT).run(model, data, seed);
+
+/// For each parameter, the p-value of a chi-squared test that its ranks are uniform.
+fn uniformity(
+    (text, simulate): (&str, Simulate),
+    sample: Sampler,
+    runs: u64,
+) -> Vec<(&'static str, f64)> {
+    let run = |seed| {
+        let (truth, data) = simulate(&mut rng(seed));
+        let post = sample(&parse(text, &data), &data, seed).unwrap();
+        let bin = |(name, value): (&'static str, f64)| {
+            let kept = post.get(name).unwrap().into_iter().step_by(post.count() / KEPT);
+            (name, kept.filter(|&&draw| draw < value).count() * BINS / (KEPT + 1))
+        };
+        truth.into_iter().map(bin).collect::<Vec<_>>()
+    };
+    let bins: Vec<_> = (0..runs).into_par_iter().map(run).collect();
+    let expected = runs as f64 / BINS as f64;
+    let test = |at: usize| {
+        let count = |bin| bins.iter().filter(|run| run[at].1 == bin).count() as f64;
+        let statistic = (0..BINS).map(|bin| (count(bin) - expected).powi(2) / expected).sum();
+        (bins[0][at].0, ChiSquared::new(BINS as f64 - 1.0).unwrap().sf(statistic))
+    };
+    (0..bins[0].len()).map(test).collect()
+}
+
+fn assert_calibrated(runs: u64) {
+    for (label, case, sample) in [
+        ("nuts, regression", REGRESSION, NUTS),
+        ("nuts, bounded", BOUNDED, NUTS),
+        ("nuts, multilevel", MULTILEVEL, NUTS),
+        ("metropolis, regression", REGRESSION, METROPOLIS),
+        ("metropolis, bounded", BOUNDED, METROPOLIS),
+    ] {
+        let p_values = uniformity(case, sample, runs);
+        println!("{label}, {runs} runs: {p_values:.3?}");
+        assert!(p_values.iter().all(|&(_, p)| p > FALSE_ALARM), "{label}: {p_values:?}");
+    }
+}
+
+#[test]
+fn ranks_are_uniform() {
+    assert_calibrated(300);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn ranks_are_uniform_in_a_long_run() {
+    assert_calibrated(20_000);
+}
+
+#[test]
+fn the_same_test_catches_a_dropped_jacobian() {
+    // The Jacobians are p (1 - p) and r. Without them the priors are Beta(1, 1) and Gamma(1, 1).
+    let dropped = "W ~ dbinom(2, p), y ~ dnorm(r, 1), p ~ dbeta(1, 1), r ~ dgamma(1, 1)";
+    for sample in [NUTS, METROPOLIS] {
+        let p_values = uniformity((dropped, BOUNDED.1), sample, 300);
+        assert!(p_values.iter().any(|&(_, p)| p < FALSE_ALARM), "{p_values:?}");
+    }
+}

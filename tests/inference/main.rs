@@ -1,0 +1,20 @@
+//! The methods, draws and predictions, through the public API.
+//!
+//! Expected values are closed forms or outside references. Sampling tolerances are multiples of the
+//! Monte Carlo error, so that they hold for any seed. Data that are not from a file are simulated.
+
+mod approximation;
+mod book;
+mod calibration;
+mod common;
+mod errors;
+mod fits;
+mod grids;
+mod heights;
+mod meaning;
+mod modes;
+mod multilevel;
+mod predictions;
+mod priors;
+mod samplers;
+mod scoring;
