@@ -207,12 +207,15 @@ impl Search<'_> {
         let value = |at: usize| self.peaks[at].point.value;
         let winner = (0..self.peaks.len())
             .reduce(|best, at| if value(at) > value(best) + MARGIN { at } else { best });
+        let beats = |failure: &Failure, best: usize| {
+            // Where a flat ridge curves, rounding can make a point on it pass for a peak.
+            let ridge = failure.error.kind() == crate::ErrorKind::Flat
+                && !self.peaks.iter().any(|peak| peak.is_near(&failure.point.position));
+            !failure.spike
+                && failure.point.value > value(best) + if ridge { -MARGIN } else { MARGIN }
+        };
         match (winner, self.failure) {
-            (Some(best), Some(failure))
-                if !failure.spike && failure.point.value > value(best) + MARGIN =>
-            {
-                Some(Err(failure))
-            }
+            (Some(best), Some(failure)) if beats(&failure, best) => Some(Err(failure)),
             (Some(best), _) => {
                 self.peaks[..=best].rotate_right(1);
                 self.peaks[1..].sort_by(|a, b| b.ln_mass().total_cmp(&a.ln_mass()));
