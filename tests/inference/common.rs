@@ -16,6 +16,9 @@ pub const Z: f64 = 5.0;
 pub type Sampler = fn(&Model, &Data, u64) -> Result<Draws>;
 pub const SAMPLERS: [Sampler; 2] = [nuts, metropolis];
 
+/// Long enough that R-hat does not pass 1.01 by chance.
+pub const LONG_NUTS: Sampler = |model, data, seed| Nuts::new().draws(4000).run(model, data, seed);
+
 pub fn rng(seed: u64) -> Xoshiro256PlusPlus {
     Xoshiro256PlusPlus::seed_from_u64(seed)
 }

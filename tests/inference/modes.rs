@@ -45,6 +45,16 @@ fn a_flat_direction_straight_or_curved() {
 }
 
 #[test]
+fn rounding_never_makes_a_peak_of_a_curved_ridge() {
+    for rows in 10..50 {
+        for slope in ["a^2 + b^2", "a + b^2", "a * b"] {
+            let text = format!("y ~ dnorm(({slope}) * x, 1), c(a, b) ~ dflat()");
+            refused(fit(&text, &line(rows)), ErrorKind::Flat, &["flat direction"]);
+        }
+    }
+}
+
+#[test]
 fn separation_has_no_maximum_until_the_priors_are_proper() -> Result<()> {
     let text = "y ~ dbern(p), logit(p) <- a + b * x, c(a, b) ~ dflat()";
     let y = [0.0, 0.0, 0.0, 1.0, 1.0, 1.0];

@@ -116,7 +116,7 @@ fn eight_schools_match_quadrature_in_either_spelling() -> Result<()> {
         ),
     ] {
         let model = parse(&format!("{effects}, mu ~ dnorm(0, 5), tau ~ dhalfnorm(5)"), &data);
-        let post = nuts(&model, &data, 1)?.derive("first", value)?;
+        let post = LONG_NUTS(&model, &data, 1)?.derive("first", value)?;
         assert!(post.converged(), "{post}");
         assert_chain_moments(&post, "tau", tau, (tau_squared - tau * tau).sqrt());
         assert_chain_moments(&post, "first", first, (first_squared - first * first).sqrt());

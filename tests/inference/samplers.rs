@@ -19,7 +19,7 @@ fn bounded_posteriors_match_their_closed_forms() -> Result<()> {
         // The density is top^-3 top^3 exp(-top), from the greatest outcome up.
         ((parse("y ~ dunif(0, top), top ~ dgamma(4, 1)", &y), y.clone()), "top", 3.0, 1f64),
     ];
-    for sample in SAMPLERS {
+    for sample in [LONG_NUTS, metropolis] {
         for ((model, data), name, mean, variance) in &cases {
             let post = sample(model, data, 1)?;
             assert!(post.converged(), "{post}");
