@@ -6,6 +6,7 @@ use super::{Classes, Store};
 use crate::engine::store::sum;
 use crate::graph::{BLOCK, Span, Sym, Tape, View, blocks};
 use crate::numeric::Triangle;
+use crate::numeric::block::Ahead;
 
 /// Rows that one task factors. Fixed, so that results do not depend on the number of threads.
 const TASK_ROWS: usize = 128 * BLOCK;
@@ -70,6 +71,11 @@ impl<'s> Reader<'s> {
             order
         });
 
+        let stored = |origin: &Origin| {
+            if let Origin::Stored(index) = *origin { Some(self.inputs[index]) } else { None }
+        };
+        let streamed: Vec<&[f64]> =
+            self.origins.iter().filter_map(stored).filter(|_| order.is_none()).collect();
         let stride = BLOCK.min(rows.next_multiple_of(8));
         let start = || (self.tape.scratch(), vec![0.0; 2 * self.origins.len() * stride + 8]);
         let work = |(scratch, buffer): &mut (_, Vec<f64>),
@@ -81,6 +87,7 @@ impl<'s> Reader<'s> {
             let aligned = buffer.as_ptr().align_offset(64) % 8;
             let (block, derived) = buffer[aligned..].split_at_mut(self.origins.len() * stride);
             for run in blocks(run.clone()) {
+                let end = run.end;
                 let (len, span) = (
                     run.len(),
                     order
@@ -98,7 +105,12 @@ impl<'s> Reader<'s> {
                     }
                 }
                 let (factored, summed) = block.split_at_mut(self.width * stride);
-                summary.triangle.absorb(factored, stride, len);
+                summary.triangle.absorb(
+                    factored,
+                    stride,
+                    len,
+                    Ahead { columns: &streamed, start: end },
+                );
                 summary
                     .totals
                     .iter_mut()

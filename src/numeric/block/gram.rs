@@ -1,5 +1,6 @@
 //! Cross products of columns, in tiles that fit the registers.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use pulp::Simd;
@@ -19,7 +20,9 @@ pub(crate) fn gram<S: Simd>(
     right: Option<&[&[f64]]>,
     rows: Range<usize>,
 ) {
-    Products::<S, false> { simd, w, left, right, rows, shifts: &[] }.add_to(acc);
+    let ahead = Ahead { columns: left, start: rows.end };
+    Products::<S, false> { simd, w, left, right, rows, shifts: &[], ahead, tiles: Cell::new(0) }
+        .add_to(acc);
 }
 
 /// Adds to the lower triangle of `acc` the cross products of `columns[j] - shifts[j] w`.
@@ -30,9 +33,50 @@ pub(in crate::numeric) fn shifted_gram<S: Simd>(
     w: &[f64],
     columns: &[&[f64]],
     shifts: &[f64],
+    ahead: Ahead<'_>,
 ) {
     let rows = 0..w.len();
-    Products::<S, true> { simd, w, left: columns, right: None, rows, shifts }.add_to(acc);
+    Products::<S, true> {
+        simd,
+        w,
+        left: columns,
+        right: None,
+        rows,
+        shifts,
+        ahead,
+        tiles: Cell::new(0),
+    }
+    .add_to(acc);
+}
+
+/// The rows that will be read next. Products keep the processor busy and the memory idle, so they
+/// ask for those rows as they go.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Ahead<'a> {
+    pub(crate) columns: &'a [&'a [f64]],
+    pub(crate) start: usize,
+}
+
+impl Ahead<'_> {
+    /// The addresses of the two columns of a `turn`. When none is left, `idle` stands in.
+    #[inline(always)]
+    fn addresses(self, turn: usize, idle: &[f64]) -> [*const f64; 2] {
+        let address = |at: usize| {
+            self.columns
+                .get(at)
+                .map_or(idle.as_ptr(), |column| column.as_ptr().wrapping_add(self.start))
+        };
+        [address(2 * turn), address(2 * turn + 1)]
+    }
+}
+
+/// A hint, which reads nothing and is harmless at any address.
+#[inline(always)]
+fn prefetch(_address: *const f64) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
 }
 
 /// Products that `w` either weights or, if they are `SHIFTED`, is taken out of.
@@ -43,6 +87,8 @@ struct Products<'a, S, const SHIFTED: bool> {
     right: Option<&'a [&'a [f64]]>,
     rows: Range<usize>,
     shifts: &'a [f64],
+    ahead: Ahead<'a>,
+    tiles: Cell<usize>,
 }
 
 impl<S: Simd, const SHIFTED: bool> Products<'_, S, SHIFTED> {
@@ -106,8 +152,16 @@ impl<S: Simd, const SHIFTED: bool> Products<'_, S, SHIFTED> {
         }
         let whole = w.len() - w.len() % S::F64_LANES;
         let mut totals = [[0.0; W]; H];
-        totals = Self::sums(simd, w, 0, columns, shifts, totals);
-        totals = Self::sums(pulp::Scalar, w, whole, columns, shifts, totals);
+        totals = Self::sums(
+            simd,
+            w,
+            0,
+            columns,
+            shifts,
+            self.ahead.addresses(self.tiles.replace(self.tiles.get() + 1), w),
+            totals,
+        );
+        totals = Self::sums(pulp::Scalar, w, whole, columns, shifts, [w.as_ptr(); 2], totals);
         for i in 0..H {
             let row = &mut acc[(top + i) * n + start..][..W];
             for j in 0..W {
@@ -127,6 +181,7 @@ impl<S: Simd, const SHIFTED: bool> Products<'_, S, SHIFTED> {
         first: usize,
         columns: ([&[f64]; H], [&[f64]; W]),
         shifts: ([f64; H], [f64; W]),
+        ahead: [*const f64; 2],
         mut totals: [[f64; W]; H],
     ) -> [[f64; W]; H] {
         let w = T::as_simd_f64s(w).0;
@@ -137,6 +192,8 @@ impl<S: Simd, const SHIFTED: bool> Products<'_, S, SHIFTED> {
         let right = as_registers::<T, W>(columns.1, w.len());
         let mut sums = [[Lanes::splat(simd, 0.0); W]; H];
         for at in first..w.len() {
+            prefetch(ahead[0].wrapping_add(at * T::F64_LANES));
+            prefetch(ahead[1].wrapping_add(at * T::F64_LANES));
             let w = Lanes(simd, w[at]);
             for i in 0..H {
                 let x = Lanes(simd, left[i][at]);

@@ -13,8 +13,8 @@ use std::ops::Range;
 
 use pulp::Simd;
 
-pub(crate) use self::gram::gram;
 pub(super) use self::gram::shifted_gram;
+pub(crate) use self::gram::{Ahead, gram};
 use super::lanes::Lanes;
 
 /// The sum of `x`.

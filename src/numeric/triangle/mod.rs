@@ -7,6 +7,7 @@ mod tests;
 
 use self::reflect::Reflect;
 use self::shortcut::{Shortcut, transposed};
+use super::block::Ahead;
 use super::dispatch;
 use super::scratch::{LINE, to_next_line, with_scratch};
 
@@ -42,7 +43,13 @@ impl Triangle {
 
     /// Takes in `rows` rows, whose column `j` is `block[j * stride..][..rows]`. The block may be
     /// overwritten.
-    pub(crate) fn absorb(&mut self, block: &mut [f64], stride: usize, rows: usize) {
+    pub(crate) fn absorb(
+        &mut self,
+        block: &mut [f64],
+        stride: usize,
+        rows: usize,
+        ahead: Ahead<'_>,
+    ) {
         if self.width == 0 {
             return;
         }
@@ -55,7 +62,7 @@ impl Triangle {
                 }
             }
             if let Some(shortcut) = &mut self.shortcut {
-                if shortcut.absorb(block, stride, rows) {
+                if shortcut.absorb(block, stride, rows, ahead) {
                     continue;
                 }
                 self.r.copy_from_slice(shortcut.triangle());
@@ -67,7 +74,12 @@ impl Triangle {
 
     /// Takes in all the rows that `other`, of the same width, has absorbed.
     pub(crate) fn merge(&mut self, other: &Triangle) {
-        self.absorb(&mut transposed(other.entries(), self.width), self.width, self.width);
+        self.absorb(
+            &mut transposed(other.entries(), self.width),
+            self.width,
+            self.width,
+            Ahead::default(),
+        );
     }
 
     fn entries(&self) -> &[f64] {

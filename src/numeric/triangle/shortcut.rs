@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 
 use pulp::{Simd, WithSimd};
 
+use crate::numeric::block::Ahead;
 use crate::numeric::scratch::with_scratch;
 use crate::numeric::{block, dispatch, linalg};
 
@@ -58,12 +59,18 @@ impl Shortcut {
     }
 
     /// Takes in the rows, or returns false having changed nothing.
-    pub(super) fn absorb(&mut self, block: &[f64], stride: usize, rows: usize) -> bool {
+    pub(super) fn absorb(
+        &mut self,
+        block: &[f64],
+        stride: usize,
+        rows: usize,
+        ahead: Ahead<'_>,
+    ) -> bool {
         let columns: Vec<_> =
             (0..self.shifts.len()).map(|j| &block[j * stride..][..rows]).collect();
         with_scratch(self.sums.len(), |sums| {
             sums.fill(0.0);
-            dispatch(CrossProducts { sums, columns: &columns, shifts: &self.shifts });
+            dispatch(CrossProducts { sums, columns: &columns, shifts: &self.shifts, ahead });
             let safe = self.has_room_for(sums);
             if safe {
                 self.sums.iter_mut().zip(sums).for_each(|(sum, more)| *sum += *more);
@@ -97,6 +104,7 @@ struct CrossProducts<'a> {
     sums: &'a mut [f64],
     columns: &'a [&'a [f64]],
     shifts: &'a [f64],
+    ahead: Ahead<'a>,
 }
 
 impl WithSimd for CrossProducts<'_> {
@@ -104,6 +112,13 @@ impl WithSimd for CrossProducts<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        block::shifted_gram(simd, self.sums, self.columns[0], self.columns, self.shifts);
+        block::shifted_gram(
+            simd,
+            self.sums,
+            self.columns[0],
+            self.columns,
+            self.shifts,
+            self.ahead,
+        );
     }
 }

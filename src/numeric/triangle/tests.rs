@@ -16,7 +16,7 @@ fn absorbed(columns: &[Vec<f64>], size: usize, shift: usize) -> Triangle {
         for (j, column) in columns.iter().enumerate() {
             block[j * stride..][..rows].copy_from_slice(&column[start..][..rows]);
         }
-        halves[count % 2].absorb(block, stride, rows);
+        halves[count % 2].absorb(block, stride, rows, Ahead::default());
     }
     let [mut all, other] = halves;
     all.merge(&other);
@@ -87,7 +87,7 @@ fn keeps_the_spread_of_offset_data() {
 #[test]
 fn does_not_hide_a_nan() {
     let mut r = Triangle::new(1);
-    r.absorb(&mut [0.0, f64::NAN], 2, 2);
+    r.absorb(&mut [0.0, f64::NAN], 2, 2, Ahead::default());
     assert!(r.get(0, 0).is_nan());
 }
 
@@ -120,7 +120,7 @@ fn a_small_residual_is_as_accurate_as_reflections_leave_it() {
         let y: Vec<_> = (0..ROWS).map(|i| x[i] + e * [1.0, -1.0][i / 2 % 2]).collect();
         on_each_instruction_set(|| {
             let mut r = Triangle::new(3);
-            r.absorb(&mut [&[1.0; ROWS], &x[..], &y[..]].concat(), ROWS, ROWS);
+            r.absorb(&mut [&[1.0; ROWS], &x[..], &y[..]].concat(), ROWS, ROWS, Ahead::default());
             assert_eq!(r.shortcut.is_some(), shortcut);
             let root = (ROWS as f64).sqrt();
             let tolerance = 16.0 * f64::EPSILON * (offset + late_spread) * root;
@@ -133,9 +133,9 @@ fn a_small_residual_is_as_accurate_as_reflections_leave_it() {
 fn can_be_read_between_blocks() {
     let mut r = Triangle::new(1);
     for blocks in 1..5 {
-        r.absorb(&mut [0.25; 256], 256, 256);
+        r.absorb(&mut [0.25; 256], 256, 256, Ahead::default());
         assert_close(&[r.get(0, 0)], &[4.0 * f64::from(blocks).sqrt()], 1e-14);
     }
-    r.absorb(&mut [f64::NAN], 1, 1);
+    r.absorb(&mut [f64::NAN], 1, 1, Ahead::default());
     assert!(r.get(0, 0).is_nan());
 }
