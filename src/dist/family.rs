@@ -4,6 +4,7 @@ use crate::error::{Error, err};
 use crate::expr::{Expr, number};
 use crate::graph::{Range, Sym};
 use crate::random::Rng;
+use crate::summary::{extremes, first_not_finite};
 
 /// The values that an argument or an outcome may take.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,11 +47,8 @@ impl Domain {
         let Range { lo, hi } = self.ends();
         let whole = |x: f64| self != Self::Count || x.fract() == 0.0;
         let inside = |&x: &f64| (lo <= x) & (x <= hi) & whole(x);
-        // Without an early exit the loop is vectorised, and nearly always nothing is outside.
-        match values.iter().fold(true, |all, x| all & inside(x)) {
-            true => None,
-            false => values.iter().position(|x| !inside(x)),
-        }
+        let plainly = self != Self::Count && all_within(values, self.ends());
+        if plainly { None } else { values.iter().position(|x| !inside(x)) }
     }
 
     /// Ends the sentence "1.5 is not ...".
@@ -65,6 +63,14 @@ impl Domain {
             Self::Count => "a count",
         }
     }
+}
+
+/// Whether there are `values`, all finite and in `range`, by one or two vectorised passes.
+pub(crate) fn all_within(values: &[f64], range: Range) -> bool {
+    let bounded = |(least, greatest)| range.lo <= least && greatest <= range.hi;
+    !values.is_empty()
+        && first_not_finite(values).is_none()
+        && (bounded((f64::MIN, f64::MAX)) || bounded(extremes(values)))
 }
 
 /// What an argument does to the distribution.

@@ -40,7 +40,7 @@ pub use binomial::Binomial;
 pub use cauchy::Cauchy;
 pub use custom::Custom;
 pub use exponential::Exponential;
-pub(crate) use family::{Dist, Domain, Effect, Family};
+pub(crate) use family::{Dist, Domain, Effect, Family, all_within};
 pub use flat::Flat;
 pub use gamma::Gamma;
 pub use gamma_mean::GammaMean;

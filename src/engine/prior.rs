@@ -4,7 +4,7 @@ use std::ops;
 
 use super::statement::Statement;
 use super::{Lowering, Points, Sweep, Values};
-use crate::dist::Family;
+use crate::dist::{Family, all_within};
 use crate::error::{Result, err};
 use crate::graph::{Range, Sym};
 use crate::random::Rng;
@@ -142,7 +142,7 @@ pub(crate) fn draw_within(
     let args: Vec<&[f64]> = args.chunks(out.len()).collect();
     draw(rng, &args, out);
     let inside = |x: f64| (support.lo <= x) & (x <= support.hi) & x.is_finite();
-    if out.iter().fold(true, |all, &x| all & inside(x)) {
+    if all_within(out, support) {
         return Ok(());
     }
     for (at, value) in out.iter_mut().enumerate().filter(|(_, value)| !inside(**value)) {

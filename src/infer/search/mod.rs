@@ -126,10 +126,14 @@ impl Search<'_> {
             // near the data, and one near the prior with a spread wide enough to reach them.
             let fitted =
                 self.rough(centre.clone(), &locations, Weights { prior: 1e-6, likelihood: 1.0 });
-            for start in [fitted, centre] {
-                let start = self.rough(start, &spreads, Weights::POSTERIOR);
-                self.finish(start, usize::MAX);
-            }
+            let start = self.rough(fitted, &spreads, Weights::POSTERIOR);
+            self.finish(start, usize::MAX);
+            // Taking the two kinds in turn narrows the spread from above, to the widest mode.
+            let turns = [&spreads, &locations, &spreads, &locations, &spreads];
+            let start = turns
+                .into_iter()
+                .fold(centre, |start, free| self.rough(start, free, Weights::POSTERIOR));
+            self.finish(start, usize::MAX);
         } else {
             self.finish(centre, usize::MAX);
         }
@@ -149,14 +153,14 @@ impl Search<'_> {
 
     /// `start` after a few steps in the `free` coordinates alone.
     fn rough(&mut self, start: Vec<f64>, free: &[bool], weights: Weights) -> Vec<f64> {
-        if !free.contains(&true) {
+        if !free.contains(&true) || self.peaks.iter().any(|peak| peak.is_near(&start)) {
             return start;
         }
         self.surface.weigh(weights);
         let climbed = climb(
             &mut self.surface,
             start.clone(),
-            Goal { free: Some(free), within: 1e-2 * weights.prior, steps: 30, known: &[] },
+            Goal { free: Some(free), within: 0.1 * weights.prior, steps: 30, known: &[] },
         );
         self.surface.weigh(Weights::POSTERIOR);
         climbed.map_or(start, |climb| climb.point.position)

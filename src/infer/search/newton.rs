@@ -45,7 +45,8 @@ pub(crate) enum End {
 /// Climbs from `start`, unless the density or its derivatives are not finite there.
 pub(crate) fn climb(surface: &mut Surface<'_>, start: Vec<f64>, goal: Goal<'_>) -> Option<Climb> {
     let mut point = surface.point(start)?.hold(goal.free);
-    let (mut radius, mut calm, mut last_ln_det) = (f64::INFINITY, 0, f64::NAN);
+    let (mut radius, mut calm) = (f64::INFINITY, 0);
+    let (mut last_ln_det, mut last_distance, mut last_scales) = (f64::NAN, f64::NAN, Vec::new());
     for taken in 0.. {
         let model = Quadratic::new(&point, &surface.space.bounded);
         let Some(newton) = model.least_damped() else {
@@ -55,7 +56,17 @@ pub(crate) fn climb(surface: &mut Surface<'_>, start: Vec<f64>, goal: Goal<'_>) 
         calm = if distance < NEAR { calm + 1 } else { 0 };
         // Toward a bound or an asymptote the slope vanishes too, but the curvature goes with it.
         let change = (ln_det - std::mem::replace(&mut last_ln_det, ln_det)).abs();
+        // If the last Newton step changed the curvature by the share `r`, the next changes it by
+        // about `r^2`. That saves a pass over the data.
+        let steady = |(new, old): (&f64, &f64)| (new / old - 1.0).abs() < 5e-3;
+        let sure = distance < 1e-3
+            && distance < 1e-4 * last_distance
+            && change < 3e-3 * model.scales.len() as f64
+            && model.scales.iter().zip(&last_scales).all(steady);
+        last_distance = distance;
+        last_scales.clone_from(&model.scales);
         let arrived = distance < goal.within
+            || sure
             || (distance < ARRIVED && change < 1e-3)
             || (calm > 5 && change < 1e-2);
         let end = match () {
@@ -182,7 +193,16 @@ impl<'a> Quadratic<'a> {
         let large = std::iter::successors(Some(1.5), |damping: &f64| {
             Some(damping * damping.max(3.0)).filter(|x| x.is_finite())
         });
-        let least = small.into_iter().chain(large).find_map(|damping| self.damped(damping))?;
+        // None of the small ones can make up for a negative diagonal.
+        let hopeless = self
+            .ridge(0.5)
+            .enumerate()
+            .any(|(at, ridge)| self.point.curvature.get(at, at) + ridge < 0.0);
+        let least = small
+            .into_iter()
+            .filter(|_| !hopeless)
+            .chain(large)
+            .find_map(|damping| self.damped(damping))?;
         // Barely enough damping would send the step far along a direction of negative curvature.
         if least.damping > SINGULAR { self.damped(3.0 * least.damping) } else { Some(least) }
     }
