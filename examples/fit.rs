@@ -185,6 +185,7 @@ fn run(options: &Options) -> Outcome<String> {
             // JSON has no infinity, which is the R-hat of chains that are stuck apart.
             entry["rhat"] = json!(convergence.rhat().map(|rhat| rhat.min(f64::MAX)));
             entry["ess_bulk"] = json!(convergence.ess_bulk());
+            entry["ess_tail"] = json!(convergence.ess_tail());
         }
     }
     let warnings = draws.as_ref().map_or_else(|| table.notes().to_vec(), Draws::warnings);

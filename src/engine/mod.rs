@@ -35,5 +35,5 @@ pub(crate) use schema::Schema;
 pub(crate) use source::Source;
 pub(crate) use space::{Chart, Space};
 pub(crate) use store::Values;
-pub(crate) use structure::Structure;
+pub(crate) use structure::{Pooled, Structure};
 pub(crate) use sweep::{Points, Sweep, SweepScratch};

@@ -17,10 +17,43 @@ pub(crate) struct Structure {
     pub(crate) scales: Vec<usize>,
     /// Whether the log density is provably concave while the spreads and scales are held fixed.
     pub(crate) concave: bool,
-    /// The lines that a sampler may write as `shift + stretch * z`.
+    /// The blocks whose shift and stretch are plain parameters or numbers.
+    pub(crate) pooled: Vec<Pooled>,
+    /// The other lines that a sampler may write as `shift + stretch * z`.
     pub(crate) stretched: Vec<usize>,
     /// For each parameter, whether its prior is flat.
     pub(crate) flat: Vec<bool>,
+}
+
+/// Unbounded parameters that share a location-scale prior with an estimated scale.
+#[derive(Clone, Debug)]
+pub(crate) struct Pooled {
+    pub(crate) span: std::ops::Range<usize>,
+    /// The parameter that is the prior's location; if there is none, that is `fixed_shift`.
+    pub(crate) shift: Option<usize>,
+    pub(crate) fixed_shift: f64,
+    pub(crate) stretch: usize,
+}
+
+impl Pooled {
+    /// `taken` marks the parameters that are themselves moved, and so cannot be relied on.
+    fn of(schema: &Schema, prior: &Statement<'_, '_>, taken: &[bool]) -> Option<Self> {
+        let (span, arg) = (schema.span(prior.line), |effect| {
+            prior.family.position_of(effect).map(|k| prior.args[k])
+        });
+        let plain = |arg: Sym<'_>| {
+            arg.as_params().map(|at| at.start).filter(|&at| !arg.varies() && !taken[at])
+        };
+        let (shift, stretch) = (arg(Effect::Shift)?, plain(arg(Effect::Stretch)?)?);
+        let usable = (shift.as_const().is_some() || plain(shift).is_some())
+            && schema.frozen.support[span.clone()].iter().all(|&range| range == Range::ALL);
+        usable.then(|| Self {
+            span,
+            shift: plain(shift),
+            fixed_shift: shift.as_const().unwrap_or(0.0),
+            stretch,
+        })
+    }
 }
 
 impl Structure {
@@ -41,7 +74,8 @@ impl Structure {
                 arg.params().into_iter().for_each(|at| marks[at] = true);
             }
         }
-        let (mut scales, mut stretched) = (Vec::new(), Vec::new());
+        let (mut scales, mut pooled, mut stretched, mut taken) =
+            (Vec::new(), Vec::new(), Vec::new(), vec![false; n]);
         for prior in &priors {
             let (family, span, vector) =
                 (prior.family, schema.span(prior.line), prior.line.shape() != Some(&Shape::Scalar));
@@ -53,7 +87,11 @@ impl Structure {
             let before = scales.len();
             scales.extend(estimated.filter(|&at| vector || !spreads[at]));
             if scales.len() > before && can_stretch(schema, prior) {
-                stretched.push(prior.line.handle.line);
+                match Pooled::of(schema, prior, &taken) {
+                    Some(block) => pooled.push(block),
+                    None => stretched.push(prior.line.handle.line),
+                }
+                taken[span.clone()].fill(true);
             }
             centred[span.clone()].fill(
                 vector && family.position_of(Effect::Shift).is_some_and(|k| prior.args[k].is(0.0)),
@@ -75,6 +113,7 @@ impl Structure {
             concave: densities.iter().all(|density| density.is_concave(&free)),
             spreads,
             scales,
+            pooled,
             stretched,
             flat,
         }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::multilevel;
+use super::pooling::Pooling;
+use super::skew::Skew;
 use super::whitened::Whitened;
 use crate::data::Data;
 use crate::engine::{Order, Posterior, Prior, Program, Schema, Space};
@@ -20,6 +22,8 @@ pub(super) struct Launch {
     /// One for each mode with real mass. The chains take them in turn.
     pub(super) bases: Vec<Base>,
     pub(super) terrain: Terrain,
+    pub(super) skews: Vec<Skew>,
+    pub(super) poolings: Vec<Pooling>,
     /// What turns non-centred parameters back into the user's.
     pub(super) naturals: Vec<Prior>,
 }
@@ -110,6 +114,8 @@ impl Launch {
             space: posterior.space.clone(),
             bases,
             terrain: Terrain::Unknown,
+            skews: Vec::new(),
+            poolings: Vec::new(),
             naturals: Vec::new(),
         };
         if (0..launch.bases.len()).all(|base| launch.is_gaussian(base)) {

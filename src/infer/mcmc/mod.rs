@@ -5,6 +5,8 @@ mod launch;
 mod metropolis;
 mod multilevel;
 mod nuts;
+mod pooling;
+mod skew;
 mod whitened;
 
 pub use chains::Progress;

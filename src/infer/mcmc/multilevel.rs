@@ -1,10 +1,12 @@
 //! Starts and coordinates for multilevel models, whose joint mode is far from their mass.
 //!
 //! The scales go where their marginal posterior is highest, by Laplace's method, and everything
-//! else to its mode given them. A block of effects is then non-centred, unless its data clearly
-//! dominate its prior.
+//! else to its mode given them. Most blocks of effects then get a [`Pooling`]. One whose prior is a
+//! more general expression is non-centred on the graph, unless its data clearly dominate.
 
 use super::launch::{Base, Launch, Terrain};
+use super::pooling::Pooling;
+use super::skew::{MATCHED, Skew};
 use crate::data::Data;
 use crate::engine::{Order, Posterior, Weights};
 use crate::error::Result;
@@ -25,8 +27,9 @@ pub(super) fn launch(
     data: &Data,
     order: Order,
 ) -> Result<Launch> {
-    let (schema, structure) = (centred.schema(), &centred.structure);
-    let mut surface = Surface::new(programs, &centred.space, true);
+    let (schema, structure, space) =
+        (centred.schema(), centred.structure.clone(), centred.space.clone());
+    let mut surface = Surface::new(programs, &space, true);
     let start = feasible(&mut surface, starts).ok_or_else(|| nowhere(centred, starts))?;
     let mut free: Vec<bool> = structure.spreads.iter().map(|spread| !spread).collect();
     if free.iter().filter(|free| !**free).count() + structure.scales.len() > MOST_SCALES {
@@ -41,28 +44,62 @@ pub(super) fn launch(
     let weak = lines.filter(|line| !dominated(schema.span(line)));
     let noncentred: Vec<usize> = weak.map(|line| line.handle.line).collect();
 
-    let graph = Graph::new();
-    let mut posterior = Posterior::new(&graph, schema, data, &noncentred)?;
-    let (programs, program) = (Programs::new(&mut posterior), posterior.compile(order));
-    let mut start = point.position;
+    let (mut start, sds) = (point.position, marginal.sds);
     noncentred.iter().for_each(|&line| start[schema.span(&schema.spec().lines[line])].fill(0.0));
-    let mut own = Marginal {
-        surface: Surface::new(&programs, &posterior.space, true),
-        free: &free,
-        sds: marginal.sds,
+    let launch = if noncentred.is_empty() {
+        launch_from(centred, programs, start, &free, sds, order)
+    } else {
+        let graph = Graph::new();
+        let mut posterior = Posterior::new(&graph, schema, data, &noncentred)?;
+        let programs = Programs::new(&mut posterior);
+        launch_from(&mut posterior, &programs, start, &free, sds, order)
     };
-    let (mut point, _) = own.given(start).ok_or_else(|| nowhere(centred, starts))?;
+    launch.ok_or_else(|| nowhere(centred, starts))
+}
+
+/// The launch from the mode of the `free` coordinates, given the others in `start` and their `sds`.
+fn launch_from(
+    posterior: &mut Posterior<'_, '_>,
+    programs: &Programs,
+    start: Vec<f64>,
+    free: &[bool],
+    sds: Vec<f64>,
+    order: Order,
+) -> Option<Launch> {
+    let (program, space) = (posterior.compile(order), posterior.space.clone());
+    let mut marginal = Marginal { surface: Surface::new(programs, &space, true), free, sds };
+    let mode = marginal.given(start)?;
+    let held: Vec<usize> = (0..free.len()).filter(|&at| !free[at]).collect();
+    let skews: Vec<Skew> = held
+        .iter()
+        .filter(|_| held.len() <= MOST_SCALES)
+        .map(|&at| marginal.skew(&mode, at))
+        .collect();
+    skews.iter().for_each(|skew| marginal.sds[skew.at] = skew.sd);
+    let mut point = mode.0;
     point.curvature.for_each_mut(|i, j, value| {
         if i == j && !free[i] {
-            *value = own.sds[i].powi(-2);
+            *value = marginal.sds[i].powi(-2);
         }
     });
+    let (data, params) = (
+        marginal.part(point.position.clone(), 0.0)?,
+        marginal.surface.chart(&point.position).params.clone(),
+    );
+    let poolings = posterior
+        .structure
+        .pooled
+        .iter()
+        .map(|block| Pooling::new(block.clone(), &params, &data))
+        .collect();
     let bases = vec![Base::at(&point, program.work())];
-    Ok(Launch {
+    Some(Launch {
         program,
-        space: posterior.space.clone(),
+        space,
         bases,
         terrain: Terrain::Multilevel,
+        skews,
+        poolings,
         naturals: posterior.naturals(),
     })
 }
@@ -139,6 +176,30 @@ impl Marginal<'_> {
         best
     }
 
+    /// Finds how far the marginal reaches on each side of its `mode`, along one coordinate.
+    fn skew(&mut self, mode: &(Point, f64), at: usize) -> Skew {
+        let first = MATCHED * self.sds[at];
+        let [below, above] = [-1.0, 1.0].map(|side| {
+            (0..3).fold(first, |reach, _| {
+                let mut position = mode.0.position.clone();
+                position[at] += side * reach;
+                let fall = self.given(position).map_or(f64::INFINITY, |there| mode.1 - there.1);
+                // The fall is quadratic for a Normal, but more like quartic up a wall.
+                let ratio = MATCHED * MATCHED / (2.0 * fall.max(0.0));
+                reach * ratio.powf(if ratio < 1.0 { 0.3 } else { 0.6 }).clamp(0.5, 1.5)
+            })
+        });
+        Skew::new(at, below, above)
+    }
+
+    /// The priors alone at `position` if `prior` is 1, or the likelihood alone if it is 0.
+    fn part(&mut self, position: Vec<f64>, prior: f64) -> Option<Point> {
+        self.surface.weigh(Weights { prior, likelihood: 1.0 - prior });
+        let point = self.surface.point(position);
+        self.surface.weigh(Weights::POSTERIOR);
+        point
+    }
+
     /// A test of whether the data dominate the prior for the typical entry among some parameters,
     /// even with the `scales` two sds below their mode.
     fn dominated(
@@ -148,11 +209,7 @@ impl Marginal<'_> {
     ) -> impl Fn(std::ops::Range<usize>) -> bool + use<> {
         let mut low = point.position.clone();
         scales.iter().for_each(|&at| low[at] -= 2.0 * self.sds[at]);
-        let mut part = |position: Vec<f64>, prior: f64| {
-            self.surface.weigh(Weights { prior, likelihood: 1.0 - prior });
-            self.surface.point(position)
-        };
-        let parts = part(point.position.clone(), 0.0).zip(part(low, 1.0));
+        let parts = self.part(point.position.clone(), 0.0).zip(self.part(low, 1.0));
         move |span| {
             parts.as_ref().is_some_and(|(data, prior)| {
                 let strong = |&at: &usize| {

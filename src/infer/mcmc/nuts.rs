@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 
 use nuts_rs::{
-    Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError,
-    Settings as _,
+    Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, KineticEnergyKind,
+    LogpError, Settings as _,
 };
 
 use super::chains::{Chain, Sampler, Settings, setters};
@@ -19,10 +19,13 @@ use crate::model::Model;
 
 const DEEPEST: u32 = 20;
 
+/// The longest step of the exact integrator: a third of a period.
+const LONGEST_STEP: f64 = 2.1;
+
 /// Samples by Hamiltonian Monte Carlo: 4 chains of 1,000 draws, in parallel. The book's `ulam`.
 ///
-/// Write multilevel models in their natural form: each block of group effects is non-centred for
-/// you unless its data dominate, and the draws come back on your scale. [`Nuts`] has the settings.
+/// Write multilevel models in their natural form: each group effect is non-centred for you as far as
+/// its data call for, and the draws come back on your scale. [`Nuts`] has the settings.
 ///
 /// ```
 /// use rethinking::prelude::*;
@@ -138,6 +141,13 @@ impl Sampler for Nuts {
         settings.adapt_options.step_size_settings.target_accept =
             self.target_accept.unwrap_or(default);
 
+        // The coordinates make the posterior nearly a standard Normal, and this integrator follows
+        // that part exactly. A step near half its period would only flip the signs of the draws.
+        if launch.terrain != Terrain::Unknown {
+            settings.trajectory_kind = KineticEnergyKind::ExactNormal;
+            settings.adapt_options.step_size_settings.adapt_options.dual_average.max_step_size =
+                LONGEST_STEP;
+        }
         let mut density = chain.density(launch);
         let sampler =
             settings.new_chain(0, CpuMath::new(Density(chain.density(launch))), &mut chain.rng);
@@ -161,7 +171,7 @@ impl Sampler for Nuts {
                 tally.divergences += usize::from(step.diverging);
                 tally.saturated += usize::from(depth >= self.max_depth);
                 tally.deepest = tally.deepest.max(depth);
-                tally.gradients += step.num_gradients;
+
                 chain.keep(density.params(&x));
             }
             chain.tick()?;

@@ -1,6 +1,8 @@
 //! The sampler's density, in coordinates where its Gaussian approximation is standard.
 
 use super::launch::{Base, Launch};
+use super::pooling::Pooling;
+use super::skew::Skew;
 use crate::engine::{Chart, Evaluator, Space};
 use crate::infer::mvn::noise;
 use crate::random::Rng;
@@ -8,6 +10,8 @@ use crate::random::Rng;
 pub(super) struct Whitened<'a> {
     base: &'a Base,
     space: &'a Space,
+    skews: Vec<Skew>,
+    poolings: Vec<Pooling>,
     evaluator: Evaluator<'a>,
     chart: Chart,
     position: Vec<f64>,
@@ -18,7 +22,15 @@ impl<'a> Whitened<'a> {
         let (base, space, mut evaluator) =
             (&launch.bases[chain % launch.bases.len()], &launch.space, launch.program.evaluator());
         evaluator.parallel = parallel;
-        Self { base, space, evaluator, chart: space.chart(), position: vec![0.0; space.len()] }
+        Self {
+            base,
+            space,
+            skews: launch.skews.clone(),
+            poolings: launch.poolings.clone(),
+            evaluator,
+            chart: space.chart(),
+            position: vec![0.0; space.len()],
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -29,11 +41,15 @@ impl<'a> Whitened<'a> {
     fn enter(&mut self, x: &[f64]) -> f64 {
         self.position.copy_from_slice(x);
         self.base.factor.unwhiten(&mut self.position);
+        let skewed: f64 = self.skews.iter_mut().map(|skew| skew.apply(&mut self.position)).sum();
         self.position
             .iter_mut()
             .zip(&self.base.centre)
             .for_each(|(position, centre)| *position += centre);
-        self.space.constrain(&self.position, &mut self.chart)
+        let ln_jacobian = skewed + self.space.constrain(&self.position, &mut self.chart);
+        self.poolings
+            .iter_mut()
+            .fold(ln_jacobian, |sum, pooling| sum + pooling.apply(&mut self.chart.params))
     }
 
     /// The parameters at `x`.
@@ -61,7 +77,11 @@ impl<'a> Whitened<'a> {
         let output = self.evaluator.at(&self.chart.params);
         let value = output[0] + ln_jacobian;
         gradient.copy_from_slice(&output[1..]);
+        self.poolings
+            .iter()
+            .for_each(|pooling| pooling.pull_gradient(&self.chart.params, gradient));
         self.space.pull_gradient(&self.chart, gradient, true);
+        self.skews.iter().for_each(|skew| skew.pull_gradient(gradient));
         self.base.factor.whiten_gradient(gradient);
         gradient.iter().fold(value.is_finite(), |all, x| all & x.is_finite()).then_some(value)
     }

@@ -1,0 +1,81 @@
+//! Coordinates that follow a block of group effects as its scale changes.
+//!
+//! Say that the data give an effect the precision `t` about the value `b / t`, and its prior is
+//! centred on `m` with scale `s`. Given those, it has about the variance `v = 1 / (1 / s^2 + t)` and
+//! the mean `m + v (b - t m)`. The sampler moves the effect as if `s` stayed at its mode, and the
+//! map here carries it to the same z-score under the current `s`. With no data this is the
+//! non-centred form, and with much data the centred one. It is a change of variables with its
+//! Jacobian, so the approximation affects only the speed.
+
+use crate::engine::Pooled;
+use crate::infer::search::Point;
+
+#[derive(Clone)]
+pub(super) struct Pooling {
+    block: Pooled,
+    levels: Vec<Level>,
+}
+
+#[derive(Clone, Copy)]
+struct Level {
+    /// `t` and `b`.
+    precision: f64,
+    pull: f64,
+    /// `v` at the mode of the scale, and its reciprocal.
+    variance: f64,
+    tightness: f64,
+    /// From the last [`Pooling::apply`]: the effect's derivatives in the sampler's coordinate, in
+    /// `m` and in `ln s`, and the derivative of the log Jacobian in `ln s`.
+    slopes: [f64; 4],
+}
+
+impl Pooling {
+    /// The map at the mode `params`, where `data` is the likelihood alone.
+    pub(super) fn new(block: Pooled, params: &[f64], data: &Point) -> Self {
+        let level = |at: usize| {
+            let precision = data.curvature.get(at, at).max(0.0);
+            let tightness = params[block.stretch].powi(-2) + precision;
+            let pull = precision * params[at] + data.gradient[at];
+            Level { precision, pull, variance: 1.0 / tightness, tightness, slopes: [0.0; 4] }
+        };
+        Self { levels: block.span.clone().map(level).collect(), block }
+    }
+
+    /// Moves the effects in `params`, and returns the log Jacobian.
+    pub(super) fn apply(&mut self, params: &mut [f64]) -> f64 {
+        let (m, s2) = (
+            self.block.shift.map_or(self.block.fixed_shift, |at| params[at]),
+            params[self.block.stretch].powi(2),
+        );
+        for (effect, level) in params[self.block.span.clone()].iter_mut().zip(&mut self.levels) {
+            let share = 1.0 / (1.0 + s2 * level.precision);
+            let (variance, pull) = (s2 * share, level.pull - level.precision * m);
+            let ratio = (variance * level.tightness).sqrt();
+            let deviation = ratio * (*effect - m - level.variance * pull);
+            *effect = m + variance * pull + deviation;
+            let in_shift = share - ratio * (1.0 - level.variance * level.precision);
+            level.slopes = [ratio, in_shift, share * (2.0 * variance * pull + deviation), share];
+        }
+        // A product of a few ratios cannot overflow anywhere that a chain goes, and saves their logs.
+        self.levels
+            .chunks(16)
+            .map(|few| few.iter().map(|level| level.slopes[0]).product::<f64>().ln())
+            .sum()
+    }
+
+    /// Turns the gradient in the moved effects into the sampler's, with the Jacobian's part.
+    pub(super) fn pull_gradient(&self, params: &[f64], gradient: &mut [f64]) {
+        let (mut in_shift, mut in_scale) = (0.0, 0.0);
+        for (slope, Level { slopes, .. }) in
+            gradient[self.block.span.clone()].iter_mut().zip(&self.levels)
+        {
+            in_shift += *slope * slopes[1];
+            in_scale += *slope * slopes[2] + slopes[3];
+            *slope *= slopes[0];
+        }
+        gradient[self.block.stretch] += in_scale / params[self.block.stretch];
+        if let Some(at) = self.block.shift {
+            gradient[at] += in_shift;
+        }
+    }
+}
