@@ -1,0 +1,81 @@
+//! Threads and memory on large jobs: `cargo bench --bench scale`. Memory is read from Linux's /proc.
+
+mod cases;
+
+use std::time::{Duration, Instant};
+
+use cases::{LINE, LINEAR, LOGISTIC, MULTILEVEL, posterior, table};
+use rethinking::prelude::*;
+use rethinking::{Result, with_threads};
+
+/// The least time of at least three runs on so many threads.
+fn best<T>(threads: usize, job: &(impl Fn() -> Result<T> + Sync)) -> Result<Duration> {
+    with_threads(threads, || {
+        let (began, mut times) = (Instant::now(), Vec::new());
+        while times.len() < 3 || began.elapsed() < Duration::from_secs(1) {
+            let start = Instant::now();
+            job()?;
+            times.push(start.elapsed());
+        }
+        Ok(times.into_iter().min().unwrap_or_default())
+    })
+}
+
+fn threads<T>(name: &str, job: impl Fn() -> Result<T> + Sync) -> Result<()> {
+    let (one, two) = (best(1, &job)?, best(2, &job)?);
+    println!(
+        "{name}: {one:.2?} on one thread, {two:.2?} on two, {:.2}x",
+        one.div_duration_f64(two)
+    );
+    Ok(())
+}
+
+/// Prints how far the process's peak memory rises above what it holds before `job`.
+fn memory<T>(name: &str, job: impl FnOnce() -> Result<T>) -> Result<T> {
+    let megabytes = |field: &str| {
+        let status = std::fs::read_to_string("/proc/self/status").ok()?;
+        Some(status.split_once(field)?.1.split_whitespace().next()?.parse::<u64>().ok()? / 1024)
+    };
+    // Writing 5 resets the peak.
+    let before = std::fs::write("/proc/self/clear_refs", "5").ok().and(megabytes("VmRSS:"));
+    let began = Instant::now();
+    let result = job()?;
+    let rise =
+        before.zip(megabytes("VmHWM:")).map_or("an unknown amount".to_owned(), |(before, peak)| {
+            format!("{} MB", peak.saturating_sub(before))
+        });
+    println!("{name}: {:.2?}, and memory rose by {rise}", began.elapsed());
+    Ok(result)
+}
+
+fn main() -> Result<()> {
+    let fit = |text, data: &Data| map(&Model::parse(text, data)?, data);
+    let sample = |text, data: &Data| nuts(&Model::parse(text, data)?, data, 1);
+    let (small, medium, large) =
+        (table(352, 1, 1)?, table(10_000, 10, 1)?, table(1_000_000, 20, 1)?);
+    threads("map, 352 rows", || fit(LINE, &small))?;
+    threads("map, logistic, 1,000,000 x 20", || fit(LOGISTIC, &large))?;
+    threads("map, Student-t, 1,000,000 rows", || {
+        fit(
+            "y ~ dstudent(nu, a + b * x, exp(g + h * x)), c(a, b, g, h) ~ dnorm(0, 1), nu ~ dgamma(2, 0.1)",
+            &large,
+        )
+    })?;
+    threads("nuts, 352 rows", || sample(LINE, &small))?;
+    threads("nuts, logistic, 10,000 x 10", || sample(LOGISTIC, &medium))?;
+    drop(large);
+
+    let huge = table(10_000_000, 10, 1)?;
+    for (name, text) in [("linear", LINEAR), ("logistic", LOGISTIC)] {
+        memory(&format!("map, {name}, 10,000,000 x 10 (839 MB of data)"), || fit(text, &huge))?;
+    }
+    drop(huge);
+    let (draws, new) = (posterior(LINE, &small, 10_000)?, table(100_000, 1, 1)?);
+    memory("bands, 10,000 draws x 100,000 rows", || {
+        Ok((link(&draws, "mu", &new)?.hpdi(0.93)?, sim(&draws, "y", &new, 1)?.pi(0.93)?))
+    })?;
+    let groups = table(100_000, 1, 10_000)?;
+    let draws = memory("nuts, 10,000 groups in 100,000 rows", || sample(MULTILEVEL, &groups))?;
+    println!("{draws}");
+    Ok(())
+}
