@@ -19,7 +19,6 @@ pub(crate) struct Tally {
     /// Trajectories that were cut short by the limit on depth.
     pub(crate) saturated: usize,
     pub(crate) deepest: u32,
-    pub(crate) gradients: u64,
     /// Proposals that a random walk accepted.
     pub(crate) accepted: Option<usize>,
 }
@@ -30,7 +29,6 @@ impl Tally {
             divergences: self.divergences + other.divergences,
             saturated: self.saturated + other.saturated,
             deepest: self.deepest.max(other.deepest),
-            gradients: self.gradients + other.gradients,
             accepted: other.accepted.map(|accepted| accepted + self.accepted.unwrap_or(0)),
         }
     }

@@ -50,7 +50,6 @@ struct SavedChains {
     divergences: usize,
     saturated: usize,
     tree_depth: u32,
-    gradients: u64,
     #[serde(deserialize_with = "Option::deserialize")]
     accepted: Option<usize>,
 }
@@ -145,14 +144,13 @@ impl SavedOrigin {
 
 impl SavedChains {
     fn of(run: &Chains) -> Self {
-        let Tally { divergences, saturated, deepest: tree_depth, gradients, accepted } = run.tally;
+        let Tally { divergences, saturated, deepest: tree_depth, accepted } = run.tally;
         let &Chains { count, modes, .. } = run;
-        Self { count, modes, divergences, saturated, tree_depth, gradients, accepted }
+        Self { count, modes, divergences, saturated, tree_depth, accepted }
     }
 
     fn restore(self, draws: usize) -> Result<Chains> {
-        let Self { count, modes, divergences, saturated, tree_depth: deepest, gradients, accepted } =
-            self;
+        let Self { count, modes, divergences, saturated, tree_depth: deepest, accepted } = self;
         if !draws.is_multiple_of(count) || draws / count < 4 {
             return Err(err!(
                 Format,
@@ -167,7 +165,7 @@ impl SavedChains {
         if let Some((what, found)) = counts.into_iter().find(|&(_, found)| found > draws) {
             return Err(err!(Format, "`{what}` is {found}, but there are only {draws} draws"));
         }
-        let tally = Tally { divergences, saturated, deepest, gradients, accepted };
+        let tally = Tally { divergences, saturated, deepest, accepted };
         Ok(Chains::new(count, tally, modes))
     }
 }
