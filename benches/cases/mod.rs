@@ -18,7 +18,7 @@ pub fn table(rows: usize, predictors: usize, groups: usize) -> rethinking::Resul
     let mut signal: Array1<f64> = g.mapv(|g| if groups > 1 { effects[g as usize] } else { 0.5 });
     let mut data = Data::from_columns([("g", g)])?;
     for k in 1..=predictors {
-        let x = normal(rows, k as u64)?;
+        let x = normal(rows, 1000 + k as u64)?;
         signal.scaled_add(0.8 / k as f64, &x);
         data = data.with_column(&format!("X.{k}"), x)?;
     }
