@@ -1,6 +1,8 @@
 //! Predictions: a quantity at each row of a table, for each draw.
 
 mod band;
+#[cfg(feature = "plot")]
+mod centre;
 mod log_lik;
 mod prediction;
 mod predictor;
