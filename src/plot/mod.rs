@@ -1,1 +1,52 @@
-//! Figures.
+//! Figures, as SVG or PNG. Needs the feature `plot`, and no system library or font.
+//!
+//! Each function gives a [`Figure`] that is labelled from the names in the model or the data.
+//!
+//! | To see | Call |
+//! | --- | --- |
+//! | One quantity of draws, a column of data, or an array | [`histogram`], [`density`] |
+//! | Two of them, or several | [`scatter`], [`pairs`] |
+//! | A prior, or any distribution | [`curve`] |
+//! | A posterior on a grid | [`marginal`], [`contour`], [`surface`] |
+//! | A fit over its data | [`regression`], [`lines`], [`Regression`] |
+//! | Whether chains mixed | [`trace`] |
+//! | A `precis` table | [`forest`] |
+//! | Whether the model could have made the data | [`predictive_check`] |
+//!
+//! ```
+//! use rethinking::{plot, prelude::*};
+//!
+//! let data = Data::from_columns([("x", [1.0, 2.0, 3.0, 4.0]), ("y", [2.1, 3.9, 6.2, 7.8])])?;
+//! let model = Model::parse("y ~ dnorm(a + b * x, 0.2), c(a, b) ~ dnorm(0, 10)", &data)?;
+//! let post = sample_mvn(&map(&model, &data)?, 10_000, 42)?;
+//!
+//! let slope = plot::density(&post, "b")?.shade(hpdi(post.get("b")?, 0.89)?).vline(0.0);
+//! assert!(slope.title("The slope against zero").to_svg()?.contains("89%"));
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+
+mod axis;
+mod canvas;
+mod check;
+mod figure;
+mod forest;
+mod grid;
+mod held;
+mod layout;
+mod mark;
+mod paint;
+mod panel;
+mod regression;
+mod samples;
+mod smooth;
+mod source;
+mod surface;
+mod text;
+
+pub use check::predictive_check;
+pub use figure::{Figure, Span};
+pub use forest::forest;
+pub use grid::{contour, curve, marginal, surface};
+pub use regression::{Cover, Regression, lines, regression};
+pub use samples::{density, histogram, pairs, scatter, trace};
+pub use source::Source;
