@@ -1,5 +1,7 @@
 //! The data that the examples simulate, and what the examples say of them.
 
+#[path = "../examples/shared/fan.rs"]
+mod fan;
 #[path = "../examples/shared/people.rs"]
 mod people;
 
@@ -67,6 +69,50 @@ fn the_simulated_adults_give_the_published_fits() -> Result<()> {
             assert_abs_diff_eq!(fit.coef(name)?, mode, epsilon = 0.005);
             assert_abs_diff_eq!(fit.sd(name)?, sd, epsilon = 0.005);
         }
+    }
+    Ok(())
+}
+
+/// Each check below allows 4.5 standard errors, which chance exceeds once in 150,000 times.
+const Z: f64 = 4.5;
+
+fn constant_cv(rows: usize) -> Result<Draws> {
+    Metropolis::new().chains(1).draws(11_000).run(&fan::model()?, &fan::simulate(rows, 1)?, 42)
+}
+
+#[test]
+fn constant_cv_recovers_the_truth() -> Result<()> {
+    let post = constant_cv(1000)?;
+    assert!(post.converged());
+    let table = precis(&post, 0.89)?;
+    // y / x is Normal(beta, cv), whose mean and sd have these standard errors.
+    for (name, truth, se) in
+        [("beta", fan::BETA, fan::CV / 1000f64.sqrt()), ("cv", fan::CV, fan::CV / 2000f64.sqrt())]
+    {
+        let row = table.row(name)?;
+        assert_abs_diff_eq!(row.mean(), truth, epsilon = Z * row.sd());
+        // The spread errs as the estimate of cv does, and as the sd of so many effective draws.
+        let ess = row.convergence().and_then(|chains| chains.ess_bulk()).unwrap();
+        assert_abs_diff_eq!(row.sd() / se, 1.0, epsilon = Z * (1.0 / 2000.0 + 0.5 / ess).sqrt());
+    }
+    Ok(())
+}
+
+#[test]
+fn constant_cv_bands_cover_their_share_of_fresh_rows() -> Result<()> {
+    let (fitted, fresh) = (1000, fan::simulate(4000, 2)?);
+    let (predicted, y) = (sim(&constant_cv(fitted)?, "y", &fresh, 42)?, fresh.numbers("y")?);
+    for (prob, z) in [(0.5, 0.674_49_f64), (0.95, 1.959_96)] {
+        let band = predicted.hpdi(prob)?;
+        let inside = (0..y.len()).filter(|&k| (band.lower()[k]..=band.upper()[k]).contains(&y[k]));
+        // The fresh rows are binomial, and a relative error e in cv moves the cover by 2 z phi(z) e.
+        let slope = 2.0 * z * (-z * z / 2.0).exp() / std::f64::consts::TAU.sqrt();
+        let variance = prob * (1.0 - prob) / y.len() as f64 + slope * slope / (2 * fitted) as f64;
+        assert_abs_diff_eq!(
+            inside.count() as f64 / y.len() as f64,
+            prob,
+            epsilon = Z * variance.sqrt()
+        );
     }
     Ok(())
 }
