@@ -7,6 +7,7 @@ use super::{Expr, Func, Names, Token, pop};
 use crate::error::{Result, err};
 use crate::graph::{Graph, Op, Sym};
 use crate::limits;
+use crate::summary::{finite_sd, mean_sd};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Statistic {
@@ -36,10 +37,10 @@ impl Statistic {
         if values.is_empty() {
             return Err(err!(Shape, "`{text}` has no rows to work on"));
         }
-        let (mean, sd) = crate::summary::mean_sd(values);
+        let (mean, sd) = mean_sd(values);
         match self {
             Self::Mean => Ok(mean),
-            Self::Sd if values.iter().any(|&x| x != values[0]) => Ok(sd),
+            Self::Sd if values.iter().any(|&x| x != values[0]) => finite_sd(text, sd),
             Self::Sd => Err(err!(
                 InvalidValue,
                 "`{text}` is 0, as every row is {}; leave the constant out",

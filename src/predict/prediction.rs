@@ -10,7 +10,7 @@ use super::{Band, Predictor};
 use crate::engine::Values;
 use crate::error::{Result, err};
 use crate::limits;
-use crate::summary::{Rule, Scratch, check_prob, first_not_finite, mean, mean_sd};
+use crate::summary::{Rule, Scratch, check_prob, finite_sd, first_not_finite, mean, mean_sd};
 
 /// Operations that make a run of rows worth a thread.
 const TASK_WORK: usize = 2_000_000;
@@ -48,9 +48,13 @@ impl Prediction {
     ///
     /// # Errors
     ///
-    /// A draw is invalid.
+    /// A draw is invalid, or an sd overflows.
     pub fn sd(&self) -> Result<Array1<f64>> {
-        self.each_row(|(), _, values| Ok(mean_sd(values).1)).map(Array1::from)
+        let name = &self.predictor.0.name;
+        self.each_row(|(), row, values| {
+            finite_sd(name, mean_sd(values).1).map_err(|error| error.at_index(row))
+        })
+        .map(Array1::from)
     }
 
     /// The mean and the narrowest interval that holds `prob`, at each row.

@@ -17,7 +17,7 @@ pub(crate) mod table;
 pub use convergence::{Convergence, convergence};
 pub use interval::{Interval, hpdi, pi};
 pub(crate) use interval::{Rule, Scratch, check_prob};
-pub(crate) use moments::{extremes, first_not_finite, mean, mean_sd};
+pub(crate) use moments::{extremes, finite_sd, first_not_finite, mean, mean_sd};
 pub use precis::{Precis, Row, Summarize, precis};
 pub(crate) use ranked::Ranked;
 

@@ -2,6 +2,7 @@
 
 use pulp::{Simd, WithSimd};
 
+use crate::error::{Result, err};
 use crate::numeric::dispatch;
 
 /// The mean of one or more values. It is finite if they all are.
@@ -20,6 +21,15 @@ pub(crate) fn mean_sd(values: &[f64]) -> (f64, f64) {
     let scale = unit_scale(values);
     let (mean, sd) = scaled_mean_sd(values, scale);
     (mean / scale, sd / scale)
+}
+
+/// Refuses an `sd` that overflowed, as that of finite values near both ends of the range does.
+pub(crate) fn finite_sd(name: &str, sd: f64) -> Result<f64> {
+    match sd.is_finite() {
+        true => Ok(sd),
+        false => Err(err!(InvalidValue, "the sd of `{name}` is too large to hold; rescale it")
+            .naming([name])),
+    }
 }
 
 /// The index of the first value that is NaN or infinite.

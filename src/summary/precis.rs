@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::convergence::Convergence;
 use super::interval::{Interval, Rule, Scratch, check_prob};
-use super::moments::{extremes, mean_sd, unit_scale};
+use super::moments::{extremes, finite_sd, mean_sd, unit_scale};
 use super::normal_quantile;
 use super::table::{Digits, Table, percent};
 use crate::error::{Error, Result, list};
@@ -37,10 +37,12 @@ pub trait Summarize: super::sealed::Sealed {}
 ///
 /// # Errors
 ///
-/// `prob` is not strictly between 0 and 1.
+/// `prob` is not strictly between 0 and 1, or an sd overflows.
 pub fn precis(source: &impl Summarize, prob: f64) -> Result<Precis> {
     check_prob(prob)?;
-    source.precis(prob)
+    let table = source.precis(prob)?;
+    table.rows.iter().try_for_each(|row| finite_sd(&row.name, row.sd).map(drop))?;
+    Ok(table)
 }
 
 /// The summary of one quantity in a [`Precis`].
