@@ -5,8 +5,12 @@ use super::{Lowering, Points, Source, Sweep};
 use crate::dist::{Domain, Effect, Family};
 use crate::error::{Error, Result, err};
 use crate::expr::number;
-use crate::graph::{Sym, View};
+use crate::graph::{Op, Sym, View};
 use crate::model::{Line, Shape};
+
+/// Curvature goes as one over a scale's square. Past this it underflows, and the data seem to say
+/// nothing.
+const WIDEST_SCALE: f64 = 1e150;
 
 pub(crate) struct Statement<'g, 'a> {
     pub(crate) line: &'a Line,
@@ -103,6 +107,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         if !line.is_outcome() {
             return Ok(());
         }
+        self.check_scale(statement)?;
         let name = &line.name;
         let refuse = |row: usize, value: f64, what: String| {
             let (value, family) = (number(value), family.name());
@@ -133,6 +138,26 @@ impl<'g, 'a> Lowering<'g, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// Refuses an outcome's scale, or a known factor of it, that is too wide to work with.
+    fn check_scale(&mut self, statement: &Statement<'g, 'a>) -> Result<()> {
+        let Some(k) = statement.family.position_of(Effect::Stretch) else { return Ok(()) };
+        let scale = statement.args[k];
+        let factors = match scale.view() {
+            View::Op(Op::Mul, [a, b, _]) if scale.has_param() => [a, b],
+            _ => [scale; 2],
+        };
+        let known = |factor: &Sym<'g>| !factor.has_param() && factor.range().hi > WIDEST_SCALE;
+        let Some(factor) = factors.into_iter().find(known) else { return Ok(()) };
+        let values = self.store.values(factor, statement.rows);
+        let Some(row) = values.iter().position(|&value| value > WIDEST_SCALE) else {
+            return Ok(());
+        };
+        Err(self.at_row(statement, row, |place| {
+            let (value, widest) = (number(values[row]), number(WIDEST_SCALE));
+            err!(InvalidValue, "{place}: a scale of {value} is above {widest}; rescale the outcome")
+        }))
     }
 
     fn first_outside(
