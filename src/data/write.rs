@@ -33,7 +33,8 @@ fn write_rows(
                 value if value.is_nan() => "NA",
                 value => digits.format_finite(value),
             };
-            out.write_all(text.as_bytes())?;
+            // So that a column of counts is read as integers.
+            out.write_all(text.strip_suffix(".0").unwrap_or(text).as_bytes())?;
             out.write_all(if index + 1 < columns.len() { b"," } else { b"\n" })?;
         }
     }

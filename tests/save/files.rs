@@ -111,6 +111,7 @@ fn draws_go_to_a_path_as_json_or_csv() -> Result<()> {
     draws.write_csv(&path)?;
     draws.write_csv(&mut bytes)?;
     assert_eq!(fs::read(&path).unwrap(), bytes);
+    assert!(String::from_utf8(bytes).unwrap().lines().last().unwrap().starts_with("4,25,"));
     assert_eq!(Data::read_csv(&path)?.numbers("a[007]")?, draws.get("a[007]")?);
     Ok(())
 }
