@@ -15,6 +15,9 @@ pub(crate) struct Space {
     /// The coordinates with a finite bound.
     pub(crate) bounded: Vec<usize>,
     pub(crate) ordered: Vec<Vec<usize>>,
+    /// For a coordinate with one bound, the distance from it past which the map turns from
+    /// exponential to straight. It is infinite unless a sampler finds a better one.
+    pub(crate) knees: Vec<f64>,
 }
 
 /// The map at one point.
@@ -32,7 +35,7 @@ impl Space {
         let mut bounds = support.clone();
         ordered.iter().flat_map(|chain| &chain[1..]).for_each(|&at| bounds[at] = Range::POSITIVE);
         let bounded = (0..bounds.len()).filter(|&at| bounds[at] != Range::ALL).collect();
-        Self { support, bounds, bounded, ordered }
+        Self { knees: vec![f64::INFINITY; bounds.len()], support, bounds, bounded, ordered }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -68,8 +71,23 @@ impl Space {
                 let slope = half * near * (1.0 - near / 2.0);
                 (value, slope, (1.0 - near).copysign(-u), slope.ln())
             } else {
-                let step = u.exp();
-                if lo.is_finite() { (lo + step, step, 1.0, u) } else { (hi - step, -step, 1.0, u) }
+                let (step, slope, bend, ln_slope) = match self.knees[at] {
+                    f64::INFINITY => (u.exp(), u.exp(), 1.0, u),
+                    knee => {
+                        let softplus = u.max(0.0) + (-u.abs()).exp().ln_1p();
+                        (
+                            knee * softplus,
+                            knee * (u - softplus).exp(),
+                            (-softplus).exp(),
+                            knee.ln() + u - softplus,
+                        )
+                    }
+                };
+                if lo.is_finite() {
+                    (lo + step, slope, bend, ln_slope)
+                } else {
+                    (hi - step, -slope, bend, ln_slope)
+                }
             };
             (chart.params[at], chart.slope[at], chart.bend[at]) = (value, slope, bend);
             ln_jacobian +=
@@ -97,8 +115,10 @@ impl Space {
                     centred @ -0.5..0.5 => 2.0 * centred.atanh(),
                     _ => (x - lo).ln() - (hi - x).ln(),
                 },
-                (true, false) => (x - lo).ln(),
-                _ => (hi - x).ln(),
+                (lower, _) => match (if lower { x - lo } else { hi - x }, self.knees[at]) {
+                    (step, f64::INFINITY) => step.ln(),
+                    (step, knee) => step / knee + (-(-step / knee).exp_m1()).ln(),
+                },
             };
         }
         position
@@ -144,12 +164,14 @@ impl Space {
         }
         curvature.for_each_mut(|i, j, value| *value = *value * chart.slope[i] * chart.slope[j]);
         for (&at, slot) in self.bounded.iter().filter_map(|at| Some((at, shape.slot(*at, *at)?))) {
-            let bend = chart.bend[at];
-            let (own, extra) = if jacobian {
-                (gradient[at] - bend, (1.0 - bend * bend) / 2.0)
+            let (bend, Range { lo, hi }) = (chart.bend[at], self.bounds[at]);
+            let straightening = if lo.is_finite() && hi.is_finite() {
+                (1.0 - bend * bend) / 2.0
             } else {
-                (gradient[at], 0.0)
+                bend * (1.0 - bend)
             };
+            let (own, extra) =
+                if jacobian { (gradient[at] - bend, straightening) } else { (gradient[at], 0.0) };
             curvature.values[slot] += extra - own * bend;
         }
     }

@@ -129,10 +129,13 @@ impl MovingEnds {
     }
 }
 
-/// Cuts the support of the parameter, if any, of which `arg` is a non-negative multiple.
+/// Cuts the support of the parameter, if any, of which `arg` is a non-negative multiple or root.
 fn cut(mut arg: Sym<'_>, mut domain: Range, support: &mut [Range]) {
     let mut greatest = 1.0;
-    while let View::Op(Op::Mul, [a, b, _]) = arg.view() {
+    while let View::Op(op @ (Op::Mul | Op::Sqrt), [a, b, _]) = arg.view() {
+        if op == Op::Sqrt {
+            return cut(a, Range::POSITIVE, support);
+        }
         let (factor, rest) = if a.has_param() { (b, a) } else { (a, b) };
         if factor.has_param() || factor.range().lo < 0.0 || factor.range().hi == 0.0 {
             return;

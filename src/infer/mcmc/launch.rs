@@ -11,10 +11,13 @@ use crate::engine::{Order, Posterior, Prior, Program, Schema, Space};
 use crate::error::{ErrorKind, Result};
 use crate::graph::Graph;
 use crate::infer::mvn::noise;
-use crate::infer::search::{Point, Programs, Starts, dot, search};
+use crate::infer::search::{End, Goal, Point, Programs, Starts, Surface, climb, dot, search};
 use crate::model::Wanted;
 use crate::numeric::{Arrow, Factor, Shape};
 use crate::random;
+
+/// The greatest misfit of a posterior that counts as close to Gaussian.
+const GAUSSIAN: f64 = 0.25;
 
 pub(super) struct Launch {
     pub(super) program: Program,
@@ -118,22 +121,69 @@ impl Launch {
             poolings: Vec::new(),
             naturals: Vec::new(),
         };
-        if (0..launch.bases.len()).all(|base| launch.is_gaussian(base)) {
+        let mut misfit = launch.misfit();
+        if misfit > GAUSSIAN && launch.bases.len() == 1 {
+            misfit = launch.straighten(misfit, &programs, &posterior.structure.spreads);
+        }
+        if misfit <= GAUSSIAN {
             launch.terrain = Terrain::Gaussian;
         }
         Ok(launch)
     }
 
-    /// Whether the density, at a few draws from an approximation, is about what that says.
-    fn is_gaussian(&self, base: usize) -> bool {
-        const PROBES: usize = 16;
-        let (mut density, mut rng) =
-            (Whitened::new(self, base, true), random::stream(0, "probe", 0));
-        let mut x = vec![0.0; density.len()];
-        let errors = (0..PROBES).map(|_| {
-            noise(&mut rng, &mut x);
-            (density.value(&x) - self.bases[base].value + dot(&x, &x) / 2.0).powi(2)
-        });
-        errors.sum::<f64>() / PROBES as f64 <= 0.25
+    /// Taking the log of a positive slope bends the straight ridge that it makes with an intercept.
+    /// This tries a map for each that is straight where the mass is, and keeps those that help.
+    fn straighten(&mut self, mut misfit: f64, programs: &Programs, spreads: &[bool]) -> f64 {
+        const MOST: usize = 8;
+        let one_sided = |at: &usize| {
+            !spreads[*at] && (self.space.bounds[*at].hi - self.space.bounds[*at].lo).is_infinite()
+        };
+        for at in
+            self.space.bounded.iter().copied().filter(one_sided).take(MOST).collect::<Vec<_>>()
+        {
+            let (mut space, mut chart, base) =
+                (self.space.clone(), self.space.chart(), &self.bases[0]);
+            space.constrain(&base.centre, &mut chart);
+            let mut covariance: Vec<f64> =
+                (0..space.len()).map(|other| f64::from(other == at)).collect();
+            base.factor.solve(&mut covariance);
+            space.knees[at] = chart.slope[at].abs() * covariance[at].sqrt() / 2.0;
+            let goal = Goal { free: None, within: 1e-4, steps: 30, known: &[] };
+            let climbed = climb(
+                &mut Surface::new(programs, &space, true),
+                space.unconstrain(&chart.params),
+                goal,
+            );
+            let Some(climbed) = climbed.filter(|climbed| matches!(climbed.end, End::Peak(_)))
+            else {
+                continue;
+            };
+            let base = Base::at(&climbed.point, self.program.work());
+            let before = (
+                std::mem::replace(&mut self.space, space),
+                std::mem::replace(&mut self.bases[0], base),
+            );
+            match self.misfit() {
+                less if less < misfit => misfit = less,
+                _ => (self.space, self.bases[0]) = before,
+            }
+        }
+        misfit
+    }
+
+    /// The mean squared gap between the log density and its approximations, at a few draws from them.
+    fn misfit(&self) -> f64 {
+        const PROBES: usize = 32;
+        let of_base = |(index, base): (usize, &Base)| {
+            let (mut density, mut rng) =
+                (Whitened::new(self, index, true), random::stream(0, "probe", 0));
+            let mut x = vec![0.0; density.len()];
+            let gaps = (0..PROBES).map(|_| {
+                noise(&mut rng, &mut x);
+                (density.value(&x) - base.value + dot(&x, &x) / 2.0).powi(2)
+            });
+            gaps.sum::<f64>() / PROBES as f64
+        };
+        self.bases.iter().enumerate().map(of_base).fold(0.0, f64::max)
     }
 }
