@@ -1,6 +1,10 @@
 //! Random streams. Each use of a seed gets its own, so that no two share noise.
 
-use rand::SeedableRng;
+use pulp::{Simd, WithSimd};
+use rand::{Rng as _, RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+use crate::numeric::{dispatch, math};
 
 /// The generator behind every draw. Its output is the same on every platform.
 pub(crate) type Rng = rand::rngs::Xoshiro256PlusPlus;
@@ -21,4 +25,41 @@ fn mix(state: u64) -> u64 {
     let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     z ^ (z >> 31)
+}
+
+/// Fills `out` with standard Normal draws, by Box and Muller's transform on whole vectors.
+pub(crate) fn fill_normal(rng: &mut Rng, out: &mut [f64]) {
+    /// A multiple of every vector's width, so that the pairs are the same on every processor.
+    const PAIRS: usize = 64;
+
+    struct Fill<'a>(&'a mut Rng, &'a mut [f64]);
+
+    impl WithSimd for Fill<'_> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) {
+            let mut rng = self.0.clone();
+            let (chunks, rest) = self.1.as_chunks_mut::<{ 2 * PAIRS }>();
+            for chunk in chunks {
+                // Uniform on [1, 2), from 52 random bits.
+                chunk
+                    .iter_mut()
+                    .for_each(|x| *x = f64::from_bits(rng.next_u64() >> 12 | 1f64.to_bits()));
+                let (radii, angles) = chunk.split_at_mut(PAIRS);
+                for (x, y) in
+                    S::as_mut_simd_f64s(radii).0.iter_mut().zip(S::as_mut_simd_f64s(angles).0)
+                {
+                    let ln = math::ln(simd, simd.sub_f64s(simd.splat_f64s(2.0), *x));
+                    let radius = math::sqrt(simd, simd.mul_f64s(simd.splat_f64s(-2.0), ln));
+                    let angle = simd.mul_f64s(simd.splat_f64s(std::f64::consts::TAU), *y);
+                    *x = simd.mul_f64s(radius, math::cos(simd, angle));
+                    *y = simd.mul_f64s(radius, math::sin(simd, angle));
+                }
+            }
+            rest.iter_mut().for_each(|x| *x = rng.sample(StandardNormal));
+            *self.0 = rng;
+        }
+    }
+    dispatch(Fill(rng, out));
 }

@@ -1,6 +1,6 @@
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
-use super::variate;
+use super::family::{Arg, Domain, Edge, Effect, Family, distribution};
 use crate::graph::Sym;
+use crate::random::fill_normal;
 
 distribution! {
     /// The Normal, or Gaussian, distribution: `dnorm(mean, sd)` in formulas.
@@ -23,7 +23,10 @@ pub(crate) static FAMILY: Family = Family {
     edges: [Edge::Open; 2],
     log_density: |x, args| log_density(x, args[0], args[1]),
     typical: Some(|args| (args[0], args[1])),
-    draw: Some(|rng, args, out| each(args, out, |[mean, sd]| mean + sd * variate::normal(rng))),
+    draw: Some(|rng, args, out| {
+        fill_normal(rng, out);
+        out.iter_mut().zip(args[0]).zip(args[1]).for_each(|((z, mean), sd)| *z = mean + sd * *z);
+    }),
 };
 
 pub(super) fn log_density<'g>(x: Sym<'g>, mean: Sym<'g>, sd: Sym<'g>) -> Sym<'g> {

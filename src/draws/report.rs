@@ -70,8 +70,10 @@ impl sealed::Sealed for Draws {
 /// The number of draws, and the book's 89% `precis`.
 impl fmt::Display for Draws {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let chains =
-            self.chains().map(|chains| format!(" from {chains} chains")).unwrap_or_default();
+        let chains = self
+            .chains()
+            .map(|chains| format!(" from {chains} chain{}", if chains == 1 { "" } else { "s" }))
+            .unwrap_or_default();
         write!(f, "{} draws{chains}\n{}", self.count(), self.table(0.89))
     }
 }

@@ -198,6 +198,32 @@ impl Precis {
         Self { show_all: true, ..self }
     }
 
+    /// Keeps only the rows with these `names`, in that order. The name of a vector stands for all
+    /// its entries, and they are all printed.
+    ///
+    /// ```
+    /// use rethinking::prelude::*;
+    ///
+    /// let data = Data::from_columns([("a[1]", [1, 2]), ("a[2]", [3, 4]), ("b", [5, 6])])?;
+    /// assert_eq!(precis(&data, 0.89)?.select(["a"])?.rows().len(), 2);
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// No row or vector has one of the names.
+    pub fn select(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let mut rows = Vec::new();
+        for name in names {
+            let (name, before) = (name.as_ref(), rows.len());
+            rows.extend(self.rows.iter().filter(|row| row.vector() == Some(name)).cloned());
+            if rows.len() == before {
+                rows.push(self.row(name)?.clone());
+            }
+        }
+        Ok(Self { rows, ..self.show_all() })
+    }
+
     /// The rows to print, and a note about the others if there are any.
     pub(crate) fn shown(&self) -> (Vec<&Row>, Option<String>) {
         let mut lengths = FxHashMap::<_, usize>::default();

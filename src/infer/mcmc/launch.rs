@@ -16,8 +16,9 @@ use crate::model::Wanted;
 use crate::numeric::{Arrow, Factor, Shape};
 use crate::random;
 
-/// The greatest misfit of a posterior that counts as close to Gaussian.
-const GAUSSIAN: f64 = 0.25;
+/// The greatest misfits of a posterior that is close to Gaussian, and of one that is merely skewed.
+const GAUSSIAN: f64 = 1.0;
+const SKEWED: f64 = 30.0;
 
 pub(super) struct Launch {
     pub(super) program: Program,
@@ -43,6 +44,8 @@ pub(super) struct Base {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Terrain {
     Gaussian,
+    /// Skewed or heavy-tailed, but about as wide as the approximation says.
+    Skewed,
     Multilevel,
     Unknown,
 }
@@ -83,12 +86,21 @@ impl Launch {
         let bases = match search(&mut posterior, &programs, &starts, true)? {
             Ok(peaks) => peaks.iter().map(|peak| Base::at(&peak.point, program.work())).collect(),
             Err(failure) => {
-                // This density has its Jacobian, so it must fall off everywhere to have finite mass.
+                // With a parameter for every row, the joint density has a spike as the sd vanishes
+                // although the posterior is proper. The sd's marginal density tells them apart.
+                if failure.spike && posterior.structure.spreads.contains(&true) {
+                    let launch =
+                        multilevel::launch(&mut posterior, &programs, &starts, data, order)?;
+                    if !launch.is_collapsed() {
+                        return Ok(launch);
+                    }
+                }
                 let flat = |name: &String| {
                     schema.names.position(name).is_some_and(|at| posterior.structure.flat[at])
                 };
                 let kind = failure.error.kind();
-                if matches!(kind, ErrorKind::NoMaximum)
+                // This density has its Jacobian, so it must fall off everywhere to have finite mass.
+                if kind == ErrorKind::NoMaximum
                     || (kind == ErrorKind::Flat && failure.error.names().iter().all(flat))
                 {
                     let cause = |cause: &str| {
@@ -125,9 +137,11 @@ impl Launch {
         if misfit > GAUSSIAN && launch.bases.len() == 1 {
             misfit = launch.straighten(misfit, &programs, &posterior.structure.spreads);
         }
-        if misfit <= GAUSSIAN {
-            launch.terrain = Terrain::Gaussian;
-        }
+        launch.terrain = match misfit {
+            ..GAUSSIAN => Terrain::Gaussian,
+            ..SKEWED => Terrain::Skewed,
+            _ => Terrain::Unknown,
+        };
         Ok(launch)
     }
 
@@ -171,7 +185,14 @@ impl Launch {
         misfit
     }
 
-    /// The mean squared gap between the log density and its approximations, at a few draws from them.
+    /// Whether the approximation has shrunk to a point, as far as rounding lets it.
+    fn is_collapsed(&self) -> bool {
+        let Base { centre, factor, .. } = &self.bases[0];
+        centre.iter().enumerate().any(|(at, x)| factor.pivot(at) * x.abs().max(1e-40) > 1e13)
+    }
+
+    /// The mean squared gap between the log density and its approximations, at a few points drawn
+    /// half as wide again, to feel the tails.
     fn misfit(&self) -> f64 {
         const PROBES: usize = 32;
         let of_base = |(index, base): (usize, &Base)| {
@@ -180,6 +201,7 @@ impl Launch {
             let mut x = vec![0.0; density.len()];
             let gaps = (0..PROBES).map(|_| {
                 noise(&mut rng, &mut x);
+                x.iter_mut().for_each(|x| *x *= 1.5);
                 (density.value(&x) - base.value + dot(&x, &x) / 2.0).powi(2)
             });
             gaps.sum::<f64>() / PROBES as f64

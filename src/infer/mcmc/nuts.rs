@@ -89,7 +89,8 @@ impl Nuts {
     setters!();
 
     /// Sets the acceptance rate that the step size is tuned for: Stan's `adapt_delta`. Raise it if
-    /// there are divergences. The default is 0.8 where the posterior is close to Gaussian, else 0.9.
+    /// there are divergences. The default is 0.8 where the posterior is close to Gaussian,
+    /// and 0.9 or 0.95 elsewhere.
     pub fn target_accept(mut self, rate: f64) -> Self {
         self.target_accept = Some(rate);
         self
@@ -126,8 +127,8 @@ impl Sampler for Nuts {
     fn warmup(&self, terrain: Terrain, _: usize) -> usize {
         match terrain {
             Terrain::Gaussian => 100,
-            Terrain::Multilevel => 300,
-            Terrain::Unknown => 500,
+            Terrain::Skewed | Terrain::Multilevel => 300,
+            Terrain::Unknown => 1000,
         }
     }
 
@@ -137,17 +138,24 @@ impl Sampler for Nuts {
             maxdepth: self.max_depth.into(),
             ..Default::default()
         };
-        let default = if launch.terrain == Terrain::Gaussian { 0.8 } else { 0.9 };
-        settings.adapt_options.step_size_settings.target_accept =
-            self.target_accept.unwrap_or(default);
-
-        // The coordinates make the posterior nearly a standard Normal, and this integrator follows
-        // that part exactly. A step near half its period would only flip the signs of the draws.
-        if launch.terrain != Terrain::Unknown {
+        let adapt = &mut settings.adapt_options;
+        adapt.step_size_settings.target_accept =
+            self.target_accept.unwrap_or(match launch.terrain {
+                Terrain::Gaussian => 0.8,
+                Terrain::Skewed | Terrain::Multilevel => 0.9,
+                Terrain::Unknown => 0.95,
+            });
+        if launch.terrain == Terrain::Unknown {
+            // Across a curved ridge, gradients make the posterior seem narrow, and trajectories turn at once.
+            adapt.mass_matrix_options.use_grad_based_estimate = false;
+            settings.mindepth = self.max_depth.min(3).into();
+        } else {
+            // The coordinates make the posterior nearly a standard Normal, and this integrator follows
+            // that part exactly. A step near half its period would only flip the signs of the draws.
+            adapt.step_size_settings.adapt_options.dual_average.max_step_size = LONGEST_STEP;
             settings.trajectory_kind = KineticEnergyKind::ExactNormal;
-            settings.adapt_options.step_size_settings.adapt_options.dual_average.max_step_size =
-                LONGEST_STEP;
         }
+
         let mut density = chain.density(launch);
         let sampler =
             settings.new_chain(0, CpuMath::new(Density(chain.density(launch))), &mut chain.rng);
