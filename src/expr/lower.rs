@@ -1,6 +1,7 @@
 //! From an expression to the graph. The arithmetic is here; the caller says what names mean.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use super::print::print;
 use super::{Expr, Func, Names, Token, pop};
@@ -96,20 +97,28 @@ impl Expr {
     /// Each `mean(..)` and `sd(..)` whose value is known, so that its columns need not be read:
     /// by its first token, its last token and its value.
     fn recorded<'g>(&self, leaves: &impl Leaves<'g>) -> BTreeMap<usize, (usize, f64)> {
-        let (mut starts, mut found) = (Vec::new(), BTreeMap::new());
+        let known = |call: RangeInclusive<usize>| {
+            let value = leaves.recorded(&print(&self.tokens[call.clone()], leaves).0)?;
+            Some((*call.start(), (*call.end(), value)))
+        };
+        self.summaries().into_iter().filter_map(known).collect()
+    }
+
+    /// The tokens of each call of `mean` or `sd`, inner calls first.
+    pub(crate) fn summaries(&self) -> Vec<RangeInclusive<usize>> {
+        let (mut starts, mut calls) = (Vec::new(), Vec::new());
+        if !self.tokens.iter().any(|token| matches!(token, Token::Call(Func::Mean | Func::Sd))) {
+            return calls;
+        }
         for (at, token) in self.tokens.iter().enumerate() {
             match token {
                 Token::Call(func) if func.is_binary() => _ = starts.pop(),
-                Token::Call(Func::Mean | Func::Sd) => {
-                    let start = starts[starts.len() - 1];
-                    let value = leaves.recorded(&print(&self.tokens[start..=at], leaves).0);
-                    found.extend(value.map(|value| (start, (at, value))));
-                }
+                Token::Call(Func::Mean | Func::Sd) => calls.push(starts[starts.len() - 1]..=at),
                 Token::Call(_) => {}
                 _ => starts.push(at),
             }
         }
-        found
+        calls
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Line, Shape, Spec};
 use crate::error::{Error, Result, err, list};
-use crate::expr::{Basis, Token};
+use crate::expr::{Basis, Expr, Token};
 use crate::limits;
 
 impl Line {
@@ -67,14 +67,19 @@ impl Spec {
         let outcomes: FxHashMap<_, _> = loose.chain(exact).collect();
         let outcome =
             |name: &str| outcomes.get(name).or_else(|| outcomes.get(&folded(name))).copied();
-        let named = |token: &Token| {
-            token
-                .handle()
-                .map(|handle| handle.line)
-                .into_iter()
-                .chain(token.column().and_then(outcome))
+        let named = |expr: &Expr| {
+            // `mean(y)` is a number that the fitted data fix, whatever becomes of `y`.
+            let mut read = vec![true; expr.tokens.len()];
+            expr.summaries().into_iter().for_each(|call| read[call].fill(false));
+            let lines = expr.tokens.iter().zip(read).flat_map(|(token, read)| {
+                [
+                    token.handle().map(|handle| handle.line),
+                    token.column().filter(|_| read).and_then(outcome),
+                ]
+            });
+            lines.flatten().collect::<Vec<_>>()
         };
-        self.lines.iter().map(|line| line.tokens().flat_map(named).collect()).collect()
+        self.lines.iter().map(|line| line.exprs().iter().flat_map(named).collect()).collect()
     }
 
     /// Forgets each use of an outcome by its own line or a definition behind it. That is data and no
