@@ -1,6 +1,6 @@
 use rand::RngExt;
 
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use crate::graph::Op;
 
 distribution! {
@@ -24,6 +24,7 @@ pub(crate) static FAMILY: Family = Family {
         Some(z) => -((1.0 - 2.0 * x) * z).softplus(),
         None => x.xlogy(args[0]) + (1.0 - x).abs().xlog1my(args[0]),
     },
+    centre: Centre::Mean(|args| args[0]),
     typical: None,
     draw: Some(|rng, args, out| each(args, out, |[prob]| f64::from(rng.random::<f64>() < prob))),
 };

@@ -1,4 +1,4 @@
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::normal::LN_SQRT_2PI;
 use super::variate;
 use crate::graph::{Op, Sym};
@@ -20,6 +20,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Fraction,
     edges: [Edge::Open; 2],
     log_density: |x, args| log_density(x, args[0], args[1], args[0] + args[1]),
+    centre: Centre::Mean(|args| args[0] / (args[0] + args[1])),
     typical: Some(|args| typical(args[0] / (args[0] + args[1]), args[0] + args[1])),
     draw: Some(|rng, args, out| {
         each(args, out, |[a, b]| variate::fraction(variate::beta(rng, a, b)))

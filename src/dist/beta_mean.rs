@@ -1,4 +1,4 @@
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::{beta, variate};
 
 distribution! {
@@ -21,6 +21,7 @@ pub(crate) static FAMILY: Family = Family {
         let (prob, theta) = (args[0], args[1]);
         beta::log_density(x, prob * theta, (1.0 - prob) * theta, theta)
     },
+    centre: Centre::Mean(|args| args[0]),
     typical: Some(|args| beta::typical(args[0], args[1])),
     draw: Some(|rng, args, out| {
         each(args, out, |[prob, theta]| {

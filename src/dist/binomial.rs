@@ -1,4 +1,4 @@
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::{bernoulli, count};
 use crate::graph::{Op, Sym};
 
@@ -19,6 +19,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Count,
     edges: [Edge::Open, Edge::Arg(0)],
     log_density,
+    centre: Centre::Mean(|args| args[0] * args[1]),
     typical: None,
     draw: Some(|rng, args, out| each(args, out, |[size, prob]| count::binomial(rng, size, prob))),
 };

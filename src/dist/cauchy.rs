@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::variate;
 use crate::graph::Sym;
 
@@ -21,6 +21,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Real,
     edges: [Edge::Open; 2],
     log_density: |x, args| log_density(x, args[0], args[1]),
+    centre: Centre::Median(|args| args[0]),
     typical: Some(|args| (args[0], args[1])),
     draw: Some(|rng, args, out| {
         each(args, out, |[location, scale]| location + scale * variate::cauchy(rng))

@@ -1,5 +1,5 @@
 use super::Dist;
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution};
 use crate::expr::{Expr, Token};
 
 distribution! {
@@ -51,6 +51,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Real,
     edges: [Edge::Arg(1), Edge::Arg(2)],
     log_density: |_, args| args[0],
+    centre: Centre::Unknown,
     typical: Some(|_| (0.0, 1.0)),
     draw: None,
 };

@@ -1,7 +1,7 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 
 distribution! {
     /// The exponential distribution: `dexp(rate)` in formulas.
@@ -21,6 +21,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::NonNegative,
     edges: [Edge::Open; 2],
     log_density: |x, args| args[0].ln() - args[0] * x,
+    centre: Centre::Mean(|args| 1.0 / args[0]),
     typical: Some(|args| (1.0 / args[0], 1.0 / args[0])),
     draw: Some(|rng, args, out| each(args, out, |[rate]| rng.sample::<f64, _>(Exp1) / rate)),
 };

@@ -104,6 +104,16 @@ pub(crate) enum Edge {
     ArgCount,
 }
 
+/// The value that a regression figure draws as its line.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only figures read it"))]
+pub(crate) enum Centre {
+    Mean(for<'g> fn(args: &[Sym<'g>]) -> Sym<'g>),
+    /// For a family that may have no mean.
+    Median(for<'g> fn(args: &[Sym<'g>]) -> Sym<'g>),
+    Unknown,
+}
+
 /// Fills `out` with one draw for each position of the argument arrays, which are in their domains.
 /// A draw is NaN where the arguments do not go together, or it is too large for a number.
 pub(crate) type Draw = fn(rng: &mut Rng, args: &[&[f64]], out: &mut [f64]);
@@ -120,6 +130,7 @@ pub(crate) struct Family {
     pub(crate) edges: [Edge; 2],
     /// With all constants. It need only be right inside the support and the arguments' domains.
     pub(crate) log_density: for<'g> fn(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g>,
+    pub(crate) centre: Centre,
     /// A middling value and a rough spread, for starts. Families that are never priors have none.
     pub(crate) typical: Option<Typical>,
     pub(crate) draw: Option<Draw>,
@@ -206,9 +217,13 @@ pub(super) fn each<const N: usize>(
 ) {
     let args: [&[f64]; N] = std::array::from_fn(|k| &args[k][..out.len()]);
     for (at, out) in out.iter_mut().enumerate() {
-        let x = draw(args.map(|arg| arg[at]));
-        *out = if x.is_finite() { x } else { f64::NAN };
+        *out = finite_or_nan(draw(args.map(|arg| arg[at])));
     }
+}
+
+#[inline(always)]
+pub(super) fn finite_or_nan(draw: f64) -> f64 {
+    if draw.is_finite() { draw } else { f64::NAN }
 }
 
 /// Declares the public type for the `FAMILY` of the file, with a `new` that takes these arguments.

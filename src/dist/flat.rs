@@ -1,5 +1,5 @@
 use super::Dist;
-use super::family::{Domain, Edge, Family, distribution};
+use super::family::{Centre, Domain, Edge, Family, distribution};
 
 distribution! {
     /// The improper flat prior: `dflat()` in formulas.
@@ -28,6 +28,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Real,
     edges: [Edge::Open; 2],
     log_density: |x, _| x.constant(0.0),
+    centre: Centre::Unknown,
     typical: Some(|_| (0.0, 1.0)),
     draw: None,
 };

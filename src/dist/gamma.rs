@@ -1,4 +1,4 @@
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::variate;
 use crate::graph::Sym;
 
@@ -19,6 +19,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Positive,
     edges: [Edge::Open; 2],
     log_density: |x, args| log_density(x, args[0], args[1], args[1].ln()),
+    centre: Centre::Mean(|args| args[0] / args[1]),
     typical: Some(|args| (args[0] / args[1], args[0].sqrt() / args[1])),
     draw: Some(|rng, args, out| {
         each(args, out, |[shape, rate]| variate::positive(variate::gamma(rng, shape) / rate))

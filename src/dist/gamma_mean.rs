@@ -1,4 +1,4 @@
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::{gamma, variate};
 
 distribution! {
@@ -21,6 +21,7 @@ pub(crate) static FAMILY: Family = Family {
         let (mu, scale) = (args[0], args[1]);
         gamma::log_density(x, mu / scale, 1.0 / scale, -scale.ln())
     },
+    centre: Centre::Mean(|args| args[0]),
     typical: Some(|args| (args[0], args[0].sqrt() * args[1].sqrt())),
     draw: Some(|rng, args, out| {
         each(args, out, |[mu, scale]| variate::positive(variate::gamma(rng, mu / scale) * scale))

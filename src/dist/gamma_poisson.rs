@@ -1,4 +1,4 @@
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::{count, poisson, variate};
 use crate::graph::Op;
 
@@ -31,6 +31,7 @@ pub(crate) static FAMILY: Family = Family {
         poisson::ln_series_term(x, mean) - (x + phi) * ln_1p_ratio
             + (phi.ln_rising(x) - x * phi.ln())
     },
+    centre: Centre::Mean(|args| args[0]),
     typical: None,
     draw: Some(|rng, args, out| {
         each(args, out, |[mean, phi]| {

@@ -1,6 +1,6 @@
 use std::f64::consts::LN_2;
 
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::{cauchy, variate};
 
 distribution! {
@@ -17,6 +17,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::NonNegative,
     edges: [Edge::Open; 2],
     log_density: |x, args| cauchy::log_density(x, x.constant(0.0), args[0]) + LN_2,
+    centre: Centre::Median(|args| args[0]),
     typical: Some(|args| (args[0], args[0])),
     draw: Some(|rng, args, out| each(args, out, |[scale]| scale * variate::cauchy(rng).abs())),
 };

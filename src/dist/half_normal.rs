@@ -1,6 +1,6 @@
 use std::f64::consts::LN_2;
 
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::{normal, variate};
 
 distribution! {
@@ -17,6 +17,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::NonNegative,
     edges: [Edge::Open; 2],
     log_density: |x, args| normal::log_density(x, x.constant(0.0), args[0]) + LN_2,
+    centre: Centre::Mean(|args| args[0] * std::f64::consts::FRAC_2_PI.sqrt()),
     typical: Some(|args| (0.8 * args[0], 0.6 * args[0])),
     draw: Some(|rng, args, out| each(args, out, |[sd]| sd * variate::normal(rng).abs())),
 };

@@ -1,4 +1,4 @@
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::{normal, variate};
 
 distribution! {
@@ -17,6 +17,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Positive,
     edges: [Edge::Open; 2],
     log_density: |x, args| normal::log_density(x.ln(), args[0], args[1]) - x.ln(),
+    centre: Centre::Mean(|args| (args[0] + args[1].square() / 2.0).exp()),
     typical: Some(|args| (args[0].exp(), args[0].exp() * args[1])),
     draw: Some(|rng, args, out| {
         each(args, out, |[meanlog, sdlog]| {

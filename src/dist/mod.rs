@@ -40,6 +40,8 @@ pub use binomial::Binomial;
 pub use cauchy::Cauchy;
 pub use custom::Custom;
 pub use exponential::Exponential;
+#[cfg(feature = "plot")]
+pub(crate) use family::Centre;
 pub(crate) use family::{Dist, Domain, Effect, Family, all_within};
 pub use flat::Flat;
 pub use gamma::Gamma;

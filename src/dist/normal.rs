@@ -1,4 +1,4 @@
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, finite_or_nan};
 use crate::graph::Sym;
 use crate::random::fill_normal;
 
@@ -22,10 +22,14 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Real,
     edges: [Edge::Open; 2],
     log_density: |x, args| log_density(x, args[0], args[1]),
+    centre: Centre::Mean(|args| args[0]),
     typical: Some(|args| (args[0], args[1])),
     draw: Some(|rng, args, out| {
         fill_normal(rng, out);
-        out.iter_mut().zip(args[0]).zip(args[1]).for_each(|((z, mean), sd)| *z = mean + sd * *z);
+        out.iter_mut()
+            .zip(args[0])
+            .zip(args[1])
+            .for_each(|((z, mean), sd)| *z = finite_or_nan(mean + sd * *z));
     }),
 };
 

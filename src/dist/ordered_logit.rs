@@ -2,7 +2,7 @@ use rand::RngExt;
 use rand::distr::Open01;
 
 use super::Dist;
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution};
 use crate::expr::{Expr, Token, Vector};
 use crate::graph::Sym;
 
@@ -41,6 +41,9 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Count,
     edges: [Edge::At(1.0), Edge::ArgCount],
     log_density,
+    centre: Centre::Mean(|args| {
+        1.0 + args[0].graph().sum(args[1..].iter().map(|&cut| (args[0] - cut).inv_logit()))
+    }),
     typical: None,
     draw: Some(|rng, args, out| {
         for (at, out) in out.iter_mut().enumerate() {

@@ -1,5 +1,5 @@
 use super::count;
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use crate::graph::Sym;
 
 distribution! {
@@ -16,6 +16,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Count,
     edges: [Edge::Open; 2],
     log_density: |x, args| ln_series_term(x, args[0]) - args[0],
+    centre: Centre::Mean(|args| args[0]),
     typical: None,
     draw: Some(|rng, args, out| each(args, out, |[lambda]| count::poisson(rng, lambda))),
 };

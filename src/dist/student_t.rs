@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::variate;
 
 distribution! {
@@ -25,6 +25,7 @@ pub(crate) static FAMILY: Family = Family {
         let height = (0.5 * nu).ln_rising(x.constant(0.5)) - 0.5 * (nu.ln() + PI.ln());
         -0.5 * (nu + 1.0) * (((x - mu) / sigma).square() / nu).ln_1p() + (height - sigma.ln())
     },
+    centre: Centre::Median(|args| args[1]),
     typical: Some(|args| (args[1], args[2])),
     draw: Some(|rng, args, out| {
         each(args, out, |[nu, mu, sigma]| mu + sigma * variate::student(rng, nu))

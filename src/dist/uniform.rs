@@ -1,7 +1,7 @@
 use rand::RngExt;
 use rand::distr::Open01;
 
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 
 distribution! {
     /// The uniform distribution: `dunif(min, max)` in formulas.
@@ -22,6 +22,7 @@ pub(crate) static FAMILY: Family = Family {
         let (min, max) = (args[0], args[1]);
         min.less(max).select(-(max - min).ln(), x.constant(f64::NEG_INFINITY))
     },
+    centre: Centre::Mean(|args| (args[0] + args[1]) / 2.0),
     typical: Some(|args| (args[0] / 2.0 + args[1] / 2.0, (args[1] - args[0]) / 12f64.sqrt())),
     draw: Some(|rng, args, out| {
         each(args, out, |[min, max]| {

@@ -1,6 +1,6 @@
 use rand::RngExt;
 
-use super::family::{Arg, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
 use super::{count, poisson};
 
 distribution! {
@@ -24,6 +24,7 @@ pub(crate) static FAMILY: Family = Family {
         let poisson_zero = (1.0 - p).ln() - lambda;
         x.select(poisson_zero, p.ln().ln_add_exp(poisson_zero)) + poisson::ln_series_term(x, lambda)
     },
+    centre: Centre::Mean(|args| (1.0 - args[0]) * args[1]),
     typical: None,
     draw: Some(|rng, args, out| {
         each(
