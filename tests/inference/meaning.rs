@@ -159,3 +159,40 @@ fn handles_hold_for_every_fit_of_their_model() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_prior_may_be_centred_on_the_mean_of_the_outcome() -> rethinking::Result<()> {
+    let data = Data::from_columns([("y", [1.0, 2.0, 6.0])])?;
+    let fit = map(&Model::parse("y ~ dnorm(a, 1), a ~ dnorm(mean(y), 1)", &data)?, &data)?;
+    assert!((fit.coef("a")? - 3.0).abs() < 1e-9 && (fit.sd("a")? - 0.5).abs() < 1e-9);
+    Ok(())
+}
+
+#[test]
+fn a_square_root_cuts_the_support_of_a_variance() -> rethinking::Result<()> {
+    let none = Data::with_rows(1);
+    let model = Model::parse("y ~ dnorm(0, sqrt(v)), v ~ dnorm(0, 5)", &none)?;
+    assert_eq!(sample_prior(&model, &none, 1000, 1)?.prob_above("v", 0.0)?, 1.0);
+    Ok(())
+}
+
+#[test]
+fn a_mode_at_the_edge_of_a_cliff_stays_on_top_of_it() -> rethinking::Result<()> {
+    let data = Data::from_columns([("count", [0.0]), ("x", [1e18])])?;
+    let model = Model::parse("count ~ dpois(exp(a + b * x)), c(a, b) ~ dcauchy(0, 2)", &data)?;
+    // At a = b = 0 the log likelihood is -1, and the priors are at their highest.
+    assert!(map(&model, &data)?.log_lik() >= -1.0);
+    Ok(())
+}
+
+#[test]
+fn a_parameter_for_every_row_is_proper_but_an_exact_line_is_not() -> rethinking::Result<()> {
+    let data = Data::from_columns([("y", [1, 2, 3, 4, 5]), ("g", [1, 2, 3, 4, 5])])?;
+    let sample = |text| Nuts::new().draws(5000).run(&Model::parse(text, &data)?, &data, 1);
+    // Each y is Normal(0, sqrt(25 + s^2)), which leaves s close to its prior, of mean 1.
+    let post = sample("y ~ dnorm(a[g], s), a[g] ~ dnorm(0, 5), s ~ dexp(1)")?;
+    assert!(post.prob_above("s", 0.69)? > 0.3 && post.prob_above("s", 0.69)? < 0.7);
+    let exact = sample("y ~ dnorm(a + b * g, s), c(a, b) ~ dnorm(0, 5), s ~ dexp(1)");
+    assert_eq!(exact.unwrap_err().kind(), rethinking::ErrorKind::NoMaximum);
+    Ok(())
+}

@@ -146,9 +146,8 @@ impl Sampler for Nuts {
                 Terrain::Unknown => 0.95,
             });
         if launch.terrain == Terrain::Unknown {
-            // Across a curved ridge, gradients make the posterior seem narrow, and trajectories turn at once.
+            // Across a curved ridge, gradients make the posterior seem narrower than it is.
             adapt.mass_matrix_options.use_grad_based_estimate = false;
-            settings.mindepth = self.max_depth.min(3).into();
         } else {
             // The coordinates make the posterior nearly a standard Normal, and this integrator follows
             // that part exactly. A step near half its period would only flip the signs of the draws.

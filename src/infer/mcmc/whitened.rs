@@ -106,3 +106,48 @@ impl<'a> Whitened<'a> {
         self.value(start) > self.base.value - 4.0 * expected - 20.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Data;
+    use crate::engine::{Order, Schema};
+    use crate::model::Model;
+
+    /// Covers the maps that only samplers use: pooling, skew, and the straightened log.
+    #[test]
+    fn the_gradient_is_that_of_the_value() -> crate::Result<()> {
+        let data = Data::from_columns([
+            ("y", [13, 22, 24, 43, 33, 19, 40, 28, 55, 71]),
+            ("x", [11, 15, 36, 48, 74, 80, 92, 130, 175, 2750]),
+            ("g", [1, 1, 1, 2, 2, 2, 3, 3, 4, 4]),
+        ])?;
+        let pooled =
+            "y ~ dnorm(a[g], s), a[g] ~ dnorm(m, tau), m ~ dnorm(30, 20), c(s, tau) ~ dexp(0.1)";
+        let bent =
+            "y ~ dpois(exp(a[g]) * x^b[g] / k), a[g] ~ dnorm(1, 1), b[g] ~ dexp(1), k ~ dexp(1)";
+        for text in [pooled, bent] {
+            let schema = Schema::fit(&Model::parse(text, &data)?, &data)?;
+            let launch = Launch::new(&schema, &data, &[], Order::Gradient)?;
+            let straightened = launch.space.knees.iter().any(|knee| knee.is_finite());
+            assert!(straightened || (launch.poolings.len(), launch.skews.len()) == (1, 2));
+            let mut density = Whitened::new(&launch, 0, false);
+            let (mut x, mut gradient) = (vec![0.0; density.len()], vec![0.0; density.len()]);
+            noise(&mut crate::random::stream(1, text, 0), &mut x);
+            density.gradient(&x, &mut gradient).expect("the density is finite");
+            for (at, slope) in gradient.into_iter().enumerate() {
+                let mut moved = |by: f64| {
+                    let mut x = x.clone();
+                    x[at] += by;
+                    density.value(&x)
+                };
+                let difference = (moved(1e-5) - moved(-1e-5)) / 2e-5;
+                assert!(
+                    (slope - difference).abs() < 1e-6 * (1.0 + slope.abs()),
+                    "{text}: {slope}, {difference}"
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -45,7 +45,14 @@ pub(super) fn diagnose(
                 .enumerate()
                 .all(|(at, scale)| factor.pivot(at).powi(2) > SINGULAR * scale) =>
         {
-            return Ok(Peak { position: point.moved(&step, 1.0), point, factor });
+            // The last step is too short to matter, unless it goes over a cliff.
+            let last = point.moved(&step, 1.0);
+            let safe = surface.value(&last) >= point.value - 1e-3 - 1e-12 * point.value.abs();
+            return Ok(Peak {
+                position: if safe { last } else { point.position.clone() },
+                point,
+                factor,
+            });
         }
         End::Peak(_) => flat(&point, names).unwrap_or_else(|| not_converged(&point, names)),
         end => on_bound(surface, &point, names)
