@@ -1,4 +1,78 @@
-//! Bayesian regression as *Statistical Rethinking* teaches it.
+//! Bayesian regression as *Statistical Rethinking* teaches it, in pure Rust.
+//!
+//! Write a [`Model`], fit it to [`Data`](data::Data) by any method, and get [`Draws`]. Summaries,
+//! predictions, scores and plots all take those.
+//!
+//! | To | Call |
+//! | --- | --- |
+//! | Write a model | [`Model::builder`], [`Model::linear`], [`Model::parse`]; [`dist`] and [`expr`] |
+//! | Fit it | [`map`], [`grid`], [`nuts`], [`metropolis`] |
+//! | Draw | [`sample_mvn`], [`sample_importance`], [`sample_grid`], [`sample_prior`] |
+//! | Summarise | [`summary::precis`], [`summary::hpdi`], [`summary::pi`] |
+//! | Predict | [`link`], [`sim`]; [`Predictor`] for a service |
+//! | Compare | [`waic`], [`psis`], [`compare::compare`] |
+//!
+//! Each method is a function with good defaults, and the type of the same name has its settings.
+//! Bad input is an [`Error`] that names the cause. A doubtful result carries its own
+//! [`warnings`](Draws::warnings). The library never prints.
+//!
+//! # Fit a line, and predict from it
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_columns([
+//!     ("weight", [36.5, 41.3, 44.0, 47.8, 48.5, 53.0, 55.5, 63.0]),
+//!     ("height", [141.0, 149.5, 152.0, 155.0, 158.5, 160.0, 165.5, 170.0]),
+//! ])?;
+//!
+//! let mut m = Model::builder();
+//! let alpha = m.param("alpha", Normal::new(178, 20));
+//! let beta = m.param("beta", LogNormal::new(0, 1));
+//! let sigma = m.param("sigma", Exponential::new(0.2));
+//! let mu = m.define("mu", alpha + beta * col("weight").center());
+//! m.observe("height", Normal::new(mu, sigma));
+//!
+//! let post = nuts(&m.build()?, &data, 42)?;
+//! assert!(hpdi(post.get(beta)?, 0.89)?.lower > 0.0);
+//!
+//! let new = Data::from_columns([("weight", [50.0])])?;
+//! let (mean, person) = (link(&post, mu, &new)?.pi(0.89)?, sim(&post, "height", &new, 42)?.pi(0.89)?);
+//! assert!(person.lower()[0] < mean.lower()[0]);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
+//! # Paste a model from the book, and contrast two groups
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_csv("admit;N;gender\n120;270;male\n55;180;female".as_bytes())?;
+//! let model = Model::parse(
+//!     "alist(
+//!         admit ~ dbinom(N, p),
+//!         logit(p) <- a[gender],
+//!         a[gender] ~ dnorm(0, 1.5)
+//!     )",
+//!     &data,
+//! )?;
+//!
+//! let post = sample_mvn(&map(&model, &data)?, 10_000, 42)?;
+//! let post = post.derive("gap", col("a[male]") - col("a[female]"))?;
+//! assert!(post.prob_above("gap", 0.0)? > 0.99);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `plot` | The module `plot`, which writes SVG and PNG |
+//! | `serde` | `save` and `load` on [`Fit`] and [`Draws`] |
+//! | `openblas` | Factorisations by the system's OpenBLAS |
+//! | `lapack` | Factorisations by a LAPACK that you link |
+//!
+//! The `docs` folder of the repository is the manual, and states the stability policy.
 
 pub mod compare;
 pub mod data;
@@ -46,4 +120,23 @@ pub mod prelude {
         metropolis, nuts, psis, sample_grid, sample_importance, sample_mvn, sample_prior, sim,
         waic,
     };
+}
+
+/// Compiles the code in the README and the manual.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/data.md")]
+    struct Data;
+    #[doc = include_str!("../docs/errors.md")]
+    struct Errors;
+    #[doc = include_str!("../docs/methods.md")]
+    struct Methods;
+    #[cfg(feature = "plot")]
+    #[doc = include_str!("../docs/plots.md")]
+    struct Plots;
+    #[cfg(feature = "serde")]
+    #[doc = include_str!("../docs/saving.md")]
+    struct Saving;
 }
