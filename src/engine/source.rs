@@ -102,7 +102,7 @@ fn levels(schema: &Schema, data: &Data, column: &str, groups: &str, open: bool) 
             let row = factor.codes.iter().position(|&other| other as usize == code).unwrap_or(0);
             let error = err!(
                 UnseenLabel,
-                "column `{column}`, row {}: the group `{label}` is not among the levels of `{groups}`, which are {}; declare it with `levels`, or predict with `new_groups`",
+                "column `{column}`, row {}: the group `{label}` is not among the levels of `{groups}`, which are {}; check the index, declare the group with `levels`, or predict with `new_groups`",
                 row + 1,
                 list(&known.all)
             );

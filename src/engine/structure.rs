@@ -13,6 +13,8 @@ use crate::model::{Line, Shape};
 pub(crate) struct Structure {
     /// For each parameter, whether all it does to the outcomes is to set their spread.
     pub(crate) spreads: Vec<bool>,
+    /// The scalar parameters that act on a column inside a curved function, as a period does.
+    pub(crate) nonlinear: Vec<usize>,
     /// The parameters that are estimated scales of other parameters.
     pub(crate) scales: Vec<usize>,
     /// Whether the log density is provably concave while the spreads and scales are held fixed.
@@ -33,6 +35,8 @@ pub(crate) struct Pooled {
     pub(crate) shift: Option<usize>,
     pub(crate) fixed_shift: f64,
     pub(crate) stretch: usize,
+    /// If the model has `z * stretch`, and the block is the `z`: the fixed scale of their prior.
+    pub(crate) own_scale: Option<f64>,
 }
 
 impl Pooled {
@@ -52,6 +56,38 @@ impl Pooled {
             shift: plain(shift),
             fixed_shift: shift.as_const().unwrap_or(0.0),
             stretch,
+            own_scale: None,
+        })
+    }
+
+    /// The block of a prior that is centred on 0, if the model multiplies it by one positive parameter.
+    fn of_product(
+        schema: &Schema,
+        prior: &Statement<'_, '_>,
+        products: &[[Sym<'_>; 2]],
+        taken: &[bool],
+    ) -> Option<Self> {
+        let (span, support) = (schema.span(prior.line), &schema.frozen.support);
+        let mut scales = products
+            .iter()
+            .filter(|[effect, _]| effect.params().contains(&span.start))
+            .map(|[_, scale]| *scale);
+        let scale =
+            scales.next().filter(|&first| !first.varies() && scales.all(|other| other == first))?;
+        let (stretch, own_scale) = (
+            scale.as_params()?.start,
+            prior.args[prior.family.position_of(Effect::Stretch)?].as_const()?,
+        );
+        let free = span.clone().all(|at| {
+            support[at] == Range::ALL
+                && !schema.frozen.ordered.iter().any(|chain| chain.contains(&at))
+        });
+        (free && !taken[stretch] && support[stretch].lo >= 0.0).then_some(Self {
+            span,
+            shift: None,
+            fixed_shift: 0.0,
+            stretch,
+            own_scale: Some(own_scale),
         })
     }
 }
@@ -99,10 +135,13 @@ impl Structure {
             flat[span].fill(family.is(&flat::FAMILY));
         }
         if centred.contains(&true) {
-            statements
-                .iter()
-                .flat_map(|statement| &statement.args)
-                .for_each(|&arg| multipliers(arg, &centred, &mut scales));
+            let args = statements.iter().flat_map(|statement| &statement.args);
+            let products: Vec<_> = args.flat_map(|&arg| multipliers(arg, &centred)).collect();
+            scales.extend(products.iter().flat_map(|[_, scale]| scale.params()));
+            let standard = priors.iter().filter(|prior| centred[schema.span(prior.line).start]);
+            pooled.extend(
+                standard.filter_map(|prior| Pooled::of_product(schema, prior, &products, &taken)),
+            );
         }
         scales.sort_unstable();
         scales.dedup();
@@ -111,6 +150,7 @@ impl Structure {
         scales.iter().for_each(|&at| free[at] = false);
         Self {
             concave: densities.iter().all(|density| density.is_concave(&free)),
+            nonlinear: nonlinear(&outcomes),
             spreads,
             scales,
             pooled,
@@ -118,6 +158,26 @@ impl Structure {
             flat,
         }
     }
+}
+
+fn nonlinear(outcomes: &[&Statement<'_, '_>]) -> Vec<usize> {
+    /// Past this many, a scan of each costs more than it is likely to find.
+    const MOST: usize = 12;
+    let mut found = Vec::new();
+    for &arg in outcomes.iter().flat_map(|outcome| &outcome.args) {
+        let unlinked = arg.inside(Op::Exp).or(arg.inside(Op::InvLogit)).unwrap_or(arg);
+        let is_curved =
+            |node: Sym<'_>| !matches!(node.view(), View::Op(Op::Add | Op::Sub | Op::Mul, _));
+        let outermost = arg.graph().walk(&[unlinked], |node| node.has_column() && !is_curved(node));
+        let curved: Vec<_> =
+            outermost.into_iter().filter(|&node| node.has_column() && is_curved(node)).collect();
+        let inside =
+            arg.graph().walk(&curved, Sym::has_param).into_iter().filter(|node| !node.varies());
+        found.extend(inside.filter_map(Sym::as_params).flatten());
+    }
+    found.sort_unstable();
+    found.dedup();
+    if found.len() <= MOST { found } else { Vec::new() }
 }
 
 fn is_spread(family: &Family, position: usize) -> bool {
@@ -141,8 +201,9 @@ fn can_stretch(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
             || schema.spec().lines.iter().flat_map(Line::tokens).all(by_own_column))
 }
 
-/// Adds the parameters in each `scale` of `z[g] * scale`, where `z` has a `centred` prior.
-fn multipliers(arg: Sym<'_>, centred: &[bool], scales: &mut Vec<usize>) {
+/// The two factors of each `z[g] * scale`, where `z` has a `centred` prior.
+fn multipliers<'g>(arg: Sym<'g>, centred: &[bool]) -> Vec<[Sym<'g>; 2]> {
+    let mut products = Vec::new();
     // The nodes that are linear in centred effects, with no other parameter.
     let mut effects = FxHashSet::default();
     for node in arg.graph().walk(&[arg], Sym::has_param) {
@@ -156,7 +217,7 @@ fn multipliers(arg: Sym<'_>, centred: &[bool], scales: &mut Vec<usize>) {
                     && is_scale
                     && effect.params().len() > 1
                 {
-                    scales.extend(factor.params());
+                    products.push([effect, factor]);
                 }
                 effects.contains(&effect) && !factor.has_param()
             }),
@@ -164,4 +225,5 @@ fn multipliers(arg: Sym<'_>, centred: &[bool], scales: &mut Vec<usize>) {
         };
         effects.extend(is_effect.then_some(node));
     }
+    products
 }

@@ -140,3 +140,32 @@ fn data_at_odds_with_a_prior_give_the_higher_of_two_modes() -> Result<()> {
     assert!(sides.contains(&true) && sides.contains(&false));
     Ok(())
 }
+
+/// The exact signal with a little simulated noise, at 200 values of `x` from `from` to `to`.
+fn curve(from: f64, to: f64, signal: impl Fn(f64) -> f64) -> rethinking::Result<Data> {
+    let x = Uniform::new(from, to).sample(200, 1)?;
+    let y = x.mapv(signal) + Normal::new(0, 0.3).sample(200, 2)?;
+    Data::from_columns([("x", x), ("y", y)])
+}
+
+#[test]
+fn a_change_point_far_from_its_vague_prior_is_found() -> rethinking::Result<()> {
+    let data = curve(1900.0, 1980.0, |x| 10.0 - 3.0 / (1.0 + (1930.0 - x).exp()))?;
+    for prior in ["dnorm(0, 1000)", "dflat()", "dunif(0, 3000)"] {
+        let text = format!(
+            "y ~ dnorm(a + b * inv_logit(x - k), s), c(a, b) ~ dnorm(0, 100), k ~ {prior}, s ~ dexp(1)"
+        );
+        let fit = map(&Model::parse(&text, &data)?, &data)?;
+        assert!((fit.coef("k")? - 1930.0).abs() < 1.0, "{fit}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_period_of_many_cycles_is_found() -> rethinking::Result<()> {
+    let data = curve(0.0, 1000.0, |x| 1.5 * (std::f64::consts::TAU * x / 7.0).sin())?;
+    let text = "y ~ dnorm(b * sin(2 * pi * x / P) + d * cos(2 * pi * x / P), s), c(b, d) ~ dnorm(0, 5), P ~ dnorm(10, 5), s ~ dexp(1)";
+    let fit = map(&Model::parse(text, &data)?, &data)?;
+    assert!((fit.coef("P")? - 7.0).abs() < 0.01, "{fit}");
+    Ok(())
+}

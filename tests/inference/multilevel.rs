@@ -117,7 +117,7 @@ fn eight_schools_match_quadrature_in_either_spelling() -> Result<()> {
     ] {
         let model = parse(&format!("{effects}, mu ~ dnorm(0, 5), tau ~ dhalfnorm(5)"), &data);
         let post = LONG_NUTS(&model, &data, 1)?.derive("first", value)?;
-        assert!(post.converged(), "{post}");
+        assert!(post.is_converged(), "{post}");
         assert_chain_moments(&post, "tau", tau, (tau_squared - tau * tau).sqrt());
         assert_chain_moments(&post, "first", first, (first_squared - first * first).sqrt());
     }
@@ -149,5 +149,24 @@ fn each_new_label_is_one_draw_from_the_group_prior() -> Result<()> {
     let y = Sim::new().new_groups().prepare(&draws, "y", 1)?.predict(&new)?;
     assert_moments(y.difference(1, 2)?.view(), 0.0, 2f64.sqrt());
     assert_moments((y.row(1)? - mu.row(1)?).view(), 0.0, 1.0);
+    Ok(())
+}
+
+#[test]
+fn well_measured_groups_give_one_posterior_however_they_are_written() -> rethinking::Result<()> {
+    let groups: Vec<usize> = (0..1000).map(|row| row % 5).collect();
+    let noise = Normal::new(0, 1).sample(1000, 1)?;
+    let y = groups.iter().zip(noise).map(|(&g, noise)| [-1.5, 0.3, 0.9, 2.0, -0.4][g] + noise);
+    let data = Data::from_columns([("y", y.collect::<Vec<f64>>())])?.with_column("g", groups)?;
+    let tau = |effects: &str| {
+        let text = format!("{effects}, m ~ dnorm(0, 5), tau ~ dexp(1)");
+        let post = Nuts::new().draws(4000).run(&Model::parse(&text, &data)?, &data, 1)?;
+        assert!(post.is_converged(), "{post}");
+        let error = post.convergence("tau")?.and_then(|each| each.mcse_mean());
+        rethinking::Result::<_>::Ok((post.get("tau")?.mean().unwrap(), error.unwrap()))
+    };
+    let (centred, error) = tau("y ~ dnorm(a[g], 1), a[g] ~ dnorm(m, tau)")?;
+    let (product, other) = tau("y ~ dnorm(m + z[g] * tau, 1), z[g] ~ dnorm(0, 1)")?;
+    assert!((centred - product).abs() < 5.0 * error.hypot(other) && other < 0.012);
     Ok(())
 }

@@ -29,7 +29,7 @@ const MOST_ADAPTED: usize = 50;
 ///
 /// let data = Data::from_columns([("W", [6]), ("N", [9])])?;
 /// let post = metropolis(&Model::parse("W ~ dbinom(N, p), p ~ dunif(0, 1)", &data)?, &data, 42)?;
-/// assert!(post.converged());
+/// assert!(post.is_converged());
 /// assert!((post.get("p")?.mean().unwrap() - 7.0 / 11.0).abs() < 0.01);
 /// # Ok::<(), rethinking::Error>(())
 /// ```
@@ -37,7 +37,7 @@ const MOST_ADAPTED: usize = 50;
 /// # Errors
 ///
 /// Data that the model cannot use, or a posterior that is plainly improper. A run that did not
-/// converge is no error: see [`Draws::converged`].
+/// converge is no error: see [`Draws::is_converged`].
 pub fn metropolis(model: &Model, data: &Data, seed: u64) -> Result<Draws> {
     Metropolis::new().run(model, data, seed)
 }

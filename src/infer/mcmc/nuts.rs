@@ -43,7 +43,7 @@ const LONGEST_STEP: f64 = 2.1;
 ///     &data,
 /// )?;
 /// let post = nuts(&model, &data, 42)?;
-/// assert!(post.converged());
+/// assert!(post.is_converged());
 /// println!("{}", precis(&post, 0.89)?);
 /// # Ok::<(), rethinking::Error>(())
 /// ```
@@ -51,7 +51,7 @@ const LONGEST_STEP: f64 = 2.1;
 /// # Errors
 ///
 /// Data that the model cannot use, or a posterior that is plainly improper. A run that did not
-/// converge is no error: see [`Draws::converged`].
+/// converge is no error: see [`Draws::is_converged`].
 pub fn nuts(model: &Model, data: &Data, seed: u64) -> Result<Draws> {
     Nuts::new().run(model, data, seed)
 }

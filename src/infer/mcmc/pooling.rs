@@ -6,6 +6,8 @@
 //! map here carries it to the same z-score under the current `s`. With no data this is the
 //! non-centred form, and with much data the centred one. It is a change of variables with its
 //! Jacobian, so the approximation affects only the speed.
+//!
+//! Where the model is written `z * s`, the same map is applied to that product.
 
 use crate::engine::Pooled;
 use crate::infer::search::Point;
@@ -14,6 +16,8 @@ use crate::infer::search::Point;
 pub(super) struct Pooling {
     block: Pooled,
     levels: Vec<Level>,
+    /// The effect that one unit of a parameter stands for, at the mode of the scale.
+    unit: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -29,32 +33,47 @@ struct Level {
     slopes: [f64; 4],
 }
 
+impl Pooled {
+    /// The effect that one unit of a parameter stands for, and the scale of the effects.
+    fn units(&self, params: &[f64]) -> (f64, f64) {
+        let stretch = params[self.stretch];
+        self.own_scale.map_or((1.0, stretch), |own| (stretch, own * stretch))
+    }
+}
+
 impl Pooling {
     /// The map at the mode `params`, where `data` is the likelihood alone.
     pub(super) fn new(block: Pooled, params: &[f64], data: &Point) -> Self {
+        let (unit, sd) = block.units(params);
         let level = |at: usize| {
-            let precision = data.curvature.get(at, at).max(0.0);
-            let tightness = params[block.stretch].powi(-2) + precision;
-            let pull = precision * params[at] + data.gradient[at];
+            let precision = data.curvature.get(at, at).max(0.0) / (unit * unit);
+            let tightness = sd.powi(-2) + precision;
+            let pull = precision * params[at] * unit + data.gradient[at] / unit;
             Level { precision, pull, variance: 1.0 / tightness, tightness, slopes: [0.0; 4] }
         };
-        Self { levels: block.span.clone().map(level).collect(), block }
+        Self { levels: block.span.clone().map(level).collect(), block, unit }
     }
 
     /// Moves the effects in `params`, and returns the log Jacobian.
     pub(super) fn apply(&mut self, params: &mut [f64]) -> f64 {
-        let (m, s2) = (
+        let (m, (unit, sd)) = (
             self.block.shift.map_or(self.block.fixed_shift, |at| params[at]),
-            params[self.block.stretch].powi(2),
+            self.block.units(params),
         );
-        for (effect, level) in params[self.block.span.clone()].iter_mut().zip(&mut self.levels) {
+        let (s2, per_unit, multiplied) =
+            (sd * sd, 1.0 / unit, f64::from(self.block.own_scale.is_some()));
+        for (param, level) in params[self.block.span.clone()].iter_mut().zip(&mut self.levels) {
             let share = 1.0 / (1.0 + s2 * level.precision);
             let (variance, pull) = (s2 * share, level.pull - level.precision * m);
             let ratio = (variance * level.tightness).sqrt();
-            let deviation = ratio * (*effect - m - level.variance * pull);
-            *effect = m + variance * pull + deviation;
-            let in_shift = share - ratio * (1.0 - level.variance * level.precision);
-            level.slopes = [ratio, in_shift, share * (2.0 * variance * pull + deviation), share];
+            let deviation = ratio * (*param * self.unit - m - level.variance * pull);
+            *param = (m + variance * pull + deviation) * per_unit;
+            level.slopes = [
+                ratio * self.unit * per_unit,
+                share - ratio * (1.0 - level.variance * level.precision),
+                share * (2.0 * variance * pull + deviation) * per_unit - multiplied * *param,
+                share - multiplied,
+            ];
         }
         // A product of a few ratios cannot overflow anywhere that a chain goes, and saves their logs.
         self.levels

@@ -126,7 +126,8 @@ mod tests {
             "y ~ dnorm(a[g], s), a[g] ~ dnorm(m, tau), m ~ dnorm(30, 20), c(s, tau) ~ dexp(0.1)";
         let bent =
             "y ~ dpois(exp(a[g]) * x^b[g] / k), a[g] ~ dnorm(1, 1), b[g] ~ dexp(1), k ~ dexp(1)";
-        for text in [pooled, bent] {
+        let product = "y ~ dnorm(m + z[g] * tau, s), z[g] ~ dnorm(0, 2), m ~ dnorm(30, 20), c(s, tau) ~ dexp(0.1)";
+        for text in [pooled, product, bent] {
             let schema = Schema::fit(&Model::parse(text, &data)?, &data)?;
             let launch = Launch::new(&schema, &data, &[], Order::Gradient)?;
             let straightened = launch.space.knees.iter().any(|knee| knee.is_finite());

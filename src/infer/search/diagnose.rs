@@ -157,7 +157,7 @@ fn runs_off(
     };
     let error = err!(
         NoMaximum,
-        "the posterior has no maximum: it keeps rising as {} run(s) off to infinity, as when a predictor separates the outcomes; use proper, more informative priors",
+        "the posterior has no maximum: it keeps rising toward infinity along {}, because the data set no limit there, as when a predictor separates the outcomes; use proper, more informative priors",
         list(&names)
     );
     Some(error.naming(names))
@@ -195,7 +195,7 @@ fn not_converged(point: &Point, names: &Names) -> Error {
     let names = names.pick(leading(&uphill, &scales));
     let error = err!(
         NotConverged,
-        "the search for the mode did not converge, mainly in {}; give starts with `Map::start`, check that the density is smooth there, or use `nuts`",
+        "the search for the mode did not converge, mainly in {}; if a probability or a rate is a plain sum, keep it in range with a link such as `logit(p) <-`; otherwise give starts with `Map::start`, or use `nuts`",
         list(&names)
     );
     error.naming(names)

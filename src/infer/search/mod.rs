@@ -2,6 +2,7 @@
 
 mod diagnose;
 mod newton;
+mod scan;
 mod starts;
 mod surface;
 
@@ -149,6 +150,19 @@ impl Search<'_> {
                 if k % 2 == 0 { start } else { self.rough(start, &locations, Weights::POSTERIOR) };
             self.finish(start, 100);
         }
+        if !settled {
+            self.scan(starts);
+        }
+    }
+
+    /// The highest point at which a climb has ended.
+    fn highest(&self) -> Option<&Point> {
+        let failure = self.failure.iter().map(|failure| &failure.point);
+        self.peaks
+            .iter()
+            .map(|peak| &peak.point)
+            .chain(failure)
+            .max_by(|a, b| a.value.total_cmp(&b.value))
     }
 
     /// `start` after a few steps in the `free` coordinates alone.
@@ -171,12 +185,7 @@ impl Search<'_> {
         let most = (CLIMB_WORK / self.surface.work()).clamp(100, 3000);
         let goal = Goal { free: None, within: 0.0, steps: steps.min(most), known: &self.peaks };
         let mut climbed = climb(&mut self.surface, start, goal);
-        let highest = self
-            .peaks
-            .iter()
-            .map(|peak| &peak.point)
-            .chain(self.failure.iter().map(|failure| &failure.point));
-        let highest = highest.fold(f64::NEG_INFINITY, |highest, point| highest.max(point.value));
+        let highest = self.highest().map_or(f64::NEG_INFINITY, |point| point.value);
         if let Some(unfinished) = climbed.take_if(|climb| {
             matches!(climb.end, End::OutOfSteps) && steps < most && climb.point.value > highest
         }) {

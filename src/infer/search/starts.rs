@@ -9,6 +9,7 @@ use crate::expr::number;
 use crate::graph::Range;
 use crate::model::Wanted;
 use crate::random::{self, Rng};
+use crate::summary::extremes;
 
 pub(crate) struct Starts {
     priors: Vec<Prior>,
@@ -65,6 +66,35 @@ impl Starts {
             };
             self.given[at].filter(|_| keep).unwrap_or(value)
         })
+    }
+
+    /// About `count` values for one parameter, now at `current`: across the data's columns, as a
+    /// change point might be; across its prior; and from a tenth of it to ten times.
+    pub(super) fn along(&self, at: usize, current: f64, count: usize) -> Vec<f64> {
+        let mut prior = (0.0, 1.0);
+        self.build(|other, centre, spread| {
+            if other == at {
+                prior = (centre, spread);
+            }
+            centre
+        });
+        let shares = |count: usize| (0..count).map(move |k| (k as f64 + 0.5) / count as f64);
+        let ranges = self
+            .columns
+            .iter()
+            .filter(|column| !column.is_empty())
+            .take(4)
+            .map(|column| extremes(column));
+        let in_data = ranges.flat_map(|(lo, hi)| {
+            shares((count / 2).min(100)).map(move |share| lo + (hi - lo) * share)
+        });
+        let in_prior = shares(count / 2).map(|share| prior.0 + 6.0 * prior.1 * (share - 0.5));
+        let in_size = shares(count / 2).map(|share| current * 100f64.powf(share - 0.5));
+        in_data
+            .chain(in_prior)
+            .chain(in_size)
+            .filter(|&value| self.space.support[at].surrounds(value))
+            .collect()
     }
 
     /// A value from the data, or its reciprocal, as a location or a rate might be.
