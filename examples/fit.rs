@@ -171,7 +171,7 @@ fn run(options: &Options) -> Outcome<String> {
             )
         }
         Fitted::Chains(draws) => {
-            report["converged"] = json!(draws.converged());
+            report["converged"] = json!(draws.is_converged());
             if draws.acceptance_rate().is_none() {
                 report["divergences"] = json!(draws.divergences());
             }

@@ -83,7 +83,7 @@ fn constant_cv(rows: usize) -> Result<Draws> {
 #[test]
 fn constant_cv_recovers_the_truth() -> Result<()> {
     let post = constant_cv(1000)?;
-    assert!(post.converged());
+    assert!(post.is_converged());
     let table = precis(&post, 0.89)?;
     // y / x is Normal(beta, cv), whose mean and sd have these standard errors.
     for (name, truth, se) in

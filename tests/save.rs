@@ -71,7 +71,7 @@ fn assert_same(draws: &Draws, loaded: &Draws) {
     assert_eq!((loaded.model(), loaded.to_string()), (draws.model(), draws.to_string()));
     let figures = |d: &Draws| {
         let chains = (d.chains(), d.divergences(), d.tree_depth(), d.acceptance_rate());
-        (d.warnings(), d.converged(), d.redrawn(), chains)
+        (d.warnings(), d.is_converged(), d.redrawn(), chains)
     };
     assert_eq!(figures(loaded), figures(draws));
     assert_eq!(predictions(loaded).unwrap(), predictions(draws).unwrap());

@@ -62,10 +62,10 @@ pub fn compare<'a>(
         let difference = Estimate::of_sum(pairs.map(|(best, own)| 2.0 * (best - own)));
         // Rounding may leave a difference just below zero, and at a huge scale its exp would overflow.
         let weight = (-0.5 * difference.value.max(0.0)).exp();
-        Entry { name, deviance: score.deviance(), difference, penalty: score.penalty(), weight }
+        Standing { name, deviance: score.deviance(), difference, penalty: score.penalty(), weight }
     };
     let mut entries: Vec<_> = scores.into_iter().map(entry).collect();
-    let total: f64 = entries.iter().map(Entry::weight).sum();
+    let total: f64 = entries.iter().map(Standing::weight).sum();
     entries.iter_mut().for_each(|entry| entry.weight /= total);
     Ok(Comparison { criterion: best.criterion(), entries, notes })
 }
@@ -114,7 +114,7 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
 
 /// One model's line in a [`Comparison`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct Standing {
     name: String,
     deviance: Estimate,
     difference: Estimate,
@@ -122,7 +122,7 @@ pub struct Entry {
     weight: f64,
 }
 
-impl Entry {
+impl Standing {
     /// The name that the model was given.
     pub fn name(&self) -> &str {
         &self.name
@@ -153,7 +153,7 @@ impl Entry {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
     criterion: Criterion,
-    entries: Vec<Entry>,
+    entries: Vec<Standing>,
     notes: Vec<String>,
 }
 
@@ -164,12 +164,12 @@ impl Comparison {
     }
 
     /// Every model, best first.
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[Standing] {
         &self.entries
     }
 
     /// The model with the lowest deviance.
-    pub fn best(&self) -> &Entry {
+    pub fn best(&self) -> &Standing {
         &self.entries[0]
     }
 
@@ -178,9 +178,13 @@ impl Comparison {
     /// # Errors
     ///
     /// No model has that name.
-    pub fn entry(&self, name: &str) -> Result<&Entry> {
+    pub fn entry(&self, name: &str) -> Result<&Standing> {
         let unknown = || {
-            Error::unknown("model", name, &self.entries.iter().map(Entry::name).collect::<Vec<_>>())
+            Error::unknown(
+                "model",
+                name,
+                &self.entries.iter().map(Standing::name).collect::<Vec<_>>(),
+            )
         };
         self.entries.iter().find(|entry| entry.name == name).ok_or_else(unknown)
     }
@@ -193,14 +197,14 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let column = |pick: fn(&Entry) -> f64| {
+        let column = |pick: fn(&Standing) -> f64| {
             self.entries.iter().map(move |entry| Digits::default().format(pick(entry)))
         };
-        let weight = |entry: &Entry| {
+        let weight = |entry: &Standing| {
             if entry.weight < 0.005 { "<0.01".to_owned() } else { format!("{:.2}", entry.weight) }
         };
         Table::default()
-            .text("", self.entries.iter().map(Entry::name))
+            .text("", self.entries.iter().map(Standing::name))
             .numbers(&self.criterion.to_string(), column(|entry| entry.deviance.value))
             .numbers("se", column(|entry| entry.deviance.se))
             .numbers("diff", column(|entry| entry.difference.value))

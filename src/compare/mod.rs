@@ -9,7 +9,7 @@ pub(crate) mod pareto;
 mod point;
 mod score;
 
-pub use comparison::{Comparison, Entry, compare};
+pub use comparison::{Comparison, Standing, compare};
 pub use point::Criterion;
 pub(crate) use point::Scorer;
 pub(crate) use score::Outcome;

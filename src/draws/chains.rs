@@ -88,7 +88,7 @@ impl Draws {
     /// Whether the chains can be trusted: every parameter [has converged](Convergence::is_converged)
     /// and has moved, at most 0.5% of the draws diverged, and each mode that was found had a chain.
     /// It is true of independent draws, which may still have [`warnings`](Self::warnings).
-    pub fn converged(&self) -> bool {
+    pub fn is_converged(&self) -> bool {
         self.faults().is_empty()
     }
 

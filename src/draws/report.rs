@@ -29,12 +29,9 @@ impl Draws {
             Origin::Noted { warnings, .. } => warnings.clone(),
             Origin::Chains(run) => self.chain_warnings(run),
             Origin::Gaussian { fit, redrawn } => {
-                let poor = Some(fit.approximation())
-                    .filter(|check| !check.is_reliable())
-                    .map(|check| check.to_string());
                 let share = percent((redrawn * 1000.0).round() / 1000.0);
                 let outside = (*redrawn >= NOTABLE).then(|| format!("{share} of the Gaussian's draws were outside the support, and were drawn again."));
-                [poor, fit.rival_note(), outside].into_iter().flatten().collect()
+                fit.warnings().into_iter().chain(outside).collect()
             }
         }
     }

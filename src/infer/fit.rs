@@ -181,6 +181,12 @@ impl Fit {
         &self.0.rivals
     }
 
+    /// Every reason to doubt this fit, in plain words: a poor approximation, or other modes.
+    pub fn warnings(&self) -> Vec<String> {
+        let poor = Some(self.approximation()).filter(|check| !check.is_reliable());
+        poor.map(|check| check.to_string()).into_iter().chain(self.rival_note()).collect()
+    }
+
     /// How well the Gaussian matches the posterior. It is worked out when first asked for.
     pub fn approximation(&self) -> Approximation {
         match &self.0.facts {

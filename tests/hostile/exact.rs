@@ -58,7 +58,7 @@ fn normal_slope(seed: u64) -> bool {
         samples.push(("importance", sample_importance(fit, 2000, seed)));
     }
     for (method, draws) in samples {
-        let Some(draws) = draws.ok().filter(Draws::converged) else { continue };
+        let Some(draws) = draws.ok().filter(Draws::is_converged) else { continue };
         // Chains that converge have 400 effective draws, so this is 6 standard errors.
         let table = precis(&draws, 0.89).unwrap();
         close(table.rows()[0].mean() / per_b, mean, 0.3 * sd, &what(method));

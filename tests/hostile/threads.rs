@@ -20,7 +20,7 @@ shareable! {
     Metropolis, Nuts, rethinking::Progress, Draws, Link, Sim, rethinking::Predictor,
     rethinking::Prediction, rethinking::Band, rethinking::LogLik, rethinking::Error,
     rethinking::ErrorKind, summary::Convergence, summary::Interval, summary::Precis, summary::Row,
-    compare::Comparison, compare::Criterion, compare::Entry, compare::Estimate, compare::Score,
+    compare::Comparison, compare::Criterion, compare::Standing, compare::Estimate, compare::Score,
     Bernoulli, Beta, BetaBinomial, BetaMean, Binomial, Cauchy, Custom, Exponential, Flat, Gamma,
     GammaMean, GammaPoisson, HalfCauchy, HalfNormal, LogNormal, Normal, OrderedLogit, Poisson,
     StudentT, Uniform, ZeroInflatedPoisson,

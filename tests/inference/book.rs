@@ -134,3 +134,12 @@ fn measurement_error_is_a_parameter_for_each_row() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_cylinder_models_exp_link_is_a_log() -> rethinking::Result<()> {
+    let data = Data::from_columns([("w", [1.0, 2.0])])?;
+    let model =
+        |mean: &str| Model::parse(&format!("w ~ dlnorm(mu, 1), {mean}, k ~ dexp(1)"), &data);
+    assert_eq!(model("exp(mu) <- 3 * k")?, model("mu <- log(3 * k)")?);
+    Ok(())
+}

@@ -22,7 +22,7 @@ fn bounded_posteriors_match_their_closed_forms() -> Result<()> {
     for sample in [LONG_NUTS, metropolis] {
         for ((model, data), name, mean, variance) in &cases {
             let post = sample(model, data, 1)?;
-            assert!(post.converged(), "{post}");
+            assert!(post.is_converged(), "{post}");
             assert_chain_moments(&post, name, *mean, variance.sqrt());
         }
     }
@@ -41,7 +41,7 @@ fn a_correlated_regression_matches_its_closed_form() -> Result<()> {
         assert_chain_moments(&post, "b", mean[1], cov[1][1].sqrt());
         let variance = cov[0][0] + 4030.0 * cov[0][1] + 2015f64.powi(2) * cov[1][1];
         assert_chain_moments(&post, "mid", mean[0] + 2015.0 * mean[1], variance.sqrt());
-        assert!(post.converged() && post.warnings().is_empty() && post.chains() == Some(4));
+        assert!(post.is_converged() && post.warnings().is_empty() && post.chains() == Some(4));
         assert!(precis(&post, 0.89)?.rows().iter().all(|row| row.convergence().is_some()));
     }
     Ok(())
@@ -99,7 +99,7 @@ fn an_improper_posterior_is_an_error_or_has_not_converged() {
     ] {
         for sample in SAMPLERS {
             match sample(&parse(text, &data), &data, 1) {
-                Ok(post) => assert!(!post.converged(), "{text}\n{post}"),
+                Ok(post) => assert!(!post.is_converged(), "{text}\n{post}"),
                 Err(error) => assert!(error.to_string().contains("improper"), "{text}\n{error}"),
             }
         }
@@ -113,7 +113,7 @@ fn chains_start_in_each_mode_and_say_so_wherever_they_are_printed() -> Result<()
     for sample in SAMPLERS {
         let post = sample(&model, &data, 1)?;
         assert!((0.2..0.8).contains(&post.prob_above("b", 0.0)?));
-        assert!(!post.converged() && post.warnings().concat().contains("modes"));
+        assert!(!post.is_converged() && post.warnings().concat().contains("modes"));
         let score = waic(&post, &data)?;
         for printed in [
             post.to_string(),
@@ -128,19 +128,19 @@ fn chains_start_in_each_mode_and_say_so_wherever_they_are_printed() -> Result<()
             assert!(printed.contains("did not converge"), "{printed}");
         }
     }
-    assert!(!Nuts::new().chains(1).run(&model, &data, 1)?.converged());
+    assert!(!Nuts::new().chains(1).run(&model, &data, 1)?.is_converged());
     Ok(())
 }
 
 #[test]
 fn a_run_that_is_too_short_or_too_shallow_says_so() -> Result<()> {
     let (model, data) = globe(6, 9);
-    assert!(!Metropolis::new().draws(20).run(&model, &data, 1)?.converged());
-    assert!(!Nuts::new().draws(10).run(&model, &data, 1)?.converged());
+    assert!(!Metropolis::new().draws(20).run(&model, &data, 1)?.is_converged());
+    assert!(!Nuts::new().draws(10).run(&model, &data, 1)?.is_converged());
     let shallow = Nuts::new().max_depth(1).run(&model, &data, 1)?;
     assert!(shallow.tree_depth() == 1 && shallow.to_string().contains("tree depth"));
     let post = metropolis(&model, &data, 1)?.derive("two", 2)?;
-    assert!(post.converged() && post.convergence("two")?.unwrap().is_constant());
+    assert!(post.is_converged() && post.convergence("two")?.unwrap().is_constant());
     assert!((0.2..0.7).contains(&post.acceptance_rate().unwrap()));
     Ok(())
 }

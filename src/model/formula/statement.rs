@@ -81,11 +81,12 @@ impl<'a> Cursor<'_, 'a> {
             Some("levels") => return self.levels(),
             Some("log") => Func::Exp,
             Some("logit") => Func::InvLogit,
+            Some("exp") => Func::Log,
             Some(other) => {
                 return Err(fault!(
                     other,
                     Syntax,
-                    "`{other}(...)` cannot start a line; the links are `log` and `logit`, and any other goes on the right as its inverse"
+                    "`{other}(...)` cannot start a line; the links are `log`, `logit` and `exp`, and any other goes on the right as its inverse"
                 ));
             }
             None => {
