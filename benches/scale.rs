@@ -57,7 +57,7 @@ fn main() -> Result<()> {
     threads("map, logistic, 1,000,000 x 20", || fit(LOGISTIC, &large))?;
     threads("map, Student-t, 1,000,000 rows", || {
         fit(
-            "y ~ dstudent(nu, a + b * x, exp(g + h * x)), c(a, b, g, h) ~ dnorm(0, 1), nu ~ dgamma(2, 0.1)",
+            "y ~ dstudent(nu, a + b * x, exp(s + t * x)), c(a, b, s, t) ~ dnorm(0, 1), nu ~ dgamma(2, 0.1)",
             &large,
         )
     })?;

@@ -35,7 +35,7 @@ fn run(task: &str, dir: &Path, seed: u64) -> Outcome<Value> {
     if task == "psis" {
         let (seconds, score) = best(|| Score::from_log_lik(Criterion::Psis, &table))?;
         return Ok(
-            json!({ "seconds": seconds, "elpd": score.elpd().value, "pareto_k": score.pareto_k().to_vec() }),
+            json!({ "seconds": seconds, "elpd": score.pointwise_elpd().to_vec(), "pareto_k": score.pareto_k().to_vec() }),
         );
     }
     let (data, text) =

@@ -130,6 +130,7 @@ pub(crate) struct Family {
     pub(crate) edges: [Edge; 2],
     /// With all constants. It need only be right inside the support and the arguments' domains.
     pub(crate) log_density: for<'g> fn(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g>,
+    #[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only figures read it"))]
     pub(crate) centre: Centre,
     /// A middling value and a rough spread, for starts. Families that are never priors have none.
     pub(crate) typical: Option<Typical>,
