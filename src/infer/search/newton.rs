@@ -53,7 +53,9 @@ pub(crate) fn climb(surface: &mut Surface<'_>, start: Vec<f64>, goal: Goal<'_>) 
             return Some(Climb { step: point.gradient.clone(), point, end: End::Stuck });
         };
         let (distance, ln_det) = (dot(&point.gradient, &newton.step), newton.factor.ln_det());
-        calm = if distance < NEAR { calm + 1 } else { 0 };
+        // Backing away from a bound, the slope starts out tiny too, but it grows.
+        let escaping = model.flipped && distance > 2.0 * last_distance;
+        calm = if distance < NEAR && !escaping { calm + 1 } else { 0 };
         // Toward a bound or an asymptote the slope vanishes too, but the curvature goes with it.
         let change = (ln_det - std::mem::replace(&mut last_ln_det, ln_det)).abs();
         // If the last Newton step changed the curvature by the share `r`, the next changes it by
@@ -70,8 +72,8 @@ pub(crate) fn climb(surface: &mut Surface<'_>, start: Vec<f64>, goal: Goal<'_>) 
             || (distance < ARRIVED && change < 1e-3)
             || (calm > 5 && change < 1e-2);
         let end = match () {
-            _ if arrived && newton.damping == 0.0 => End::Peak(newton.factor),
-            _ if calm > 12 || (distance < goal.within && calm > 0) => End::Level,
+            _ if arrived && newton.damping == 0.0 && !model.flipped => End::Peak(newton.factor),
+            _ if calm > 12 || (distance < goal.within && calm > 1) => End::Level,
             _ if taken == goal.steps
                 || goal.known.iter().any(|peak| peak.is_near(&point.position)) =>
             {
@@ -134,7 +136,7 @@ fn advance(
             // Down the side of an exponential, Newton's steps are all the same short length.
             while gained > 1.2 * promised && promised > 1.0 && times < 1e3 {
                 match surface.value(&point.moved(&step.step, 2.0 * times)) {
-                    value if value > best => (times, best) = (2.0 * times, value),
+                    value if value > best + 1.0 => (times, best) = (2.0 * times, value),
                     _ => break,
                 }
             }
@@ -151,9 +153,11 @@ fn advance(
 pub(super) struct Quadratic<'a> {
     point: &'a Point,
     scales: Vec<f64>,
-    /// Curvature added to bounded coordinates, where the density can be nearly straight.
-    /// It vanishes with the slope.
+    /// Curvature added to bounded coordinates. Near a bound the density is nearly straight in them,
+    /// or curves up, and that should not slow the others. At a mode it is 0.
     brake: Vec<f64>,
+    /// Whether one of them curves up, so that this is no mode.
+    flipped: bool,
 }
 
 pub(super) struct Step {
@@ -165,14 +169,14 @@ pub(super) struct Step {
 impl<'a> Quadratic<'a> {
     pub(super) fn new(point: &'a Point, bounded: &[usize]) -> Self {
         let (mut scales, mut brake) = (point.scales(), vec![0.0; point.position.len()]);
+        let mut flipped = false;
         for &at in bounded {
-            let least = point.gradient[at].abs() / LONGEST_STEP;
-            brake[at] = (least - point.curvature.get(at, at).abs()).max(0.0);
-            scales[at] = Some(point.curvature.get(at, at).abs().max(least))
-                .filter(|x| x.is_normal())
-                .unwrap_or(1.0);
+            let own = point.curvature.get(at, at);
+            let wanted = own.abs().max(point.gradient[at].abs() / LONGEST_STEP);
+            (brake[at], flipped) = (wanted - own, flipped || own < 0.0);
+            scales[at] = Some(wanted).filter(|x| x.is_normal()).unwrap_or(1.0);
         }
-        Self { point, scales, brake }
+        Self { point, scales, brake, flipped }
     }
 
     fn ridge(&self, damping: f64) -> impl Iterator<Item = f64> {
