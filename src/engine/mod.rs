@@ -4,6 +4,7 @@
 //! [`Posterior`] checks and shrinks the data and compiles [`Program`]s, whose lanes are rows.
 //! A [`Sweep`] evaluates the same graph with draws as its lanes.
 
+mod effects;
 mod lower;
 mod names;
 mod posterior;
@@ -24,6 +25,7 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use effects::Pooled;
 pub(crate) use lower::{Generate, Lowering};
 pub(crate) use names::Names;
 pub(crate) use posterior::Posterior;
@@ -35,5 +37,5 @@ pub(crate) use schema::Schema;
 pub(crate) use source::Source;
 pub(crate) use space::{Chart, Space};
 pub(crate) use store::Values;
-pub(crate) use structure::{Pooled, Structure};
+pub(crate) use structure::Structure;
 pub(crate) use sweep::{Points, Sweep, SweepScratch};

@@ -90,7 +90,7 @@ impl Nuts {
 
     /// Sets the acceptance rate that the step size is tuned for: Stan's `adapt_delta`. Raise it if
     /// there are divergences. The default is 0.8 where the posterior is close to Gaussian,
-    /// and 0.9 or 0.95 elsewhere.
+    /// and 0.9 or 0.98 elsewhere.
     pub fn target_accept(mut self, rate: f64) -> Self {
         self.target_accept = Some(rate);
         self
@@ -143,7 +143,7 @@ impl Sampler for Nuts {
             self.target_accept.unwrap_or(match launch.terrain {
                 Terrain::Gaussian => 0.8,
                 Terrain::Skewed | Terrain::Multilevel => 0.9,
-                Terrain::Unknown => 0.95,
+                Terrain::Unknown => 0.98,
             });
         if launch.terrain == Terrain::Unknown {
             // Across a curved ridge, gradients make the posterior seem narrower than it is.

@@ -36,7 +36,11 @@ struct Level {
 impl Pooled {
     /// The effect that one unit of a parameter stands for, and the scale of the effects.
     fn units(&self, params: &[f64]) -> (f64, f64) {
-        let stretch = params[self.stretch];
+        let stretch = if self.power == 1.0 {
+            params[self.stretch]
+        } else {
+            params[self.stretch].powf(self.power)
+        };
         self.own_scale.map_or((1.0, stretch), |own| (stretch, own * stretch))
     }
 }
@@ -92,7 +96,7 @@ impl Pooling {
             in_scale += *slope * slopes[2] + slopes[3];
             *slope *= slopes[0];
         }
-        gradient[self.block.stretch] += in_scale / params[self.block.stretch];
+        gradient[self.block.stretch] += self.block.power * in_scale / params[self.block.stretch];
         if let Some(at) = self.block.shift {
             gradient[at] += in_shift;
         }

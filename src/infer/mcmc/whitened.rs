@@ -127,7 +127,8 @@ mod tests {
         let bent =
             "y ~ dpois(exp(a[g]) * x^b[g] / k), a[g] ~ dnorm(1, 1), b[g] ~ dexp(1), k ~ dexp(1)";
         let product = "y ~ dnorm(m + z[g] * tau, s), z[g] ~ dnorm(0, 2), m ~ dnorm(30, 20), c(s, tau) ~ dexp(0.1)";
-        for text in [pooled, product, bent] {
+        let precision = pooled.replace("(m, tau)", "(m, 1 / sqrt(tau))");
+        for text in [pooled, &precision, product, bent] {
             let schema = Schema::fit(&Model::parse(text, &data)?, &data)?;
             let launch = Launch::new(&schema, &data, &[], Order::Gradient)?;
             let straightened = launch.space.knees.iter().any(|knee| knee.is_finite());

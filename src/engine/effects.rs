@@ -1,0 +1,131 @@
+//! Finds the blocks of group effects whose scale is estimated, however they are written.
+
+use rustc_hash::FxHashSet;
+
+use super::Schema;
+use super::statement::Statement;
+use crate::dist::Effect;
+use crate::expr::Token;
+use crate::graph::{Op, Range, Sym, View};
+use crate::model::{Line, Shape};
+
+/// Unbounded parameters that share a location-scale prior with an estimated scale.
+#[derive(Clone, Debug)]
+pub(crate) struct Pooled {
+    pub(crate) span: std::ops::Range<usize>,
+    /// The parameter that is the prior's location; if there is none, that is `fixed_shift`.
+    pub(crate) shift: Option<usize>,
+    pub(crate) fixed_shift: f64,
+    /// The prior's scale is this parameter to the `power`: an sd, a variance or a precision.
+    pub(crate) stretch: usize,
+    pub(crate) power: f64,
+    /// If the model has `z * stretch`, and the block is the `z`: the fixed scale of their prior.
+    pub(crate) own_scale: Option<f64>,
+}
+
+impl Pooled {
+    /// `taken` marks the parameters that are themselves moved, and so cannot be relied on.
+    pub(super) fn of(schema: &Schema, prior: &Statement<'_, '_>, taken: &[bool]) -> Option<Self> {
+        let (span, arg) = (schema.span(prior.line), |effect| {
+            prior.family.position_of(effect).map(|k| prior.args[k])
+        });
+        let plain = |arg: Sym<'_>| {
+            arg.as_params().map(|at| at.start).filter(|&at| !arg.varies() && !taken[at])
+        };
+        let (shift, (mut base, mut power)) = (arg(Effect::Shift)?, (arg(Effect::Stretch)?, 1.0));
+        while plain(base).is_none() {
+            (base, power) = match base.view() {
+                View::Op(Op::Sqrt, [inner, ..]) => (inner, power / 2.0),
+                View::Op(Op::Div, [one, inner, _]) if one.is(1.0) => (inner, -power),
+                _ => return None,
+            };
+        }
+        let stretch = plain(base)?;
+        let usable = (shift.as_const().is_some() || plain(shift).is_some())
+            && schema.frozen.support[span.clone()].iter().all(|&range| range == Range::ALL);
+        usable.then(|| Self {
+            span,
+            shift: plain(shift),
+            fixed_shift: shift.as_const().unwrap_or(0.0),
+            stretch,
+            power,
+            own_scale: None,
+        })
+    }
+
+    /// The block of a prior that is centred on 0, if the model multiplies it by one positive parameter.
+    pub(super) fn of_product(
+        schema: &Schema,
+        prior: &Statement<'_, '_>,
+        products: &[[Sym<'_>; 2]],
+        taken: &[bool],
+    ) -> Option<Self> {
+        let (span, support) = (schema.span(prior.line), &schema.frozen.support);
+        let mut scales = products
+            .iter()
+            .filter(|[effect, _]| effect.params().contains(&span.start))
+            .map(|[_, scale]| *scale);
+        let scale =
+            scales.next().filter(|&first| !first.varies() && scales.all(|other| other == first))?;
+        let (stretch, own_scale) = (
+            scale.as_params()?.start,
+            prior.args[prior.family.position_of(Effect::Stretch)?].as_const()?,
+        );
+        let free = span.clone().all(|at| {
+            support[at] == Range::ALL
+                && !schema.frozen.ordered.iter().any(|chain| chain.contains(&at))
+        });
+        (free && !taken[stretch] && support[stretch].lo >= 0.0).then_some(Self {
+            span,
+            shift: None,
+            fixed_shift: 0.0,
+            stretch,
+            power: 1.0,
+            own_scale: Some(own_scale),
+        })
+    }
+}
+
+/// Whether `shift + stretch * z` has the parameter's support, and means the same wherever it is used.
+pub(super) fn can_stretch(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
+    let (span, arg) =
+        (schema.span(prior.line), |effect| prior.family.position_of(effect).map(|k| prior.args[k]));
+    let unshifted = arg(Effect::Shift).is_none_or(|shift| shift.is(0.0));
+    let kept = |&range: &Range| range == Range::ALL || (unshifted && range == Range::POSITIVE);
+    let by_own_column = |token: &Token| match (token, prior.line.shape()) {
+        (Token::Index(_, column), Some(Shape::Group(own))) if **column == **own => true,
+        _ => token.handle() != Some(prior.line.handle),
+    };
+    arg(Effect::Stretch).is_some_and(Sym::has_param)
+        && schema.frozen.support[span.clone()].iter().all(kept)
+        && !schema.frozen.ordered.iter().flatten().any(|at| span.contains(at))
+        && (!prior.args.iter().any(|arg| arg.varies())
+            || schema.spec().lines.iter().flat_map(Line::tokens).all(by_own_column))
+}
+
+/// The two factors of each `z[g] * scale`, where `z` has a `centred` prior.
+pub(super) fn multipliers<'g>(arg: Sym<'g>, centred: &[bool]) -> Vec<[Sym<'g>; 2]> {
+    let mut products = Vec::new();
+    // The nodes that are linear in centred effects, with no other parameter.
+    let mut effects = FxHashSet::default();
+    for node in arg.graph().walk(&[arg], Sym::has_param) {
+        let is_effect = match node.view() {
+            View::Op(Op::Add | Op::Sub, [a, b, _]) => effects.contains(&a) && effects.contains(&b),
+            View::Op(Op::Mul, [a, b, _]) => [(a, b), (b, a)].into_iter().any(|(effect, factor)| {
+                let is_scale =
+                    !factor.varies() || (!factor.has_column() && factor.range().lo >= 0.0);
+                if effects.contains(&effect)
+                    && factor.has_param()
+                    && is_scale
+                    && effect.params().len() > 1
+                {
+                    products.push([effect, factor]);
+                }
+                effects.contains(&effect) && !factor.has_param()
+            }),
+            _ => node.as_params().is_some_and(|at| centred[at.start]),
+        };
+        effects.extend(is_effect.then_some(node));
+    }
+    products
+}
