@@ -240,9 +240,33 @@ fn reading(c: &mut Criterion) {
     sizes(c, "read_csv x 10", &ROWS, csv, |bytes| Data::from_csv(&bytes[..]));
 }
 
+/// Needs `--features plot`.
+fn figures(_c: &mut Criterion) {
+    #[cfg(feature = "plot")]
+    {
+        use rethinking::plot;
+
+        let fitted =
+            |rows| table(rows, 1, 1).and_then(|data| Ok((posterior(LINE, &data, 1000)?, data)));
+        sizes(_c, "plot/histogram", &ROWS, fitted, |(_, data)| {
+            plot::histogram(data, "y")?.to_svg()
+        });
+        sizes(_c, "plot/density", &ROWS, fitted, |(_, data)| plot::density(data, "y")?.to_svg());
+        sizes(_c, "plot/scatter", &ROWS, fitted, |(_, data)| {
+            plot::scatter(data, "x", "y")?.to_svg()
+        });
+        sizes(_c, "plot/regression", &ROWS, fitted, |(draws, data)| {
+            plot::regression(draws, data, "x", "y")?.to_svg()
+        });
+        sizes(_c, "plot/check", &ROWS, fitted, |(draws, data)| {
+            plot::predictive_check(draws, data, "y", 1)?.to_svg()
+        });
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(400)).nresamples(2000);
-    targets = fits, families, draws, reading
+    targets = fits, families, draws, reading, figures
 }
 criterion_main!(benches);

@@ -90,10 +90,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
     /// The value and Hessian programs of a cheap stand-in, which weights a subset of the rows.
     /// There is none unless it would be much smaller.
     pub(crate) fn thinned(&mut self) -> Option<[Program; 2]> {
-        let (kept, store) = (
-            (200 * self.space.len()).clamp(2048, 4096).max(50 * self.space.len()),
-            &mut self.lowering.store,
-        );
+        let (kept, store) = (4096.max(50 * self.space.len()), &mut self.lowering.store);
         let large = |term: &Term<'g>| term.likelihood && term.rows > 4 * kept && !term.reduced;
         self.terms.iter().any(large).then_some(())?;
         let terms: Vec<_> = self

@@ -10,7 +10,7 @@ use crate::graph::{BLOCK, Io, Scratch, blocks};
 use crate::numeric::{block, dispatch};
 
 /// Operations that make a share of the rows worth a thread: some tens of microseconds.
-const SHARE_WORK: usize = 500_000;
+const SHARE_WORK: usize = 200_000;
 
 const MOST_SHARES: usize = 64;
 
@@ -63,9 +63,9 @@ impl Program {
 
 impl<'p> State<'p> {
     fn new(kernel: &'p Kernel) -> Self {
-        let count = (kernel.work() / SHARE_WORK)
-            .min(kernel.rows / kernel.totals.max(BLOCK))
-            .clamp(1, MOST_SHARES);
+        // Shares cost a little even on one thread, so past the second they come more slowly.
+        let wanted = (kernel.work() / SHARE_WORK).min(2).max(kernel.work() / (5 * SHARE_WORK));
+        let count = wanted.min(kernel.rows / kernel.totals.max(BLOCK)).clamp(1, MOST_SHARES);
         // A power of two divides evenly among the usual numbers of cores.
         let size = kernel.rows.div_ceil(1 << count.ilog2()).next_multiple_of(BLOCK);
         let share = |start: usize| Share {
@@ -102,7 +102,9 @@ impl Evaluator<'_> {
             };
             match &mut shares[..] {
                 [only] => run(only),
-                shares if self.parallel => shares.par_iter_mut().for_each(run),
+                shares if self.parallel && rayon::current_num_threads() > 1 => {
+                    shares.par_iter_mut().for_each(run)
+                }
                 shares => shares.iter_mut().for_each(run),
             }
             let Some((first, others)) = shares.split_first_mut() else { continue };
