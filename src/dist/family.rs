@@ -158,6 +158,11 @@ impl Family {
         self.args.iter().position(|arg| arg.effect == effect)
     }
 
+    /// The one among `args` that has this `effect`.
+    pub(crate) fn arg_with<'g>(&self, effect: Effect, args: &[Sym<'g>]) -> Option<Sym<'g>> {
+        self.position_of(effect).map(|k| args[k])
+    }
+
     /// The error for argument `position` being `value`, at the `place` described.
     pub(crate) fn bad_arg(&self, position: usize, value: f64, place: &str) -> Error {
         let (Arg { names, domain, .. }, value) = (self.arg(position), number(value));

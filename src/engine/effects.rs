@@ -26,9 +26,8 @@ pub(crate) struct Pooled {
 impl Pooled {
     /// `taken` marks the parameters that are themselves moved, and so cannot be relied on.
     pub(super) fn of(schema: &Schema, prior: &Statement<'_, '_>, taken: &[bool]) -> Option<Self> {
-        let (span, arg) = (schema.span(prior.line), |effect| {
-            prior.family.position_of(effect).map(|k| prior.args[k])
-        });
+        let span = schema.span(prior.line);
+        let arg = |effect| prior.family.arg_with(effect, &prior.args);
         let plain = |arg: Sym<'_>| {
             arg.as_params().map(|at| at.start).filter(|&at| !arg.varies() && !taken[at])
         };
@@ -69,12 +68,9 @@ impl Pooled {
             scales.next().filter(|&first| !first.varies() && scales.all(|other| other == first))?;
         let (stretch, own_scale) = (
             scale.as_params()?.start,
-            prior.args[prior.family.position_of(Effect::Stretch)?].as_const()?,
+            prior.family.arg_with(Effect::Stretch, &prior.args)?.as_const()?,
         );
-        let free = span.clone().all(|at| {
-            support[at] == Range::ALL
-                && !schema.frozen.ordered.iter().any(|chain| chain.contains(&at))
-        });
+        let free = span.clone().all(|at| support[at] == Range::ALL) && !schema.has_cutpoint(&span);
         (free && !taken[stretch] && support[stretch].lo >= 0.0).then_some(Self {
             span,
             shift: None,
@@ -88,8 +84,8 @@ impl Pooled {
 
 /// Whether `shift + stretch * z` has the parameter's support, and means the same wherever it is used.
 pub(super) fn can_stretch(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
-    let (span, arg) =
-        (schema.span(prior.line), |effect| prior.family.position_of(effect).map(|k| prior.args[k]));
+    let span = schema.span(prior.line);
+    let arg = |effect| prior.family.arg_with(effect, &prior.args);
     let unshifted = arg(Effect::Shift).is_none_or(|shift| shift.is(0.0));
     let kept = |&range: &Range| range == Range::ALL || (unshifted && range == Range::POSITIVE);
     let by_own_column = |token: &Token| match (token, prior.line.shape()) {
@@ -98,7 +94,7 @@ pub(super) fn can_stretch(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
     };
     arg(Effect::Stretch).is_some_and(Sym::has_param)
         && schema.frozen.support[span.clone()].iter().all(kept)
-        && !schema.frozen.ordered.iter().flatten().any(|at| span.contains(at))
+        && !schema.has_cutpoint(&span)
         && (!prior.args.iter().any(|arg| arg.varies())
             || schema.spec().lines.iter().flat_map(Line::tokens).all(by_own_column))
 }

@@ -133,9 +133,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
             return Ok(raw);
         };
         let args = self.args(line)?;
-        let arg = |effect, absent| {
-            dist.family.position_of(effect).map_or(raw.constant(absent), |k| args[k])
-        };
+        let arg =
+            |effect, absent| dist.family.arg_with(effect, &args).unwrap_or(raw.constant(absent));
         Ok(arg(Effect::Shift, 0.0) + arg(Effect::Stretch, 1.0) * raw)
     }
 

@@ -11,7 +11,7 @@ use crate::error::{Result, err};
 use crate::expr::{Basis, Token};
 use crate::graph::{Graph, Range};
 use crate::limits;
-use crate::model::{Line, Model, Shape, Spec};
+use crate::model::{Key, Line, Model, Shape, Spec};
 
 /// What the fitted data decide.
 #[derive(Clone, Debug, Default)]
@@ -143,6 +143,16 @@ impl Schema {
     /// The smallest interval that holds the support of each of `params`.
     pub(crate) fn hull(&self, params: ops::Range<usize>) -> Range {
         self.frozen.support[params].iter().copied().reduce(Range::hull).unwrap_or(Range::ALL)
+    }
+
+    /// Whether any of `params` is a cutpoint, and so is kept in order.
+    pub(crate) fn has_cutpoint(&self, params: &ops::Range<usize>) -> bool {
+        self.frozen.ordered.iter().flatten().any(|at| params.contains(at))
+    }
+
+    /// The position of the parameter that `key` names.
+    pub(crate) fn position(&self, key: impl Key) -> Result<usize> {
+        self.names.find(&key.wanted().name(Some(&self.model))?)
     }
 
     /// Whether `point` is inside the support, with its cutpoints in order.

@@ -63,7 +63,10 @@ impl Structure {
                 taken[span.clone()].fill(true);
             }
             centred[span.clone()].fill(
-                vector && family.position_of(Effect::Shift).is_some_and(|k| prior.args[k].is(0.0)),
+                vector
+                    && family
+                        .arg_with(Effect::Shift, &prior.args)
+                        .is_some_and(|shift| shift.is(0.0)),
             );
             flat[span].fill(family.is(&flat::FAMILY));
         }

@@ -81,7 +81,7 @@ pub(super) fn find(lowering: &mut Lowering<'_, '_>) -> Result<(Vec<Range>, Vec<V
             }
             // The mass that a cut removes must not depend on other parameters. It does not if the
             // prior is cut at its centre and only stretched.
-            let centre = family.position_of(Effect::Shift).map(|k| args[k]);
+            let centre = family.arg_with(Effect::Shift, &args);
             let halved = centre.is_some_and(|centre| {
                 [range.lo, range.hi].iter().all(|&end| end.is_infinite() || centre.is(end))
             });

@@ -201,7 +201,7 @@ impl Fit {
     }
 
     fn position(&self, param: impl Key) -> Result<usize> {
-        self.0.schema.names.find(&param.wanted().name(Some(self.model()))?)
+        self.0.schema.position(param)
     }
 
     fn sd_at(&self, at: usize) -> f64 {

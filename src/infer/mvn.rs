@@ -179,9 +179,8 @@ impl sealed::Sealed for Fit {
                 let (support, mode) = (schema.frozen.support[at], self.0.mode[at]);
                 (mode - support.lo).min(support.hi - mode) / self.vcov()[[at, at]].sqrt()
             };
-            let near = (0..schema.len()).filter(|&at| {
-                room(at) < 2.5 || schema.frozen.ordered.iter().any(|chain| chain.contains(&at))
-            });
+            let near = (0..schema.len())
+                .filter(|&at| room(at) < 2.5 || schema.has_cutpoint(&(at..at + 1)));
             let names = schema.names.pick(near);
             let error = err!(
                 Support,

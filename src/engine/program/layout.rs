@@ -24,12 +24,10 @@ pub(super) fn choose<'t>(
             .spec()
             .params()
             .filter(|line| matches!(line.shape(), Some(model::Shape::Group(own)) if own == column));
-        let unordered = |span: &std::ops::Range<usize>| {
-            !schema.frozen.ordered.iter().flatten().any(|at| span.contains(at))
-        };
+
         let firsts: Vec<usize> = grouped
             .map(|line| schema.span(line))
-            .filter(unordered)
+            .filter(|span| !schema.has_cutpoint(span))
             .map(|span| span.start)
             .collect();
         groupings.extend((!firsts.is_empty()).then(|| {

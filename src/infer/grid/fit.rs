@@ -108,7 +108,7 @@ impl GridFit {
     }
 
     pub(crate) fn position(&self, param: impl Key) -> Result<usize> {
-        self.schema.names.find(&param.wanted().name(Some(self.model()))?)
+        self.schema.position(param)
     }
 
     fn marginal_at(&self, at: usize) -> Array1<f64> {
