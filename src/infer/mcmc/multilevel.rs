@@ -39,10 +39,11 @@ pub(super) fn launch(
     let mut marginal = Marginal { surface, free: &free, sds: vec![1.0; free.len()] };
     let point = marginal.maximise(start).ok_or_else(|| nowhere(centred, starts))?;
 
-    let lines = structure.stretched.iter().map(|&line| &schema.spec().lines[line]);
-    let dominated = marginal.dominated(&point, &structure.scales);
-    let weak = lines.filter(|line| !dominated(schema.span(line)));
-    let noncentred: Vec<usize> = weak.map(|line| line.handle.line).collect();
+    let mut noncentred = structure.stretched.clone();
+    if !noncentred.is_empty() {
+        let dominated = marginal.dominated(&point, &structure.scales);
+        noncentred.retain(|&line| !dominated(schema.span(&schema.spec().lines[line])));
+    }
 
     let (mut start, sds) = (point.position, marginal.sds);
     noncentred.iter().for_each(|&line| start[schema.span(&schema.spec().lines[line])].fill(0.0));
@@ -128,6 +129,13 @@ impl Marginal<'_> {
         Some((climbed.point, marginal))
     }
 
+    /// The same, with the coordinate `at` moved `by` this much `from` a point.
+    fn moved(&mut self, from: &Point, at: usize, by: f64) -> Option<(Point, f64)> {
+        let mut position = from.position.clone();
+        position[at] += by;
+        self.given(position)
+    }
+
     /// Moves one coordinate at a time to the top of the parabola through three values of it.
     fn maximise(&mut self, start: Vec<f64>) -> Option<Point> {
         let held: Vec<usize> = (0..start.len()).filter(|&at| !self.free[at]).collect();
@@ -149,12 +157,7 @@ impl Marginal<'_> {
     fn line_search(&mut self, mut best: (Point, f64), at: usize) -> (Point, f64) {
         let mut step = self.sds[at];
         for _ in 0..40 {
-            let mut moved = |from: &Point, by: f64| {
-                let mut position = from.position.clone();
-                position[at] += by;
-                self.given(position)
-            };
-            let sides = [moved(&best.0, -step), moved(&best.0, step)];
+            let sides = [-step, step].map(|by| self.moved(&best.0, at, by));
             let [down, up] =
                 [0, 1].map(|k| best.1 - sides[k].as_ref().map_or(f64::NEG_INFINITY, |side| side.1));
             if let Some(higher) = sides
@@ -167,7 +170,8 @@ impl Marginal<'_> {
             } else if down + up > 8.0 {
                 step /= (down + up).sqrt().min(8.0);
             } else {
-                let top = moved(&best.0, step * (down - up) / (2.0 * (down + up)))
+                let top = self
+                    .moved(&best.0, at, step * (down - up) / (2.0 * (down + up)))
                     .filter(|top| top.1 > best.1);
                 self.sds[at] = (step / (down + up).sqrt()).min(2.0);
                 return top.unwrap_or(best);
@@ -181,9 +185,9 @@ impl Marginal<'_> {
         let first = MATCHED * self.sds[at];
         let [below, above] = [-1.0, 1.0].map(|side| {
             (0..3).fold(first, |reach, _| {
-                let mut position = mode.0.position.clone();
-                position[at] += side * reach;
-                let fall = self.given(position).map_or(f64::INFINITY, |there| mode.1 - there.1);
+                let fall = self
+                    .moved(&mode.0, at, side * reach)
+                    .map_or(f64::INFINITY, |there| mode.1 - there.1);
                 // The fall is quadratic for a Normal, but more like quartic up a wall.
                 let ratio = MATCHED * MATCHED / (2.0 * fall.max(0.0));
                 reach * ratio.powf(if ratio < 1.0 { 0.3 } else { 0.6 }).clamp(0.5, 1.5)
