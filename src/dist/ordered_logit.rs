@@ -65,8 +65,7 @@ fn log_density<'g>(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
     let upper = (x - 2.0 + has_upper).pick(cutpoints);
     let middle = has_lower * has_upper;
     // Parameters are kept in order by their transform; anything else is checked here.
-    let free =
-        cutpoints.iter().all(|cutpoint| cutpoint.as_params().is_some() && !cutpoint.varies());
+    let free = cutpoints.iter().all(|cutpoint| cutpoint.as_param().is_some());
     let gaps = cutpoints
         .windows(2)
         .filter(|_| !free)

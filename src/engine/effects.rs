@@ -28,9 +28,7 @@ impl Pooled {
     pub(super) fn of(schema: &Schema, prior: &Statement<'_, '_>, taken: &[bool]) -> Option<Self> {
         let span = schema.span(prior.line);
         let arg = |effect| prior.family.arg_with(effect, &prior.args);
-        let plain = |arg: Sym<'_>| {
-            arg.as_params().map(|at| at.start).filter(|&at| !arg.varies() && !taken[at])
-        };
+        let plain = |arg: Sym<'_>| arg.as_param().filter(|&at| !taken[at]);
         let (shift, (mut base, mut power)) = (arg(Effect::Shift)?, (arg(Effect::Stretch)?, 1.0));
         while plain(base).is_none() {
             (base, power) = match base.view() {
@@ -64,12 +62,9 @@ impl Pooled {
             .iter()
             .filter(|[effect, _]| effect.params().contains(&span.start))
             .map(|[_, scale]| *scale);
-        let scale =
-            scales.next().filter(|&first| !first.varies() && scales.all(|other| other == first))?;
-        let (stretch, own_scale) = (
-            scale.as_params()?.start,
-            prior.family.arg_with(Effect::Stretch, &prior.args)?.as_const()?,
-        );
+        let scale = scales.next().filter(|&first| scales.all(|other| other == first))?;
+        let (stretch, own_scale) =
+            (scale.as_param()?, prior.family.arg_with(Effect::Stretch, &prior.args)?.as_const()?);
         let free = span.clone().all(|at| support[at] == Range::ALL) && !schema.has_cutpoint(&span);
         (free && !taken[stretch] && support[stretch].lo >= 0.0).then_some(Self {
             span,

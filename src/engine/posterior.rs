@@ -162,11 +162,11 @@ fn reachable(schema: &Schema, statements: &[Statement<'_, '_>]) -> Vec<Range> {
         for (end, allowed) in
             [(lo, Range::new(f64::NEG_INFINITY, seen.lo)), (hi, Range::new(seen.hi, f64::INFINITY))]
         {
-            if let Some(at) = end.as_params().filter(|_| !end.varies()) {
-                let left = support[at.start].meet(allowed);
+            if let Some(at) = end.as_param() {
+                let left = support[at].meet(allowed);
                 // If nothing is left, the search fails and names the row.
                 if left.lo < left.hi {
-                    support[at.start] = left;
+                    support[at] = left;
                 }
             }
         }

@@ -24,13 +24,10 @@ pub(super) fn find(lowering: &mut Lowering<'_, '_>) -> Result<(Vec<Range>, Vec<V
             cut(arg, dist.family.arg(k).domain.range(), &mut cuts);
         }
         if dist.family.is(&ordered_logit::FAMILY) {
-            let place = |cutpoint: &Sym<'_>| {
-                cutpoint.as_params().filter(|_| !cutpoint.varies()).map(|at| at.start)
-            };
             ordered.extend(
                 args[1..]
                     .iter()
-                    .map(place)
+                    .map(|cutpoint| cutpoint.as_param())
                     .collect::<Option<Vec<_>>>()
                     .filter(|chain| !ordered.contains(chain)),
             );

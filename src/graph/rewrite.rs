@@ -286,10 +286,9 @@ impl<'g> Sym<'g> {
     /// `choices[self]`, where `self` is data. Neighbouring parameters become one look-up.
     pub(crate) fn pick(self, choices: &[Self]) -> Self {
         let graph = self.graph();
-        let place =
-            |choice: &Self| choice.as_params().filter(|_| !choice.varies()).map(|at| at.start);
-        if let Some(first) = choices.first().and_then(place)
-            && choices.iter().enumerate().all(|(k, choice)| place(choice) == Some(first + k))
+
+        if let Some(first) = choices.first().and_then(|choice| choice.as_param())
+            && choices.iter().enumerate().all(|(k, choice)| choice.as_param() == Some(first + k))
         {
             let range =
                 choices.iter().fold(choices[0].range(), |range, choice| range.hull(choice.range()));

@@ -77,6 +77,14 @@ impl<'g> Sym<'g> {
         }
     }
 
+    /// The position of the one parameter that this is, in every row.
+    pub(crate) fn as_param(self) -> Option<usize> {
+        match self.view() {
+            View::Param(index) => Some(index),
+            _ => None,
+        }
+    }
+
     /// The parameters that this can be, if it is a parameter or a look-up.
     pub(crate) fn as_params(self) -> Option<ops::Range<usize>> {
         match self.view() {
