@@ -87,6 +87,7 @@ mod infer;
 pub mod limits;
 mod model;
 mod numeric;
+mod optimize;
 #[cfg(feature = "plot")]
 pub mod plot;
 mod predict;

@@ -1,6 +1,6 @@
 use rand::RngExt;
 
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use crate::graph::Op;
 
 distribution! {
@@ -15,7 +15,7 @@ pub(crate) static FAMILY: Family = Family {
     args: &[Arg {
         names: &["prob", "p", "theta"],
         domain: Domain::Probability,
-        effect: Effect::Level,
+        role: ArgRole::Rate,
     }],
     domain: Domain::Count,
     edges: [Edge::Open, Edge::At(1.0)],

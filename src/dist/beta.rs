@@ -1,4 +1,4 @@
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::normal::LN_SQRT_2PI;
 use super::variate;
 use crate::graph::{Op, Sym};
@@ -14,8 +14,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dbeta", "beta"],
     args: &[
-        Arg { names: &["shape1", "alpha"], domain: Domain::Positive, effect: Effect::Level },
-        Arg { names: &["shape2", "beta"], domain: Domain::Positive, effect: Effect::Level },
+        Arg { names: &["shape1", "alpha"], domain: Domain::Positive, role: ArgRole::Rate },
+        Arg { names: &["shape2", "beta"], domain: Domain::Positive, role: ArgRole::Rate },
     ],
     domain: Domain::Fraction,
     edges: [Edge::Open; 2],

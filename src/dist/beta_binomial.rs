@@ -1,4 +1,4 @@
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::{binomial, count, variate};
 use crate::graph::Sym;
 
@@ -13,9 +13,9 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dbetabinom"],
     args: &[
-        Arg { names: &["size", "n", "N"], domain: Domain::Count, effect: Effect::Level },
-        Arg { names: &["prob", "p"], domain: Domain::Probability, effect: Effect::Level },
-        Arg { names: &["theta"], domain: Domain::Positive, effect: Effect::Spread },
+        Arg { names: &["size", "n", "N"], domain: Domain::Count, role: ArgRole::Rate },
+        Arg { names: &["prob", "p"], domain: Domain::Probability, role: ArgRole::Rate },
+        Arg { names: &["theta"], domain: Domain::Positive, role: ArgRole::Shape },
     ],
     domain: Domain::Count,
     edges: [Edge::Open, Edge::Arg(0)],

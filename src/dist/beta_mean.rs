@@ -1,4 +1,4 @@
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::{beta, variate};
 
 distribution! {
@@ -12,8 +12,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dbeta2", "beta_proportion"],
     args: &[
-        Arg { names: &["prob", "p", "mu"], domain: Domain::Fraction, effect: Effect::Level },
-        Arg { names: &["theta", "kappa"], domain: Domain::Positive, effect: Effect::Spread },
+        Arg { names: &["prob", "p", "mu"], domain: Domain::Fraction, role: ArgRole::Rate },
+        Arg { names: &["theta", "kappa"], domain: Domain::Positive, role: ArgRole::Shape },
     ],
     domain: Domain::Fraction,
     edges: [Edge::Open; 2],

@@ -1,4 +1,4 @@
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::{bernoulli, count};
 use crate::graph::{Op, Sym};
 
@@ -13,8 +13,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dbinom", "binomial"],
     args: &[
-        Arg { names: &["size", "n", "N"], domain: Domain::Count, effect: Effect::Level },
-        Arg { names: &["prob", "p", "theta"], domain: Domain::Probability, effect: Effect::Level },
+        Arg { names: &["size", "n", "N"], domain: Domain::Count, role: ArgRole::Rate },
+        Arg { names: &["prob", "p", "theta"], domain: Domain::Probability, role: ArgRole::Rate },
     ],
     domain: Domain::Count,
     edges: [Edge::Open, Edge::Arg(0)],

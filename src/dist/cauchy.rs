@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::variate;
 use crate::graph::Sym;
 
@@ -15,8 +15,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dcauchy", "cauchy"],
     args: &[
-        Arg { names: &["location", "mu"], domain: Domain::Real, effect: Effect::Shift },
-        Arg { names: &["scale", "sigma"], domain: Domain::Positive, effect: Effect::Stretch },
+        Arg { names: &["location", "mu"], domain: Domain::Real, role: ArgRole::Location },
+        Arg { names: &["scale", "sigma"], domain: Domain::Positive, role: ArgRole::Scale },
     ],
     domain: Domain::Real,
     edges: [Edge::Open; 2],

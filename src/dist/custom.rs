@@ -1,5 +1,5 @@
 use super::Dist;
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution};
 use crate::expr::{Expr, Token};
 
 distribution! {
@@ -44,9 +44,9 @@ impl Custom {
 pub(crate) static FAMILY: Family = Family {
     names: &["custom"],
     args: &[
-        Arg { names: &["log_density"], domain: Domain::Extended, effect: Effect::Level },
-        Arg { names: &["lower"], domain: Domain::Extended, effect: Effect::Level },
-        Arg { names: &["upper"], domain: Domain::Extended, effect: Effect::Level },
+        Arg { names: &["log_density"], domain: Domain::Extended, role: ArgRole::Rate },
+        Arg { names: &["lower"], domain: Domain::Extended, role: ArgRole::Rate },
+        Arg { names: &["upper"], domain: Domain::Extended, role: ArgRole::Rate },
     ],
     domain: Domain::Real,
     edges: [Edge::Arg(1), Edge::Arg(2)],

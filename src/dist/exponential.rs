@@ -1,7 +1,7 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 
 distribution! {
     /// The exponential distribution: `dexp(rate)` in formulas.
@@ -16,7 +16,7 @@ pub(crate) static FAMILY: Family = Family {
     args: &[Arg {
         names: &["rate", "lambda", "beta"],
         domain: Domain::Positive,
-        effect: Effect::Level,
+        role: ArgRole::Rate,
     }],
     domain: Domain::NonNegative,
     edges: [Edge::Open; 2],

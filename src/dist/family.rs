@@ -2,7 +2,7 @@
 
 use crate::error::{Error, err};
 use crate::expr::{Expr, number};
-use crate::graph::{Range, Sym};
+use crate::graph::{Interval, Sym};
 use crate::random::Rng;
 use crate::summary::{extremes, first_not_finite};
 
@@ -23,28 +23,28 @@ pub(crate) enum Domain {
 
 impl Domain {
     /// The domain with its ends included.
-    pub(crate) fn range(self) -> Range {
+    pub(crate) fn range(self) -> Interval {
         match self {
-            Self::Real | Self::Extended => Range::ALL,
-            Self::Positive | Self::NonNegative | Self::Count => Range::POSITIVE,
-            Self::Probability | Self::Fraction => Range::new(0.0, 1.0),
+            Self::Real | Self::Extended => Interval::ALL,
+            Self::Positive | Self::NonNegative | Self::Count => Interval::POSITIVE,
+            Self::Probability | Self::Fraction => Interval::new(0.0, 1.0),
         }
     }
 
     /// The least and greatest numbers in the domain.
-    pub(crate) fn ends(self) -> Range {
+    pub(crate) fn ends(self) -> Interval {
         let least = f64::from_bits(1);
         match self {
-            Self::Extended => Range::ALL,
-            Self::Positive => Range::new(least, f64::MAX),
-            Self::Fraction => Range::new(least, 1f64.next_down()),
-            _ => self.range().meet(Range::new(f64::MIN, f64::MAX)),
+            Self::Extended => Interval::ALL,
+            Self::Positive => Interval::new(least, f64::MAX),
+            Self::Fraction => Interval::new(least, 1f64.next_down()),
+            _ => self.range().meet(Interval::new(f64::MIN, f64::MAX)),
         }
     }
 
     /// The position of the first of `values` that is outside the domain.
     pub(crate) fn first_outside(self, values: &[f64]) -> Option<usize> {
-        let Range { lo, hi } = self.ends();
+        let Interval { lo, hi } = self.ends();
         let whole = |x: f64| self != Self::Count || x.fract() == 0.0;
         let inside = |&x: &f64| (lo <= x) & (x <= hi) & whole(x);
         let plainly = self != Self::Count && all_within(values, self.ends());
@@ -66,7 +66,7 @@ impl Domain {
 }
 
 /// Whether there are `values`, all finite and in `range`, by one or two vectorised passes.
-pub(crate) fn all_within(values: &[f64], range: Range) -> bool {
+pub(crate) fn all_within(values: &[f64], range: Interval) -> bool {
     let bounded = |(least, greatest)| range.lo <= least && greatest <= range.hi;
     !values.is_empty()
         && first_not_finite(values).is_none()
@@ -75,15 +75,15 @@ pub(crate) fn all_within(values: &[f64], range: Range) -> bool {
 
 /// What an argument does to the distribution.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Effect {
+pub(crate) enum ArgRole {
     /// Slides it along.
-    Shift,
-    /// Stretches it about the shift, or about 0.
-    Stretch,
+    Location,
+    /// Stretches it about the location, or about 0.
+    Scale,
     /// Sets where it lies in some other way, as a rate or a probability does.
-    Level,
+    Rate,
     /// Sets its spread or shape in some other way.
-    Spread,
+    Shape,
 }
 
 #[derive(Debug)]
@@ -91,7 +91,7 @@ pub(crate) struct Arg {
     /// R's name first, then others that formulas may use.
     pub(crate) names: &'static [&'static str],
     pub(crate) domain: Domain,
-    pub(crate) effect: Effect,
+    pub(crate) role: ArgRole,
 }
 
 /// An end of the support, where it is narrower than the family's domain.
@@ -154,13 +154,13 @@ impl Family {
         &self.args[position.min(self.args.len() - 1)]
     }
 
-    pub(crate) fn position_of(&self, effect: Effect) -> Option<usize> {
-        self.args.iter().position(|arg| arg.effect == effect)
+    pub(crate) fn position_of(&self, role: ArgRole) -> Option<usize> {
+        self.args.iter().position(|arg| arg.role == role)
     }
 
-    /// The one among `args` that has this `effect`.
-    pub(crate) fn arg_with<'g>(&self, effect: Effect, args: &[Sym<'g>]) -> Option<Sym<'g>> {
-        self.position_of(effect).map(|k| args[k])
+    /// The one among `args` that has this `role`.
+    pub(crate) fn arg_with<'g>(&self, role: ArgRole, args: &[Sym<'g>]) -> Option<Sym<'g>> {
+        self.position_of(role).map(|k| args[k])
     }
 
     /// The error for argument `position` being `value`, at the `place` described.
@@ -177,7 +177,7 @@ impl Family {
 
     /// The ends of the support, as nodes of the graph that `x` is in.
     pub(crate) fn support<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> [Sym<'g>; 2] {
-        let Range { lo, hi } = self.domain.range();
+        let Interval { lo, hi } = self.domain.range();
         [(self.edges[0], lo), (self.edges[1], hi)].map(|(edge, open)| match edge {
             Edge::Open => x.constant(open),
             Edge::At(value) => x.constant(value),
@@ -191,7 +191,7 @@ impl Family {
     pub(crate) fn guarded<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
         let [lo, hi] = self.support(x, args);
         let domains = args.iter().enumerate().map(|(k, &arg)| {
-            let Range { lo, hi } = self.arg(k).domain.range();
+            let Interval { lo, hi } = self.arg(k).domain.range();
             [arg, x.constant(lo), x.constant(hi)]
         });
         let estimated =

@@ -1,4 +1,4 @@
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::variate;
 use crate::graph::Sym;
 
@@ -13,8 +13,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dgamma", "gamma"],
     args: &[
-        Arg { names: &["shape", "alpha"], domain: Domain::Positive, effect: Effect::Level },
-        Arg { names: &["rate", "beta"], domain: Domain::Positive, effect: Effect::Level },
+        Arg { names: &["shape", "alpha"], domain: Domain::Positive, role: ArgRole::Rate },
+        Arg { names: &["rate", "beta"], domain: Domain::Positive, role: ArgRole::Rate },
     ],
     domain: Domain::Positive,
     edges: [Edge::Open; 2],

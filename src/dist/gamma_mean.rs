@@ -1,4 +1,4 @@
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::{gamma, variate};
 
 distribution! {
@@ -12,8 +12,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dgamma2"],
     args: &[
-        Arg { names: &["mu", "mean"], domain: Domain::Positive, effect: Effect::Level },
-        Arg { names: &["scale"], domain: Domain::Positive, effect: Effect::Spread },
+        Arg { names: &["mu", "mean"], domain: Domain::Positive, role: ArgRole::Rate },
+        Arg { names: &["scale"], domain: Domain::Positive, role: ArgRole::Shape },
     ],
     domain: Domain::Positive,
     edges: [Edge::Open; 2],

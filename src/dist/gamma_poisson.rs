@@ -1,4 +1,4 @@
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::{count, poisson, variate};
 use crate::graph::Op;
 
@@ -13,12 +13,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dgampois", "neg_binomial_2"],
     args: &[
-        Arg {
-            names: &["mean", "mu", "lambda"],
-            domain: Domain::NonNegative,
-            effect: Effect::Level,
-        },
-        Arg { names: &["phi"], domain: Domain::Positive, effect: Effect::Spread },
+        Arg { names: &["mean", "mu", "lambda"], domain: Domain::NonNegative, role: ArgRole::Rate },
+        Arg { names: &["phi"], domain: Domain::Positive, role: ArgRole::Shape },
     ],
     domain: Domain::Count,
     edges: [Edge::Open; 2],

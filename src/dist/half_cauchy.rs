@@ -1,6 +1,6 @@
 use std::f64::consts::LN_2;
 
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::{cauchy, variate};
 
 distribution! {
@@ -13,7 +13,7 @@ distribution! {
 
 pub(crate) static FAMILY: Family = Family {
     names: &["dhalfcauchy", "half_cauchy"],
-    args: &[Arg { names: &["scale", "sigma"], domain: Domain::Positive, effect: Effect::Stretch }],
+    args: &[Arg { names: &["scale", "sigma"], domain: Domain::Positive, role: ArgRole::Scale }],
     domain: Domain::NonNegative,
     edges: [Edge::Open; 2],
     log_density: |x, args| cauchy::log_density(x, x.constant(0.0), args[0]) + LN_2,

@@ -1,4 +1,4 @@
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::{normal, variate};
 
 distribution! {
@@ -11,8 +11,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dlnorm", "lognormal"],
     args: &[
-        Arg { names: &["meanlog", "mu"], domain: Domain::Real, effect: Effect::Level },
-        Arg { names: &["sdlog", "sigma"], domain: Domain::Positive, effect: Effect::Spread },
+        Arg { names: &["meanlog", "mu"], domain: Domain::Real, role: ArgRole::Rate },
+        Arg { names: &["sdlog", "sigma"], domain: Domain::Positive, role: ArgRole::Shape },
     ],
     domain: Domain::Positive,
     edges: [Edge::Open; 2],

@@ -42,7 +42,7 @@ pub use custom::Custom;
 pub use exponential::Exponential;
 #[cfg(feature = "plot")]
 pub(crate) use family::Centre;
-pub(crate) use family::{Dist, Domain, Effect, Family, all_within};
+pub(crate) use family::{ArgRole, Dist, Domain, Family, all_within};
 pub use flat::Flat;
 pub use gamma::Gamma;
 pub use gamma_mean::GammaMean;

@@ -1,4 +1,4 @@
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, finite_or_nan};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, finite_or_nan};
 use crate::graph::Sym;
 use crate::random::fill_normal;
 
@@ -16,8 +16,8 @@ pub(super) const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_7;
 pub(crate) static FAMILY: Family = Family {
     names: &["dnorm", "normal"],
     args: &[
-        Arg { names: &["mean", "mu"], domain: Domain::Real, effect: Effect::Shift },
-        Arg { names: &["sd", "sigma"], domain: Domain::Positive, effect: Effect::Stretch },
+        Arg { names: &["mean", "mu"], domain: Domain::Real, role: ArgRole::Location },
+        Arg { names: &["sd", "sigma"], domain: Domain::Positive, role: ArgRole::Scale },
     ],
     domain: Domain::Real,
     edges: [Edge::Open; 2],

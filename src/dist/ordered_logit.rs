@@ -2,7 +2,7 @@ use rand::RngExt;
 use rand::distr::Open01;
 
 use super::Dist;
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution};
 use crate::expr::{Expr, Token, Vector};
 use crate::graph::Sym;
 
@@ -35,8 +35,8 @@ impl OrderedLogit {
 pub(crate) static FAMILY: Family = Family {
     names: &["dordlogit", "ordered_logistic"],
     args: &[
-        Arg { names: &["phi", "eta"], domain: Domain::Real, effect: Effect::Level },
-        Arg { names: &["cutpoints", "a"], domain: Domain::Real, effect: Effect::Level },
+        Arg { names: &["phi", "eta"], domain: Domain::Real, role: ArgRole::Rate },
+        Arg { names: &["cutpoints", "a"], domain: Domain::Real, role: ArgRole::Rate },
     ],
     domain: Domain::Count,
     edges: [Edge::At(1.0), Edge::ArgCount],

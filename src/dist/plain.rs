@@ -3,7 +3,7 @@
 use super::{Dist, Domain, ordered_logit};
 use crate::error::{Error, Result, err};
 use crate::expr::{Expr, Token, number};
-use crate::graph::{BLOCK, Graph, Range, Sym};
+use crate::graph::{BLOCK, Graph, Interval, Sym};
 use crate::{limits, random};
 
 impl Dist {
@@ -19,7 +19,7 @@ impl Dist {
             }
             numbers.push(value);
         }
-        let (name, Range { lo, hi }) = (family.name(), self.support(&numbers));
+        let (name, Interval { lo, hi }) = (family.name(), self.support(&numbers));
         if !family.is_discrete() && lo >= hi {
             let (lo, hi) = (number(lo), number(hi));
             return Err(err!(
@@ -55,7 +55,7 @@ impl Dist {
                 (family.log_density)(column, &constants(&graph, &numbers)).evaluate(&[x], x.len())
             }
         };
-        let Range { lo, hi } = self.support(&numbers);
+        let Interval { lo, hi } = self.support(&numbers);
         let kind = if family.is_discrete() { Domain::Count } else { Domain::Real };
         for (at, (value, &x)) in values.iter_mut().zip(x).enumerate() {
             let inside = lo <= x && x <= hi && kind.first_outside(&[x]).is_none();
@@ -114,10 +114,10 @@ impl Dist {
         )
     }
 
-    fn support(&self, numbers: &[f64]) -> Range {
+    fn support(&self, numbers: &[f64]) -> Interval {
         let graph = Graph::new();
         let [lo, hi] = self.family.support(graph.constant(0.0), &constants(&graph, numbers));
-        Range::new(lo.range().lo, hi.range().hi)
+        Interval::new(lo.range().lo, hi.range().hi)
     }
 }
 

@@ -1,5 +1,5 @@
 use super::count;
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use crate::graph::Sym;
 
 distribution! {
@@ -12,7 +12,7 @@ distribution! {
 
 pub(crate) static FAMILY: Family = Family {
     names: &["dpois", "poisson"],
-    args: &[Arg { names: &["lambda", "rate"], domain: Domain::NonNegative, effect: Effect::Level }],
+    args: &[Arg { names: &["lambda", "rate"], domain: Domain::NonNegative, role: ArgRole::Rate }],
     domain: Domain::Count,
     edges: [Edge::Open; 2],
     log_density: |x, args| ln_series_term(x, args[0]) - args[0],

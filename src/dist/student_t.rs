@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::variate;
 
 distribution! {
@@ -14,9 +14,9 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dstudent", "student_t"],
     args: &[
-        Arg { names: &["nu", "df"], domain: Domain::Positive, effect: Effect::Spread },
-        Arg { names: &["mu", "location"], domain: Domain::Real, effect: Effect::Shift },
-        Arg { names: &["sigma", "scale"], domain: Domain::Positive, effect: Effect::Stretch },
+        Arg { names: &["nu", "df"], domain: Domain::Positive, role: ArgRole::Shape },
+        Arg { names: &["mu", "location"], domain: Domain::Real, role: ArgRole::Location },
+        Arg { names: &["sigma", "scale"], domain: Domain::Positive, role: ArgRole::Scale },
     ],
     domain: Domain::Real,
     edges: [Edge::Open; 2],

@@ -1,7 +1,7 @@
 use rand::RngExt;
 use rand::distr::Open01;
 
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 
 distribution! {
     /// The uniform distribution: `dunif(min, max)` in formulas.
@@ -13,8 +13,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dunif", "uniform"],
     args: &[
-        Arg { names: &["min", "alpha"], domain: Domain::Real, effect: Effect::Level },
-        Arg { names: &["max", "beta"], domain: Domain::Real, effect: Effect::Level },
+        Arg { names: &["min", "alpha"], domain: Domain::Real, role: ArgRole::Rate },
+        Arg { names: &["max", "beta"], domain: Domain::Real, role: ArgRole::Rate },
     ],
     domain: Domain::Real,
     edges: [Edge::Arg(0), Edge::Arg(1)],

@@ -1,6 +1,6 @@
 use rand::RngExt;
 
-use super::family::{Arg, Centre, Domain, Edge, Effect, Family, distribution, each};
+use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
 use super::{count, poisson};
 
 distribution! {
@@ -14,8 +14,8 @@ distribution! {
 pub(crate) static FAMILY: Family = Family {
     names: &["dzipois"],
     args: &[
-        Arg { names: &["p", "prob"], domain: Domain::Probability, effect: Effect::Level },
-        Arg { names: &["lambda", "rate"], domain: Domain::NonNegative, effect: Effect::Level },
+        Arg { names: &["p", "prob"], domain: Domain::Probability, role: ArgRole::Rate },
+        Arg { names: &["lambda", "rate"], domain: Domain::NonNegative, role: ArgRole::Rate },
     ],
     domain: Domain::Count,
     edges: [Edge::Open; 2],

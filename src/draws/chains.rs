@@ -14,7 +14,7 @@ const DIVERGENT: f64 = 0.005;
 
 /// What a sampler counted after its warm-up.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct SamplerStats {
     pub(crate) divergences: usize,
     /// Trajectories that were cut short by the limit on depth.
     pub(crate) saturated: usize,
@@ -23,7 +23,7 @@ pub(crate) struct Tally {
     pub(crate) accepted: Option<usize>,
 }
 
-impl Tally {
+impl SamplerStats {
     pub(crate) fn plus(self, other: Self) -> Self {
         Self {
             divergences: self.divergences + other.divergences,
@@ -36,7 +36,7 @@ impl Tally {
 
 pub(crate) struct Chains {
     pub(crate) count: usize,
-    pub(crate) tally: Tally,
+    pub(crate) stats: SamplerStats,
     /// How many modes with real mass the search found.
     pub(crate) modes: usize,
     /// The diagnostics of each parameter, once they are asked for.
@@ -44,8 +44,8 @@ pub(crate) struct Chains {
 }
 
 impl Chains {
-    pub(crate) fn new(count: usize, tally: Tally, modes: usize) -> Self {
-        Self { count, tally, modes, convergence: OnceLock::new() }
+    pub(crate) fn new(count: usize, stats: SamplerStats, modes: usize) -> Self {
+        Self { count, stats, modes, convergence: OnceLock::new() }
     }
 }
 
@@ -94,17 +94,17 @@ impl Draws {
 
     /// How many of NUTS's trajectories diverged after the warm-up.
     pub fn divergences(&self) -> usize {
-        self.run().map_or(0, |run| run.tally.divergences)
+        self.run().map_or(0, |run| run.stats.divergences)
     }
 
     /// The most doublings of any of NUTS's trajectories after the warm-up.
     pub fn tree_depth(&self) -> u32 {
-        self.run().map_or(0, |run| run.tally.deepest)
+        self.run().map_or(0, |run| run.stats.deepest)
     }
 
     /// The share of its proposals that [`metropolis`](crate::metropolis) accepted after the warm-up.
     pub fn acceptance_rate(&self) -> Option<f64> {
-        Some(self.run()?.tally.accepted? as f64 / self.count() as f64)
+        Some(self.run()?.stats.accepted? as f64 / self.count() as f64)
     }
 
     /// The reasons why the chains have not converged.
@@ -137,7 +137,7 @@ impl Draws {
     }
 
     pub(super) fn chain_warnings(&self, run: &Chains) -> Vec<String> {
-        let (faults, Tally { divergences, saturated, .. }) = (self.faults(), run.tally);
+        let (faults, SamplerStats { divergences, saturated, .. }) = (self.faults(), run.stats);
         let advice = match () {
             _ if run.modes > 1 => {
                 "The posterior has several modes, which chains seldom cross; use priors that single one out"

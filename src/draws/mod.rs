@@ -6,15 +6,16 @@ mod report;
 
 use std::sync::Arc;
 
-pub(crate) use chains::{Chains, Tally};
+pub(crate) use chains::{Chains, SamplerStats};
 pub(crate) use fill::fill_draws;
 use ndarray::{Array2, ArrayView1};
 
 use crate::data::write_csv;
-use crate::engine::{Names, Points, Schema, Values};
+use crate::engine::{Names, Schema};
 use crate::error::{Error, ErrorKind, Result, err};
 use crate::expr::{Entry, Expr, Token};
 use crate::file::Destination;
+use crate::graph::{Points, Values};
 use crate::infer::Fit;
 use crate::model::{Key, Model};
 use crate::summary::first_not_finite;
@@ -118,7 +119,7 @@ impl Draws {
 
     /// The name that `key` stands for.
     pub(crate) fn name_of(&self, key: impl Key) -> Result<String> {
-        key.wanted().name(self.model())
+        key.owned_key().name(self.model())
     }
 
     pub(crate) fn named(&self, name: &str) -> Result<&[f64]> {

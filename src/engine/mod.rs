@@ -1,41 +1,25 @@
 //! From a model and data to numbers: the log density with its derivatives, and predictions.
 //!
-//! A [`Schema`] fixes what the data decide. A [`Lowering`] puts the model on the graph. A
-//! [`Posterior`] checks and shrinks the data and compiles [`Program`]s, whose lanes are rows.
-//! A [`Sweep`] evaluates the same graph with draws as its lanes.
+//! Each part uses only those before it. A [`Schema`] holds what the data decide. A [`Lowering`] puts
+//! the model on the graph. `analyze` finds supports and the roles of parameters there. `reduce`
+//! makes tables smaller, `compile` turns terms into [`Program`]s, and a [`Posterior`] joins them.
 
-mod effects;
+mod analyze;
+mod compile;
 mod lower;
-mod names;
 mod posterior;
-mod prior;
-mod program;
-#[cfg(feature = "serde")]
-mod restore;
+mod reduce;
 mod schema;
-mod shrink;
-mod source;
-mod space;
-mod spline;
-mod statement;
-mod store;
-mod structure;
-mod support;
-mod sweep;
+mod term;
 #[cfg(test)]
 mod tests;
+mod transform;
 
-pub(crate) use effects::Pooled;
-pub(crate) use lower::{Generate, Lowering};
-pub(crate) use names::Names;
+pub(crate) use analyze::{EffectBlock, Structure};
+pub(crate) use compile::{Batch, Evaluator, Order, Program, Weights};
+pub(crate) use lower::{Generate, Lowering, Prior, draw_within};
 pub(crate) use posterior::Posterior;
-pub(crate) use prior::{Prior, draw_within};
-pub(crate) use program::{Batch, Evaluator, Order, Program, Weights};
 #[cfg(feature = "serde")]
-pub(crate) use schema::Frozen;
-pub(crate) use schema::Schema;
-pub(crate) use source::Source;
-pub(crate) use space::{Chart, Space};
-pub(crate) use store::Values;
-pub(crate) use structure::Structure;
-pub(crate) use sweep::{Points, Sweep, SweepScratch};
+pub(crate) use schema::Design;
+pub(crate) use schema::{Names, Schema, Source};
+pub(crate) use transform::{Constrained, Transform};

@@ -1,28 +1,21 @@
 //! The plan for a model on its data: a sum of terms, each over a table as small as is exact.
 
-use super::program::{self, Batch, Order, Program};
-use super::statement::Statement;
-use super::{Lowering, Prior, Schema, Space, Structure, Values, shrink};
+use super::compile::{self, Batch, Order, Program};
+use super::reduce;
+use super::term::Term;
 use crate::data::Data;
+use crate::engine::analyze::Structure;
+use crate::engine::lower::{Lowering, Prior, Statement};
+use crate::engine::schema::Schema;
+use crate::engine::transform::Transform;
 use crate::error::{Error, Result};
-use crate::graph::{Graph, Range, Sym};
-
-/// The sum over `rows` rows of `density`, each row counted `weight` times.
-#[derive(Clone, Copy)]
-pub(super) struct Term<'g> {
-    pub(super) density: Sym<'g>,
-    pub(super) weight: Sym<'g>,
-    pub(super) rows: usize,
-    pub(super) likelihood: bool,
-    /// Whether the rows are summaries, which mean nothing apart from each other.
-    pub(super) reduced: bool,
-}
+use crate::graph::{Graph, Interval, Sym, Values};
 
 pub(crate) struct Posterior<'g, 'a> {
     lowering: Lowering<'g, 'a>,
     statements: Vec<Statement<'g, 'a>>,
     pub(super) terms: Vec<Term<'g>>,
-    pub(crate) space: Space,
+    pub(crate) transform: Transform,
     pub(crate) structure: Structure,
 }
 
@@ -34,14 +27,14 @@ impl<'g, 'a> Posterior<'g, 'a> {
         data: &'a Data,
         noncentred: &[usize],
     ) -> Result<Self> {
-        let mut posterior = Self::unshrunk(graph, schema, data, noncentred)?;
-        let shrunk =
-            posterior.terms.iter().map(|&term| shrink::shrink(term, &mut posterior.lowering.store));
-        posterior.terms = gathered(shrunk.collect());
+        let mut posterior = Self::unreduced(graph, schema, data, noncentred)?;
+        let reduced =
+            posterior.terms.iter().map(|&term| reduce::reduce(term, &mut posterior.lowering.store));
+        posterior.terms = gathered(reduced.collect());
         Ok(posterior)
     }
 
-    pub(super) fn unshrunk(
+    pub(super) fn unreduced(
         graph: &'g Graph,
         schema: &'a Schema,
         data: &'a Data,
@@ -66,8 +59,9 @@ impl<'g, 'a> Posterior<'g, 'a> {
         };
         let terms = statements.iter().zip(&densities).map(term).collect();
         let structure = Structure::of(schema, &statements, &densities);
-        let space = Space::new(reachable(schema, &statements), schema.frozen.ordered.clone());
-        Ok(Self { lowering, statements, terms, space, structure })
+        let transform =
+            Transform::new(reachable(schema, &statements), schema.design.ordered.clone());
+        Ok(Self { lowering, statements, terms, transform, structure })
     }
 
     pub(crate) fn schema(&self) -> &'a Schema {
@@ -75,7 +69,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
     }
 
     pub(crate) fn compile(&mut self, order: Order) -> Program {
-        program::compile(&self.terms, &mut self.lowering.store, self.lowering.schema, order)
+        compile::compile(&self.terms, &mut self.lowering.store, self.lowering.schema, order)
     }
 
     /// The log density for many points at once.
@@ -89,18 +83,18 @@ impl<'g, 'a> Posterior<'g, 'a> {
 
     /// The value and Hessian programs of a cheap stand-in, which weights a subset of the rows.
     /// There is none unless it would be much smaller.
-    pub(crate) fn thinned(&mut self) -> Option<[Program; 2]> {
-        let (kept, store) = (4096.max(50 * self.space.len()), &mut self.lowering.store);
+    pub(crate) fn subsampled(&mut self) -> Option<[Program; 2]> {
+        let (kept, store) = (4096.max(50 * self.transform.len()), &mut self.lowering.store);
         let large = |term: &Term<'g>| term.likelihood && term.rows > 4 * kept && !term.reduced;
         self.terms.iter().any(large).then_some(())?;
         let terms: Vec<_> = self
             .terms
             .iter()
-            .map(|&term| if large(&term) { shrink::thin(term, kept, store) } else { term })
+            .map(|&term| if large(&term) { reduce::subsample(term, kept, store) } else { term })
             .collect();
         Some(
             [Order::Value, Order::Hessian]
-                .map(|order| program::compile(&terms, store, self.lowering.schema, order)),
+                .map(|order| compile::compile(&terms, store, self.lowering.schema, order)),
         )
     }
 
@@ -114,7 +108,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
     /// the sampler has them, so they come in the order in which they can be overwritten.
     pub(crate) fn naturals(&self) -> Vec<Prior> {
         let changed =
-            self.statements.iter().rev().filter(|statement| statement.natural != statement.subject);
+            self.statements.iter().rev().filter(|statement| statement.natural != statement.variate);
         changed.map(|prior| Prior::new(&self.lowering, prior, &[prior.natural])).collect()
     }
 
@@ -154,14 +148,15 @@ fn gathered(terms: Vec<Term<'_>>) -> Vec<Term<'_>> {
 }
 
 /// The support, less what the outcomes rule out: in `y ~ dunif(0, b)`, `b` is at least every `y`.
-fn reachable(schema: &Schema, statements: &[Statement<'_, '_>]) -> Vec<Range> {
-    let mut support = schema.frozen.support.clone();
+fn reachable(schema: &Schema, statements: &[Statement<'_, '_>]) -> Vec<Interval> {
+    let mut support = schema.design.support.clone();
     for outcome in statements.iter().filter(|statement| statement.line.is_outcome()) {
         let (seen, [lo, hi]) =
-            (outcome.subject.range(), outcome.family.support(outcome.subject, &outcome.args));
-        for (end, allowed) in
-            [(lo, Range::new(f64::NEG_INFINITY, seen.lo)), (hi, Range::new(seen.hi, f64::INFINITY))]
-        {
+            (outcome.variate.range(), outcome.family.support(outcome.variate, &outcome.args));
+        for (end, allowed) in [
+            (lo, Interval::new(f64::NEG_INFINITY, seen.lo)),
+            (hi, Interval::new(seen.hi, f64::INFINITY)),
+        ] {
             if let Some(at) = end.as_param() {
                 let left = support[at].meet(allowed);
                 // If nothing is left, the search fails and names the row.

@@ -6,36 +6,41 @@ use std::collections::BTreeMap;
 
 use cases::{Case, inv_logit};
 
-use super::{Order, Points, Posterior, Program, Space};
-use crate::graph::{Graph, Range};
+use super::{Order, Posterior, Program, Transform};
+use crate::graph::{Graph, Interval, Points};
 use crate::numeric::{Arrow, on_each_instruction_set};
 use crate::with_threads;
 
 const ORDERS: [Order; 3] = [Order::Value, Order::Gradient, Order::Hessian];
 
 /// The value, the gradient and the dense Hessian, as far as `program` goes, in the coordinates.
-fn evaluate(program: &Program, space: &Space, position: &[f64], jacobian: bool) -> Vec<f64> {
-    let (mut chart, n) = (space.chart(), space.len());
-    let ln_jacobian = space.constrain(position, &mut chart);
-    let mut output = program.evaluator().at(&chart.params).to_vec();
+fn evaluate(
+    program: &Program,
+    transform: &Transform,
+    position: &[f64],
+    jacobian: bool,
+) -> Vec<f64> {
+    let (mut constrained, n) = (transform.constrained(), transform.len());
+    let ln_jacobian = transform.constrain(position, &mut constrained);
+    let mut output = program.evaluator().at(&constrained.params).to_vec();
     output[0] += if jacobian { ln_jacobian } else { 0.0 };
     if output.len() > 1 {
-        space.pull_gradient(&chart, &mut output[1..=n], jacobian);
+        transform.pull_back_gradient(&constrained, &mut output[1..=n], jacobian);
     }
     if let Some(shape) = program.shape.clone() {
         let mut curvature = Arrow { shape, values: output.split_off(1 + n) };
-        space.pull_curvature(&chart, &output[1..], &mut curvature, jacobian);
+        transform.pull_back_curvature(&constrained, &output[1..], &mut curvature, jacobian);
         output.extend((0..n * n).map(|at| -curvature.get(at / n, at % n)));
     }
     output
 }
 
 /// The parameters at `position` and the log Jacobian, by the textbook formulas.
-fn constrain(space: &Space, position: &[f64]) -> (Vec<f64>, f64) {
+fn constrain(transform: &Transform, position: &[f64]) -> (Vec<f64>, f64) {
     let (mut params, mut ln_jacobian) = (Vec::<f64>::new(), 0.0);
-    for (at, (&u, &Range { lo, hi })) in position.iter().zip(&space.support).enumerate() {
+    for (at, (&u, &Interval { lo, hi })) in position.iter().zip(&transform.support).enumerate() {
         let (value, slope) = match (lo.is_finite(), hi.is_finite()) {
-            _ if space.ordered.iter().any(|chain| chain[1..].contains(&at)) => {
+            _ if transform.ordered.iter().any(|chain| chain[1..].contains(&at)) => {
                 (params[at - 1] + u.exp(), u.exp())
             }
             (true, true) => {
@@ -73,7 +78,7 @@ fn assert_agree(got: &[f64], want: &[f64], share: f64, what: &str) {
 /// The lines to non-centre: none, and then all that can be, if there are any.
 fn forms(case: &Case) -> Vec<Vec<usize>> {
     let graph = Graph::new();
-    let centred = Posterior::unshrunk(&graph, &case.schema, &case.data, &[]).unwrap();
+    let centred = Posterior::unreduced(&graph, &case.schema, &case.data, &[]).unwrap();
     let mut forms = vec![Vec::new(), centred.structure.stretched];
     forms.dedup();
     forms
@@ -92,17 +97,22 @@ fn value_gradient_and_hessian_match_plain_arithmetic() {
             let graph = Graph::new();
             let mut posterior = Posterior::new(&graph, &case.schema, &case.data, lines).unwrap();
             let [value, gradient, hessian] = ORDERS.map(|order| posterior.compile(order));
-            let (space, n) = (&posterior.space, position.len());
+            let (transform, n) = (&posterior.transform, position.len());
             let plain = |position: &[f64]| {
-                let (params, ln_jacobian) = constrain(space, position);
+                let (params, ln_jacobian) = constrain(transform, position);
                 let density = case.log_density(&params, !lines.is_empty());
                 vec![density + if jacobian { ln_jacobian } else { 0.0 }]
             };
-            let first = |position: &[f64]| evaluate(&gradient, space, position, jacobian);
-            let all = evaluate(&hessian, space, &position, jacobian);
+            let first = |position: &[f64]| evaluate(&gradient, transform, position, jacobian);
+            let all = evaluate(&hessian, transform, &position, jacobian);
 
             assert_agree(&all[..1], &plain(&position), 1e-10, &what);
-            assert_agree(&evaluate(&value, space, &position, jacobian), &all[..1], 1e-11, &what);
+            assert_agree(
+                &evaluate(&value, transform, &position, jacobian),
+                &all[..1],
+                1e-11,
+                &what,
+            );
             assert_agree(&first(&position), &all[..=n], 1e-11, &what);
             // A wrong entry shows along a random direction.
             let slope = differenced(plain, &position, &direction);
@@ -122,9 +132,9 @@ fn a_position_is_recovered_from_its_parameters() {
     for seed in 0..60 {
         let (mut case, graph) = (Case::new(seed), Graph::new());
         let position = case.noise();
-        let space = Posterior::new(&graph, &case.schema, &case.data, &[]).unwrap().space;
-        let params = constrain(&space, &position).0;
-        assert_agree(&space.unconstrain(&params), &position, 1e-13, &case.text);
+        let transform = Posterior::new(&graph, &case.schema, &case.data, &[]).unwrap().transform;
+        let params = constrain(&transform, &position).0;
+        assert_agree(&transform.unconstrain(&params), &position, 1e-13, &case.text);
     }
 }
 
@@ -134,7 +144,7 @@ fn shrinkage(case: &Case, posterior: &Posterior<'_, '_>) -> &'static str {
     let normal = case.text.starts_with("y ~ dnorm") || case.text.starts_with("y ~ dlnorm");
     let grouped = case.text.contains("[g") || case.text.contains("[h]");
     match () {
-        _ if term.rows == case.data.rows() => "not shrunk",
+        _ if term.rows == case.data.rows() => "not reduced",
         _ if case.data.rows() <= 8 && term.rows == 1 => "unrolled",
         _ if term.weight.varies() => "merged",
         _ if normal && grouped => "a triangle in each cell",
@@ -151,13 +161,13 @@ fn shrunk_data_give_the_density_of_the_whole() {
         let position = case.noise();
         for lines in forms(&case) {
             let graphs = [Graph::new(), Graph::new()];
-            let shrunk = Posterior::new(&graphs[0], &case.schema, &case.data, &lines).unwrap();
-            let whole = Posterior::unshrunk(&graphs[1], &case.schema, &case.data, &lines).unwrap();
-            assert_eq!(shrinkage(&case, &whole), "not shrunk");
-            let kind = shrinkage(&case, &shrunk);
+            let reduced = Posterior::new(&graphs[0], &case.schema, &case.data, &lines).unwrap();
+            let whole = Posterior::unreduced(&graphs[1], &case.schema, &case.data, &lines).unwrap();
+            assert_eq!(shrinkage(&case, &whole), "not reduced");
+            let kind = shrinkage(&case, &reduced);
             *seen.entry(kind).or_insert(0) += 1;
-            let [got, want] = [shrunk, whole].map(|mut posterior| {
-                evaluate(&posterior.compile(Order::Hessian), &posterior.space, &position, true)
+            let [got, want] = [reduced, whole].map(|mut posterior| {
+                evaluate(&posterior.compile(Order::Hessian), &posterior.transform, &position, true)
             });
             assert_agree(&got, &want, 1e-11, &format!("case {seed}, {kind}:\n{}", case.text));
         }
@@ -171,7 +181,8 @@ fn a_batch_of_points_matches_plain_arithmetic() {
         let (mut case, graph) = (Case::new(seed), Graph::new());
         let positions: Vec<Vec<f64>> = (0..11).map(|_| case.noise()).collect();
         let mut posterior = Posterior::new(&graph, &case.schema, &case.data, &[]).unwrap();
-        let points: Vec<_> = positions.iter().map(|at| constrain(&posterior.space, at).0).collect();
+        let points: Vec<_> =
+            positions.iter().map(|at| constrain(&posterior.transform, at).0).collect();
         let values: Vec<f64> =
             (0..case.schema.len()).flat_map(|at| points.iter().map(move |p| p[at])).collect();
         let (program, mut got) = (posterior.compile(Order::Value), vec![0.0; points.len()]);
@@ -186,7 +197,7 @@ fn from_scratch(case: &Case, position: &[f64]) -> (Vec<f64>, usize, &'static str
     let graph = Graph::new();
     let mut posterior = Posterior::new(&graph, &case.schema, &case.data, &[]).unwrap();
     let program = posterior.compile(Order::Hessian);
-    let output = evaluate(&program, &posterior.space, position, true);
+    let output = evaluate(&program, &posterior.transform, position, true);
     (output, program.work(), shrinkage(case, &posterior))
 }
 
@@ -212,9 +223,9 @@ fn one_thread_and_two_agree_to_the_bit() {
         let [one, two] = [1, 2]
             .map(|threads| with_threads(threads, || Ok(from_scratch(&case, &position))).unwrap());
         assert_eq!(one, two, "{}", case.text);
-        let space =
-            Space::new(case.schema.frozen.support.clone(), case.schema.frozen.ordered.clone());
-        let (params, ln_jacobian) = constrain(&space, &position);
+        let transform =
+            Transform::new(case.schema.design.support.clone(), case.schema.design.ordered.clone());
+        let (params, ln_jacobian) = constrain(&transform, &position);
         let plain = case.log_density(&params, false) + ln_jacobian;
         assert_agree(&two.0[..1], &[plain], 1e-10, &case.text);
         split_evaluations += usize::from(two.1 > 2_000_000);

@@ -3,7 +3,7 @@
 use super::{Expr, Handle, Leaves, Names, Statistic, Token};
 use crate::data::Data;
 use crate::error::{Result, err};
-use crate::graph::{Graph, Range, Sym};
+use crate::graph::{Graph, Interval, Sym};
 use crate::limits;
 
 struct Table<'g, 'a, F> {
@@ -32,7 +32,7 @@ impl<'g, 'a, F: FnMut(&Token) -> Result<&'a [f64]>> Leaves<'g> for Table<'g, 'a,
         if known.is_none() {
             self.columns.push(values);
         }
-        Ok(self.graph.column(self.columns.len() - 1 - known.unwrap_or(0), Range::ALL))
+        Ok(self.graph.column(self.columns.len() - 1 - known.unwrap_or(0), Interval::ALL))
     }
 
     fn statistic(&mut self, statistic: Statistic, of: Sym<'g>, text: String) -> Result<f64> {

@@ -47,11 +47,11 @@ fn chain<'g>(
     let partial = match (op, k) {
         (Op::Add, _) | (Op::Sub, 0) => one,
         (Op::Sub, _) => -one,
-        (Op::Mul | Op::Scale, 0) => b,
-        (Op::Mul | Op::Scale, _) => a,
+        (Op::Mul | Op::MulNoNan, 0) => b,
+        (Op::Mul | Op::MulNoNan, _) => a,
         (Op::Div, 0) => 1.0 / b,
         (Op::Div, _) => return -(adjoint * value) / b,
-        (Op::Pow, 0) => b.scale(a.pow(b - 1.0)),
+        (Op::Pow, 0) => b.mul_no_nan(a.pow(b - 1.0)),
         // Where the base is 0 so is the power, for every exponent that has a derivative.
         (Op::Pow, _) => value * a.select(a, one).ln(),
         (Op::Select, 1) => return a.select(adjoint, zero),
@@ -72,7 +72,7 @@ fn chain<'g>(
         (Op::InvLogit, _) => value * (-a).inv_logit(),
         (Op::LnAddExp, 0) => (a - b).inv_logit(),
         (Op::LnAddExp, _) => (-(a - b)).inv_logit(),
-        (Op::Stirling2 | Op::Decay | Op::Excess, _) => {
+        (Op::Stirling2 | Op::ExpNegAbs | Op::Ln1pUnit, _) => {
             unreachable!("{op:?} is an argument only of second derivatives, which are the last")
         }
     };

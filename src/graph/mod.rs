@@ -4,8 +4,9 @@
 mod apply;
 mod curvature;
 mod derive;
+mod draw_tape;
+mod interval;
 mod op;
-mod range;
 mod rewrite;
 mod sym;
 mod tape;
@@ -18,8 +19,9 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use apply::{Span, blocks};
+pub(crate) use draw_tape::{DrawScratch, DrawTape, Points, Values, push};
+pub(crate) use interval::Interval;
 pub(crate) use op::Op;
-pub(crate) use range::Range;
 pub(crate) use sym::{Sym, View};
 pub(crate) use tape::{BLOCK, Io, Role, Scratch, Tape};
 
@@ -48,7 +50,7 @@ mod depends {
 struct Node {
     kind: Kind,
     depends: u8,
-    range: Range,
+    range: Interval,
 }
 
 /// The arena. Equal expressions are one node.
@@ -70,20 +72,20 @@ impl Graph {
 
     pub(crate) fn constant(&self, value: f64) -> Sym<'_> {
         let value = value + 0.0;
-        self.intern(Kind::Const(value.to_bits()), || (0, Range::new(value, value)))
+        self.intern(Kind::Const(value.to_bits()), || (0, Interval::new(value, value)))
     }
 
     /// The parameter at `index`, known to lie in `range`.
-    pub(crate) fn param(&self, index: usize, range: Range) -> Sym<'_> {
+    pub(crate) fn param(&self, index: usize, range: Interval) -> Sym<'_> {
         self.intern(Kind::Param(index), || (depends::PARAM, range))
     }
 
-    pub(crate) fn column(&self, index: usize, range: Range) -> Sym<'_> {
+    pub(crate) fn column(&self, index: usize, range: Interval) -> Sym<'_> {
         self.intern(Kind::Column(index), || (depends::COLUMN, range))
     }
 
     /// A value that the caller supplies for each row and parameter vector.
-    pub(crate) fn input(&self, index: usize, range: Range) -> Sym<'_> {
+    pub(crate) fn input(&self, index: usize, range: Interval) -> Sym<'_> {
         self.intern(Kind::Input(index), || (depends::PARAM | depends::COLUMN, range))
     }
 
@@ -93,7 +95,7 @@ impl Graph {
         first: usize,
         len: usize,
         index: Sym<'g>,
-        range: Range,
+        range: Interval,
     ) -> Sym<'g> {
         if let Some(at) = index.as_const() {
             return self.param(first + at as usize, range);
@@ -108,7 +110,7 @@ impl Graph {
 
     /// The operation exactly as given, or its value if every operand is a constant.
     fn raw<'g>(&'g self, op: Op, operands: &[Sym<'g>]) -> Sym<'g> {
-        let (mut ids, mut ranges, mut depends) = ([0; 3], [Range::new(0.0, 0.0); 3], 0);
+        let (mut ids, mut ranges, mut depends) = ([0; 3], [Interval::new(0.0, 0.0); 3], 0);
         for (k, operand) in operands.iter().enumerate() {
             let node = self.node(operand.id());
             (ids[k], ranges[k]) = (operand.id(), node.range);
@@ -118,10 +120,10 @@ impl Graph {
             let values = ids.map(|id| self.sym(id).as_const().unwrap_or(f64::NAN));
             return self.constant(op.on_numbers(values));
         }
-        self.intern(Kind::Op(op, ids), || (depends, Range::of(op, ranges)))
+        self.intern(Kind::Op(op, ids), || (depends, Interval::of(op, ranges)))
     }
 
-    fn intern(&self, kind: Kind, facts: impl FnOnce() -> (u8, Range)) -> Sym<'_> {
+    fn intern(&self, kind: Kind, facts: impl FnOnce() -> (u8, Interval)) -> Sym<'_> {
         let id = *self.known.borrow_mut().entry(kind).or_insert_with(|| {
             let (depends, range) = facts();
             let mut nodes = self.nodes.borrow_mut();

@@ -48,7 +48,7 @@ operations! { s, a, b, c;
     Mul(2, 2) => s.mul_f64s(a, b),
     Div(2, 2) => s.div_f64s(a, b),
     /// `a * b`, and 0 where `a` is 0 even if `b` is not finite.
-    Scale(2, 2) => s.select_f64s(s.equal_f64s(a, s.splat_f64s(0.0)), a, s.mul_f64s(a, b)),
+    MulNoNan(2, 2) => s.select_f64s(s.equal_f64s(a, s.splat_f64s(0.0)), a, s.mul_f64s(a, b)),
     Pow(2, 2) => math::pow(s, a, b),
     /// 1 where `a < b`, else 0.
     Less(2, 2) => s.select_f64s(s.less_than_f64s(a, b), s.splat_f64s(1.0), s.splat_f64s(0.0)),
@@ -75,16 +75,16 @@ operations! { s, a, b, c;
     Stirling1(1, 1) => math::stirling_1(s, a),
     Stirling2(1, 1) => math::stirling_2(s, a),
     /// `exp(-|a|)`, shared by `InvLogit` and `LnAddExp`.
-    Decay(1, 1) => math::exp(s, s.neg_f64s(s.abs_f64s(a))),
-    /// `ln(1 + a)` of a `Decay`.
-    Excess(1, 1) => math::ln_1p_unit(s, a),
-    /// `1 / (1 + exp(-a))`, given `b = Decay(a)`.
+    ExpNegAbs(1, 1) => math::exp(s, s.neg_f64s(s.abs_f64s(a))),
+    /// `ln(1 + a)` of a `ExpNegAbs`.
+    Ln1pUnit(1, 1) => math::ln_1p_unit(s, a),
+    /// `1 / (1 + exp(-a))`, given `b = ExpNegAbs(a)`.
     InvLogit(1, 2) => {
         let one = s.splat_f64s(1.0);
         let top = s.select_f64s(s.less_than_f64s(a, s.splat_f64s(0.0)), b, one);
         s.div_f64s(top, s.add_f64s(one, b))
     },
-    /// `ln(exp(a) + exp(b))`, given `c = Excess(Decay(a - b))`.
+    /// `ln(exp(a) + exp(b))`, given `c = Ln1pUnit(ExpNegAbs(a - b))`.
     LnAddExp(2, 3) => s.add_f64s(s.select_f64s(s.less_than_f64s(a, b), b, a), c),
 }
 

@@ -11,7 +11,7 @@ impl<'g> Sym<'g> {
             Op::Sub => a - b,
             Op::Mul => a * b,
             Op::Div => a / b,
-            Op::Scale => a.scale(b),
+            Op::MulNoNan => a.mul_no_nan(b),
             Op::Pow => a.pow(b),
             Op::Select => a.select(b, c),
             Op::Guard => a.guard(b, c),
@@ -130,13 +130,13 @@ impl<'g> Sym<'g> {
     }
 
     /// `self * other`, and 0 where `self` is 0 whatever `other` is.
-    pub(crate) fn scale(self, other: Self) -> Self {
+    pub(crate) fn mul_no_nan(self, other: Self) -> Self {
         let (own, range) = (self.range(), other.range());
         let finite = range.lo.is_finite() && range.hi.is_finite();
         match self.is(0.0) {
             true => self,
             false if own.lo > 0.0 || own.hi < 0.0 || finite => self * other,
-            false => self.binary(Op::Scale, other),
+            false => self.binary(Op::MulNoNan, other),
         }
     }
 
@@ -150,14 +150,14 @@ impl<'g> Sym<'g> {
             (_, View::Op(op @ (Op::Ln | Op::Ln1p), [arg, ..])) if at_risk => {
                 self * self.select(arg, self.constant(1.0)).unary(op)
             }
-            _ => self.scale(log),
+            _ => self.mul_no_nan(log),
         }
     }
 
     /// `self * ln(1 - y)`, and 0 where `self` is 0.
     pub(crate) fn xlog1my(self, y: Self) -> Self {
         // A constant `1 - y` would be rounded before the log could see its form.
-        if y.as_const().is_some() { self.scale((-y).ln_1p()) } else { self.xlogy(1.0 - y) }
+        if y.as_const().is_some() { self.mul_no_nan((-y).ln_1p()) } else { self.xlogy(1.0 - y) }
     }
 
     pub(crate) fn pow(self, power: Self) -> Self {
@@ -234,7 +234,7 @@ impl<'g> Sym<'g> {
     }
 
     pub(crate) fn inv_logit(self) -> Self {
-        self.binary(Op::InvLogit, self.decay())
+        self.binary(Op::InvLogit, self.exp_neg_abs())
     }
 
     /// `ln(1 + exp(self))`.
@@ -243,11 +243,12 @@ impl<'g> Sym<'g> {
     }
 
     pub(crate) fn ln_add_exp(self, other: Self) -> Self {
-        self.graph().raw(Op::LnAddExp, &[self, other, (self - other).decay().unary(Op::Excess)])
+        self.graph()
+            .raw(Op::LnAddExp, &[self, other, (self - other).exp_neg_abs().unary(Op::Ln1pUnit)])
     }
 
-    fn decay(self) -> Self {
-        self.negated().unwrap_or(self).unary(Op::Decay)
+    fn exp_neg_abs(self) -> Self {
+        self.negated().unwrap_or(self).unary(Op::ExpNegAbs)
     }
 
     pub(crate) fn ln_gamma(self) -> Self {

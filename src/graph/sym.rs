@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::ops;
 
-use super::{Graph, Id, Kind, Op, Range, depends};
+use super::{Graph, Id, Interval, Kind, Op, depends};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Sym<'g> {
@@ -119,7 +119,7 @@ impl<'g> Sym<'g> {
     }
 
     /// Bounds on the value wherever it is a number, and has not come from dividing by -0.
-    pub(crate) fn range(self) -> Range {
+    pub(crate) fn range(self) -> Interval {
         self.graph.node(self.id).range
     }
 

@@ -29,12 +29,12 @@ pub(crate) struct Quadratic {
     pub(crate) factor: Factor,
     vcov: Array2<f64>,
     rivals: Vec<Rival>,
-    pub(crate) facts: Facts,
+    pub(crate) facts: DensitySource,
     approximation: OnceLock<Approximation>,
 }
 
 /// What a fit knows of the true posterior.
-pub(crate) enum Facts {
+pub(crate) enum DensitySource {
     Live(Box<Batch>),
     /// What was worked out before the fit was saved without its data.
     #[cfg(feature = "serde")]
@@ -44,7 +44,7 @@ pub(crate) enum Facts {
     },
 }
 
-impl Facts {
+impl DensitySource {
     /// The posterior's density, to weigh draws by.
     pub(super) fn density(&self) -> Result<&Batch> {
         match self {
@@ -87,7 +87,7 @@ impl Fit {
         mode: Vec<f64>,
         precision: Arrow,
         rivals: Vec<Rival>,
-        facts: Facts,
+        facts: DensitySource,
     ) -> Result<Self> {
         let n = mode.len();
         let inverted = precision.factor(&vec![0.0; n]).map(|factor| (factor.inverse(), factor));
@@ -170,9 +170,9 @@ impl Fit {
     /// The log likelihood at the mode, with all constants, summed over rows and outcomes.
     pub fn log_lik(&self) -> f64 {
         match &self.0.facts {
-            Facts::Live(density) => density.log_likelihood(&self.0.mode),
+            DensitySource::Live(density) => density.log_likelihood(&self.0.mode),
             #[cfg(feature = "serde")]
-            Facts::Stored { log_lik, .. } => *log_lik,
+            DensitySource::Stored { log_lik, .. } => *log_lik,
         }
     }
 
@@ -191,12 +191,14 @@ impl Fit {
     pub fn approximation(&self) -> Approximation {
         match &self.0.facts {
             #[cfg(feature = "serde")]
-            Facts::Stored { approximation, .. } => *approximation,
+            DensitySource::Stored { approximation, .. } => *approximation,
             // Not `get_or_init`: a thread that waits for the pool may be handed another call of this.
-            Facts::Live(density) => self.0.approximation.get().copied().unwrap_or_else(|| {
-                let approximation = Approximation::of(self, density);
-                *self.0.approximation.get_or_init(|| approximation)
-            }),
+            DensitySource::Live(density) => {
+                self.0.approximation.get().copied().unwrap_or_else(|| {
+                    let approximation = Approximation::of(self, density);
+                    *self.0.approximation.get_or_init(|| approximation)
+                })
+            }
         }
     }
 
@@ -224,7 +226,7 @@ impl Fit {
 
     fn table(&self, prob: f64) -> Precis {
         let row = |(at, name): (usize, &String)| {
-            let support = self.0.schema.frozen.support[at];
+            let support = self.0.schema.design.support[at];
             Row::of_normal(name, self.0.mode[at], self.sd_at(at), (support.lo, support.hi), prob)
         };
         self.rival_note().into_iter().fold(

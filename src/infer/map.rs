@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::fit::{Facts, Fit, Rival};
-use super::search::{Programs, Starts, Surface, search};
+use super::fit::{DensitySource, Fit, Rival};
 use crate::data::Data;
 use crate::engine::{Posterior, Schema};
 use crate::error::{Result, err, list};
 use crate::graph::Graph;
 use crate::limits;
-use crate::model::{Key, Model, Wanted};
+use crate::model::{Key, Model, OwnedKey};
+use crate::optimize::{Programs, Starts, Surface, search};
 
 /// Finds the mode of the posterior and the Gaussian that matches it there: the book's `quap`.
 ///
@@ -48,7 +48,7 @@ pub fn map(model: &Model, data: &Data) -> Result<Fit> {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Map {
-    starts: Vec<(Wanted, f64)>,
+    starts: Vec<(OwnedKey, f64)>,
 }
 
 impl Map {
@@ -60,7 +60,7 @@ impl Map {
     /// Starts a parameter, or every entry of a vector, at `value`. If the search converges from
     /// your starts, that mode is the answer.
     pub fn start(mut self, param: impl Key, value: f64) -> Self {
-        self.starts.push((param.wanted(), value));
+        self.starts.push((param.owned_key(), value));
         self
     }
 
@@ -92,13 +92,14 @@ impl Map {
         let peaks =
             search(&mut posterior, &programs, &starts, false)?.map_err(|failure| failure.error)?;
 
-        let mut surface = Surface::new(&programs, &posterior.space, false);
+        let mut surface = Surface::new(&programs, &posterior.transform, false);
         // A Gaussian's mass is in proportion to its volume on the parameters' own scale.
-        let mut place = |peak: &super::search::Peak| {
-            let chart = surface.chart(&peak.position);
+        let mut place = |peak: &crate::optimize::Peak| {
+            let constrained = surface.constrained(&peak.position);
             (
-                chart.params.clone(),
-                peak.ln_mass() + chart.slope.iter().map(|slope| slope.abs().ln()).sum::<f64>(),
+                constrained.params.clone(),
+                peak.ln_mass()
+                    + constrained.slope.iter().map(|slope| slope.abs().ln()).sum::<f64>(),
             )
         };
         let (mode, ln_mass) = place(&peaks[0]);
@@ -107,13 +108,13 @@ impl Map {
             .map(place)
             .map(|(mode, own)| Rival::new(mode, (own - ln_mass).exp()))
             .collect();
-        let precision = if posterior.space.bounded.is_empty() {
+        let precision = if posterior.transform.bounded.is_empty() {
             peaks[0].point.curvature.clone()
         } else {
             surface.precision(&mode)
         };
         drop(surface);
         let density = posterior.batch(programs.value);
-        Fit::new(schema.clone(), mode, precision, rivals, Facts::Live(Box::new(density)))
+        Fit::new(schema.clone(), mode, precision, rivals, DensitySource::Live(Box::new(density)))
     }
 }

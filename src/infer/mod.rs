@@ -7,10 +7,9 @@ mod map;
 mod mcmc;
 mod mvn;
 mod prior;
-mod search;
 
 #[cfg(feature = "serde")]
-pub(crate) use fit::Facts;
+pub(crate) use fit::DensitySource;
 pub use fit::{Fit, Rival};
 pub use grid::{Grid, GridFit, grid, sample_grid};
 pub use importance::{Approximation, sample_importance};

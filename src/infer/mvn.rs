@@ -7,12 +7,12 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::Fit;
-use super::search::dot;
 use crate::draws::{Draws, Origin, fill_draws};
 use crate::engine::Names;
 use crate::error::{Result, err, list};
 use crate::limits;
 use crate::numeric::linalg;
+use crate::optimize::dot;
 use crate::random::{self, Rng};
 
 /// Draws from a fit's Gaussian, or from a bare [`Mvn`]: the book's `extract.samples` and `mvrnorm`.
@@ -176,7 +176,7 @@ impl sealed::Sealed for Fit {
             || (draws >= JUDGED && redrawn > 0.5)
         {
             let room = |at: usize| {
-                let (support, mode) = (schema.frozen.support[at], self.0.mode[at]);
+                let (support, mode) = (schema.design.support[at], self.0.mode[at]);
                 (mode - support.lo).min(support.hi - mode) / self.vcov()[[at, at]].sqrt()
             };
             let near = (0..schema.len())

@@ -45,13 +45,13 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
             prior.for_each_entry(&mut values, draws, |at, args, out| {
                 let (name, mut rng) =
                     (&schema.names.all[at], random::stream(seed, "entry", at as u64));
-                draw_within(prior.family, args, schema.frozen.support[at], &mut rng, out, || {
+                draw_within(prior.family, args, schema.design.support[at], &mut rng, out, || {
                     format!("the prior of `{name}`")
                 })
                 .map_err(|error| error.naming([name]))
             })?;
             schema
-                .frozen
+                .design
                 .ordered
                 .iter()
                 .filter(|chain| exchangeable(chain, &priors).is_some_and(|last| last == prior.span))
@@ -61,13 +61,13 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
     };
     let in_order = |values: &[f64], k: usize| {
         schema
-            .frozen
+            .design
             .ordered
             .iter()
             .all(|chain| chain.is_sorted_by_key(|at| values[at * draws + k]))
     };
     let mut values = fresh(0)?;
-    let mut waiting: Vec<usize> = (0..if schema.frozen.ordered.is_empty() { 0 } else { draws })
+    let mut waiting: Vec<usize> = (0..if schema.design.ordered.is_empty() { 0 } else { draws })
         .filter(|&k| !in_order(&values, k))
         .collect();
     for round in 1.. {
@@ -75,7 +75,7 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
             break;
         }
         if round > ORDERING_ROUNDS {
-            let names = schema.names.pick(schema.frozen.ordered.concat());
+            let names = schema.names.pick(schema.design.ordered.concat());
             return Err(err!(Support, "the priors of the cutpoints {} almost never put them in order; give them all one prior", list(&names)).naming(names));
         }
         let others = fresh(round)?;

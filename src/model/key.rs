@@ -10,19 +10,19 @@ pub trait Key: sealed::Sealed {}
 
 mod sealed {
     pub trait Sealed {
-        fn wanted(&self) -> super::Wanted;
+        fn owned_key(&self) -> super::OwnedKey;
     }
 }
 
 /// A key that can be kept until its model is known.
 #[derive(Clone, Debug)]
-pub struct Wanted {
+pub struct OwnedKey {
     handle: Option<Handle>,
     /// The name, or what follows the handle's name.
     text: String,
 }
 
-impl Wanted {
+impl OwnedKey {
     /// The name, where draws that came from no model have `None`.
     pub(crate) fn name(&self, model: Option<&Model>) -> Result<String> {
         let empty = Spec::default();
@@ -39,9 +39,9 @@ macro_rules! keys {
         impl Key for $Type {}
 
         impl sealed::Sealed for $Type {
-            fn wanted(&self) -> Wanted {
+            fn owned_key(&self) -> OwnedKey {
                 let $key = self;
-                Wanted { handle: $handle, text: $text.into() }
+                OwnedKey { handle: $handle, text: $text.into() }
             }
         }
     )*};
@@ -59,7 +59,7 @@ keys! {
 impl<K: Key + ?Sized> Key for &K {}
 
 impl<K: Key + ?Sized> sealed::Sealed for &K {
-    fn wanted(&self) -> Wanted {
-        (**self).wanted()
+    fn owned_key(&self) -> OwnedKey {
+        (**self).owned_key()
     }
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use builder::ModelBuilder;
 pub use key::Key;
-pub(crate) use key::Wanted;
+pub(crate) use key::OwnedKey;
 pub use linear::LinearBuilder;
 
 use crate::dist::Dist;

@@ -91,7 +91,7 @@ impl Source for Data {}
 
 impl sealed::Sealed for Data {
     fn find(&self, key: &dyn Key, _: usize) -> Result<(String, Vec<f64>)> {
-        let name = key.wanted().name(None)?;
+        let name = key.owned_key().name(None)?;
         let values = self.numbers(&name)?.to_vec();
         Ok((name, values))
     }
@@ -118,7 +118,7 @@ arrays! {
 
 /// The label that `key` gives to an array, if there is an array for it.
 fn labelled(key: &dyn Key, present: bool) -> Result<String> {
-    let name = key.wanted().name(None)?;
+    let name = key.owned_key().name(None)?;
     if present {
         return Ok(name);
     }

@@ -101,7 +101,7 @@ impl fmt::Display for Band {
                         .draws
                         .schema()
                         .ok()
-                        .and_then(|schema| schema.frozen.levels.get(&**groups));
+                        .and_then(|schema| schema.design.levels.get(&**groups));
                     table.text(
                         column,
                         values.map(|&code| {

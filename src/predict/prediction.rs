@@ -7,8 +7,8 @@ use ndarray::{Array1, Array2, AsArray};
 use rayon::prelude::*;
 
 use super::{Band, Predictor};
-use crate::engine::Values;
 use crate::error::{Result, err};
+use crate::graph::Values;
 use crate::limits;
 use crate::summary::{Rule, Scratch, check_prob, finite_sd, first_not_finite, mean, mean_sd};
 

@@ -7,9 +7,9 @@ use super::Prediction;
 use crate::data::Data;
 use crate::dist::Family;
 use crate::draws::Draws;
-use crate::engine::{Generate, Lowering, Source, Sweep, SweepScratch, Values, draw_within};
+use crate::engine::{Generate, Lowering, Source, draw_within};
 use crate::error::{Result, err};
-use crate::graph::{Graph, Range, Sym, View};
+use crate::graph::{DrawScratch, DrawTape, Graph, Interval, Sym, Values, View};
 use crate::model::Line;
 use crate::summary::first_not_finite;
 use crate::{limits, random};
@@ -45,9 +45,9 @@ pub(super) struct Plan {
     seed: u64,
 }
 
-/// A sweep with what it needs only once for these draws.
+/// A tape with what it needs only once for these draws.
 struct Pass {
-    sweep: Sweep,
+    tape: DrawTape,
     hoisted: Vec<f64>,
     outputs: usize,
 }
@@ -55,7 +55,7 @@ struct Pass {
 struct Stage {
     name: String,
     family: &'static Family,
-    support: Range,
+    support: Interval,
     args: Pass,
     /// For a new group, the column of codes. A negative code stands for a new label.
     code: Option<usize>,
@@ -64,7 +64,7 @@ struct Stage {
 /// One thread's working memory.
 pub(super) struct Workspace {
     /// One for each stage, and then one for the result.
-    sweeps: Vec<SweepScratch>,
+    tapes: Vec<DrawScratch>,
     drawn: Vec<f64>,
     values: Vec<f64>,
 }
@@ -91,15 +91,15 @@ impl Predictor {
     ) -> Result<Self> {
         let mut held = 0;
         let mut pass = |roots: &[Sym<'g>]| {
-            let sweep = Sweep::compile(lowering.graph, roots);
-            held += sweep.hoisted() + roots.len() + 1;
+            let tape = DrawTape::compile(lowering.graph, roots);
+            held += tape.hoisted() + roots.len() + 1;
             limits::check(
                 "draws times the parts of the formula",
                 &[draws.count(), held],
                 limits::STORED_VALUES,
                 "use fewer draws",
             )?;
-            Ok(Pass { hoisted: sweep.hoist(draws.points()), sweep, outputs: roots.len() })
+            Ok(Pass { hoisted: tape.hoist(draws.points()), tape, outputs: roots.len() })
         };
         let mut stages = Vec::new();
         for stage in &lowering.stages {
@@ -167,16 +167,16 @@ impl Plan {
     /// Roughly the operations for each row.
     pub(super) fn work(&self) -> usize {
         (self.draws.count() + 100)
-            * (self.passes().map(|pass| pass.sweep.steps()).sum::<usize>()
+            * (self.passes().map(|pass| pass.tape.steps()).sum::<usize>()
                 + 20 * self.stages.len()
                 + 10)
     }
 
     pub(super) fn workspace(&self) -> Workspace {
         let widest = self.passes().map(|pass| pass.outputs).max().unwrap_or(0);
-        let sweeps = self.passes().map(|pass| pass.sweep.scratch()).collect();
+        let tapes = self.passes().map(|pass| pass.tape.scratch()).collect();
         Workspace {
-            sweeps,
+            tapes,
             drawn: vec![0.0; self.stages.len() * self.draws.count()],
             values: vec![0.0; widest * self.draws.count()],
         }
@@ -189,10 +189,10 @@ impl Plan {
         columns: &[Values],
         row: usize,
     ) -> Result<&'w [f64]> {
-        let (Workspace { sweeps, drawn, values }, points, count) =
+        let (Workspace { tapes, drawn, values }, points, count) =
             (workspace, self.draws.points(), self.draws.count());
         for (k, (Stage { name, family, support, args, code }, scratch)) in
-            self.stages.iter().zip(&mut *sweeps).enumerate()
+            self.stages.iter().zip(&mut *tapes).enumerate()
         {
             let mut rng = match code.map(|code| columns[code][row]) {
                 Some(0.0..) => continue,
@@ -202,7 +202,7 @@ impl Plan {
                 None => random::stream(random::key(self.seed, "sim"), name, row as u64),
             };
             let values = &mut values[..args.outputs * count];
-            args.sweep.run(scratch, points, &args.hoisted, (columns, row), drawn, values);
+            args.tape.run(scratch, points, &args.hoisted, (columns, row), drawn, values);
             draw_within(
                 family,
                 values,
@@ -213,11 +213,11 @@ impl Plan {
             )
             .map_err(|error| error.naming([name]).at_index(row))?;
         }
-        let Some((result, scratch)) = self.result.as_ref().zip(sweeps.last_mut()) else {
+        let Some((result, scratch)) = self.result.as_ref().zip(tapes.last_mut()) else {
             return Ok(&drawn[drawn.len() - count..]);
         };
         let values = &mut values[..count];
-        result.sweep.run(scratch, points, &result.hoisted, (columns, row), drawn, values);
+        result.tape.run(scratch, points, &result.hoisted, (columns, row), drawn, values);
         match first_not_finite(values) {
             None => Ok(values),
             Some(draw) => {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::{Format, Version};
 use super::model::SavedModel;
-use crate::draws::{Chains, Draws, Origin, Sample, Tally};
+use crate::draws::{Chains, Draws, Origin, Sample, SamplerStats};
 use crate::engine::{Names, Schema};
 use crate::error::{Error, Result, err};
 use crate::limits;
@@ -144,7 +144,7 @@ impl SavedOrigin {
 
 impl SavedChains {
     fn of(run: &Chains) -> Self {
-        let Tally { divergences, saturated, deepest: tree_depth, accepted } = run.tally;
+        let SamplerStats { divergences, saturated, deepest: tree_depth, accepted } = run.stats;
         let &Chains { count, modes, .. } = run;
         Self { count, modes, divergences, saturated, tree_depth, accepted }
     }
@@ -165,7 +165,7 @@ impl SavedChains {
         if let Some((what, found)) = counts.into_iter().find(|&(_, found)| found > draws) {
             return Err(err!(Format, "`{what}` is {found}, but there are only {draws} draws"));
         }
-        let tally = Tally { divergences, saturated, deepest, accepted };
-        Ok(Chains::new(count, tally, modes))
+        let stats = SamplerStats { divergences, saturated, deepest, accepted };
+        Ok(Chains::new(count, stats, modes))
     }
 }

@@ -9,7 +9,7 @@ use super::fields::{Extended, Format, Version};
 use super::model::{SavedModel, check_count};
 use crate::engine::Schema;
 use crate::error::{Result, err};
-use crate::infer::{Approximation, Facts, Fit, Rival};
+use crate::infer::{Approximation, DensitySource, Fit, Rival};
 use crate::limits;
 use crate::numeric::{Arrow, Shape};
 
@@ -75,7 +75,7 @@ impl<'a> SavedFit<'a> {
         if !log_lik.is_finite() {
             return Err(err!(Format, "the log likelihood is {log_lik}"));
         }
-        let facts = Facts::Stored { log_lik, approximation: self.approximation.restore()? };
+        let facts = DensitySource::Stored { log_lik, approximation: self.approximation.restore()? };
         let rivals = self.rivals.into_iter().map(|rival| rival.restore(&schema));
         let (rivals, precision) = (rivals.collect::<Result<_>>()?, self.precision.restore(n)?);
         Fit::new(Arc::new(schema), self.mode, precision, rivals, facts).map_err(|_| {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::fields::Extended;
-use crate::engine::{Frozen, Schema};
+use crate::engine::{Design, Schema};
 use crate::error::{Result, err};
-use crate::graph::Range;
+use crate::graph::Interval;
 use crate::model::Model;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub(super) struct SavedModel {
 
 impl SavedModel {
     pub(super) fn of(schema: &Schema) -> Result<Self> {
-        let Frozen { levels, lengths, knots, statistics, support, ordered } = schema.frozen.clone();
+        let Design { levels, lengths, knots, statistics, support, ordered } = schema.design.clone();
         let saved = Self {
             formula: schema.model.to_string(),
             columns: schema.model.columns(),
@@ -45,11 +45,11 @@ impl SavedModel {
     /// `names` are those that the rest of the record gives its parameters.
     pub(super) fn restore(self, names: &[String]) -> Result<Schema> {
         let Self { formula, columns, levels, lengths, knots, statistics, support, ordered } = self;
-        let support = support.iter().map(|[lo, hi]| Range { lo: lo.0, hi: hi.0 }).collect();
+        let support = support.iter().map(|[lo, hi]| Interval { lo: lo.0, hi: hi.0 }).collect();
         let model = Model::parse_among(&formula, &columns)
             .map_err(|error| error.reworded(|cause| format!("in the formula, {cause}")))?;
-        let frozen = Frozen { levels, lengths, knots, statistics, support, ordered };
-        let schema = Schema::restore(model, frozen)?;
+        let design = Design { levels, lengths, knots, statistics, support, ordered };
+        let schema = Schema::restore(model, design)?;
         let own = &schema.names.all;
         if let Some((name, own)) = names.iter().zip(own).find(|(name, own)| name != own) {
             let error = err!(Format, "a parameter is named `{name}` where the model has `{own}`");

@@ -5,14 +5,14 @@ use rand::seq::IndexedRandom;
 
 use super::plain::Jet;
 use super::{agrees, derivative, run};
-use crate::graph::{Graph, Op, Range, Sym, View};
+use crate::graph::{Graph, Interval, Op, Sym, View};
 use crate::random::{Rng, stream};
 
 const CASES: u64 = 10_000;
 const DEPTH: u32 = 4;
 const ROWS: usize = 9;
 /// The ranges of the three parameters, and of the three columns.
-const RANGES: [Range; 3] = [Range::ALL, Range::POSITIVE, Range { lo: 0.25, hi: 1.0 }];
+const RANGES: [Interval; 3] = [Interval::ALL, Interval::POSITIVE, Interval { lo: 0.25, hi: 1.0 }];
 
 #[derive(Clone, Copy, Debug)]
 #[rustfmt::skip]
@@ -147,7 +147,7 @@ struct Case {
 
 /// A point in the ranges. Now and then a coordinate is a whole number, 0 included.
 fn point(rng: &mut Rng) -> [f64; 3] {
-    RANGES.map(|Range { lo, hi }| {
+    RANGES.map(|Interval { lo, hi }| {
         let x: f64 = rng.random_range(lo.max(-3.0)..hi.min(3.0));
         if rng.random_bool(0.2) { x.round().max(lo) + 0.0 } else { x }
     })
@@ -235,7 +235,7 @@ fn the_range_of_every_node_holds_its_value() {
                         .for_each(|row| bounded[row] &= arg[row].to_bits() != (-0f64).to_bits());
                 }
             }
-            let Range { lo, hi } = node.range();
+            let Interval { lo, hi } = node.range();
             // The ends are rounded to nearest, not outward.
             let slack = |end: f64| 1e-10 * end.abs().clamp(1e-3, 1e300);
             let (lo, hi) = (lo - slack(lo), hi + slack(hi));

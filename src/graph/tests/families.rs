@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::{agrees, derivative, run};
 use crate::dist::{Domain, FAMILIES, Family};
-use crate::graph::{Graph, Range, Sym};
+use crate::graph::{Graph, Interval, Sym};
 use crate::random::{Rng, stream};
 
 const SIZE: f64 = 7.0;
@@ -30,8 +30,8 @@ fn outcomes(family: &Family) -> [f64; 4] {
 
 /// Parameter `k`: by itself, or made to vary by row with column 1, which holds zeros.
 fn predictor(graph: &Graph, k: usize, by_row: bool) -> Sym<'_> {
-    let param = graph.param(k, Range::ALL);
-    if by_row { param + graph.column(1, Range::ALL) } else { param }
+    let param = graph.param(k, Interval::ALL);
+    if by_row { param + graph.column(1, Interval::ALL) } else { param }
 }
 
 /// The log density at `x`, and its first and second derivatives in parameter 0, which is `at`.
@@ -179,7 +179,10 @@ fn a_huge_shape_gives_the_limiting_family() {
         curve("dstudent", 1.5, 28.0, |eta| vec![eta.exp(), eta.constant(0.0), eta.constant(1.0)]),
         curve("dbetabinom", 1.0, 28.0, |eta| vec![eta.constant(4.0), eta.constant(0.5), eta.exp()]),
     ];
-    assert!(flat.iter().all(|[_, slope, bend]| slope.abs() + bend.abs() < 1e-10), "{flat:?}");
+    assert!(
+        flat.iter().all(|[_, slope, curvature]| slope.abs() + curvature.abs() < 1e-10),
+        "{flat:?}"
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ use rand::seq::IndexedRandom;
 
 use super::plain::stirling;
 use super::{agrees, run};
-use crate::graph::{Graph, Op, Range};
+use crate::graph::{Graph, Interval, Op};
 use crate::numeric::on_each_instruction_set;
 use crate::random::{Rng, stream};
 
@@ -21,7 +21,7 @@ fn statement(op: Op, [a, b, c]: [f64; 3]) -> (f64, f64) {
         Op::Sub => exactly(a - b),
         Op::Mul => exactly(a * b),
         Op::Div => exactly(a / b),
-        Op::Scale => exactly(if a == 0.0 { 0.0 } else { a * b }),
+        Op::MulNoNan => exactly(if a == 0.0 { 0.0 } else { a * b }),
         Op::Pow if a.powf(b).fract() == 0.0 => exactly(a.powf(b)),
         Op::Pow => within(1e-14, a.powf(b)),
         Op::Less => exactly(f64::from(a < b)),
@@ -33,7 +33,7 @@ fn statement(op: Op, [a, b, c]: [f64; 3]) -> (f64, f64) {
         Op::Exp => rounded(a.exp()),
         Op::ExpM1 => rounded(a.exp_m1()),
         Op::Ln => rounded(a.ln()),
-        Op::Ln1p | Op::Excess => rounded(a.ln_1p()),
+        Op::Ln1p | Op::Ln1pUnit => rounded(a.ln_1p()),
         Op::Sin => rounded(a.sin()),
         Op::Cos => rounded(a.cos()),
         Op::LnGamma => within(1e-14, if a < 0.0 { f64::NAN } else { libm::lgamma(a) }),
@@ -41,7 +41,7 @@ fn statement(op: Op, [a, b, c]: [f64; 3]) -> (f64, f64) {
         Op::Stirling => within(1e-12, stirling(a)[0]),
         Op::Stirling1 => within(1e-12, stirling(a)[1]),
         Op::Stirling2 => within(1e-12, stirling(a)[2]),
-        Op::Decay => rounded((-a.abs()).exp()),
+        Op::ExpNegAbs => rounded((-a.abs()).exp()),
         Op::InvLogit if a < -40.0 => rounded(a.exp()),
         Op::InvLogit => rounded(1.0 / (1.0 + (-a).exp())),
         Op::LnAddExp => {
@@ -82,8 +82,8 @@ fn check(op: Op, shared: u32, params: [f64; 3], columns: [&[f64]; 3]) {
     let graph = Graph::new();
     let is_shared = |k: usize| shared >> k & 1 == 1;
     let args = [0, 1, 2].map(|k| match is_shared(k) {
-        true => graph.param(k, Range::ALL),
-        false => graph.column(k, Range::ALL),
+        true => graph.param(k, Interval::ALL),
+        false => graph.column(k, Interval::ALL),
     });
     let node = match op {
         Op::InvLogit => args[0].inv_logit(),
@@ -92,7 +92,7 @@ fn check(op: Op, shared: u32, params: [f64; 3], columns: [&[f64]; 3]) {
     };
     for (row, &got) in run(&[node], &params, &columns)[0].iter().enumerate() {
         let args = [0, 1, 2].map(|k| if is_shared(k) { params[k] } else { columns[k][row] });
-        if op != Op::Excess || (0.0..=1.0).contains(&args[0]) {
+        if op != Op::Ln1pUnit || (0.0..=1.0).contains(&args[0]) {
             let (want, tolerance) = statement(op, args);
             assert!(agrees(got, want, tolerance), "{op:?} of {args:?}: {got:e} is not {want:e}");
         }

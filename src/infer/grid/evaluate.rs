@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{Axis, GridFit};
-use crate::engine::{Batch, Points, Schema};
+use crate::engine::{Batch, Schema};
+use crate::graph::Points;
 
 /// Points that are evaluated at once.
 const CHUNK: usize = 1 << 15;
@@ -43,7 +44,7 @@ fn log_densities(schema: &Schema, density: &Batch, axes: &[Vec<f64>]) -> Vec<f64
         }
         let points = Points { values: &values, count };
         density.fill(points, out);
-        for pair in schema.frozen.ordered.iter().flat_map(|chain| chain.windows(2)) {
+        for pair in schema.design.ordered.iter().flat_map(|chain| chain.windows(2)) {
             let crossed =
                 points.param(pair[0]).iter().zip(points.param(pair[1])).map(|(a, b)| a >= b);
             out.iter_mut()

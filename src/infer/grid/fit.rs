@@ -8,7 +8,7 @@ use ndarray::{Array1, Array2, ArrayD, ArrayView1, ArrayViewD, Axis, Ix2};
 use crate::draws::{Draws, Origin};
 use crate::engine::Schema;
 use crate::error::{Result, err};
-use crate::graph::{Graph, Range};
+use crate::graph::{Graph, Interval};
 use crate::infer::importance::resample;
 use crate::limits;
 use crate::model::{Key, Model};
@@ -40,7 +40,7 @@ impl GridFit {
                 .fold(f64::NEG_INFINITY, |top, x| if x > top { x } else { top }),
         )
         .filter(|top| top.is_finite())?;
-        let density = (Graph::new().column(0, Range::ALL) - top)
+        let density = (Graph::new().column(0, Interval::ALL) - top)
             .exp()
             .evaluate(&[&ln_density], ln_density.len());
         let mut density =

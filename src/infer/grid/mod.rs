@@ -8,14 +8,14 @@ use std::sync::Arc;
 use evaluate::evaluate;
 pub use fit::{GridFit, sample_grid};
 
-use super::search::{Peak, Programs, Starts, Surface, nowhere, search};
 use crate::data::Data;
 use crate::engine::{Posterior, Schema};
 use crate::error::{Error, Result, err};
 use crate::expr::number;
-use crate::graph::{Graph, Range};
+use crate::graph::{Graph, Interval};
 use crate::limits;
-use crate::model::{Key, Model, Wanted};
+use crate::model::{Key, Model, OwnedKey};
+use crate::optimize::{Peak, Programs, Starts, Surface, nowhere, search};
 use crate::summary::table::Digits;
 
 /// The most mass that a range may cut off at one end: the user's, and one chosen here.
@@ -65,7 +65,7 @@ pub fn grid(model: &Model, data: &Data) -> Result<GridFit> {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Grid {
-    axes: Vec<(Wanted, Axis)>,
+    axes: Vec<(OwnedKey, Axis)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -104,7 +104,7 @@ impl Grid {
     /// Gives a parameter `points` evenly spaced values from `lower` to `upper`, ends included.
     /// An end outside the parameter's support is moved in to it.
     pub fn axis(mut self, param: impl Key, lower: f64, upper: f64, points: usize) -> Self {
-        self.axes.push((param.wanted(), Axis { lo: lower, hi: upper, points, given: true }));
+        self.axes.push((param.owned_key(), Axis { lo: lower, hi: upper, points, given: true }));
         self
     }
 
@@ -133,8 +133,10 @@ impl Grid {
             }
             found => found.unwrap_or_default(),
         };
-        let (support, mut surface) =
-            (posterior.space.support.clone(), Surface::new(&programs, &posterior.space, true));
+        let (support, mut surface) = (
+            posterior.transform.support.clone(),
+            Surface::new(&programs, &posterior.transform, true),
+        );
         let sketches: Vec<Vec<Sketch>> =
             peaks.iter().map(|peak| sketch(peak, &mut surface)).collect();
         drop(surface);
@@ -150,8 +152,8 @@ impl Grid {
             let reach = sketches
                 .iter()
                 .map(|sketch| sketch[at].reach)
-                .reduce(Range::hull)
-                .unwrap_or(Range::ALL);
+                .reduce(Interval::hull)
+                .unwrap_or(Interval::ALL);
             let axis = axis.map_or_else(
                 || snapped(Axis { lo: reach.lo, hi: reach.hi, points, given: false }, support[at]),
                 |axis| Axis {
@@ -216,7 +218,7 @@ impl Grid {
         for (key, axis) in &self.axes {
             let name = key.name(Some(&schema.model))?;
             let at = schema.names.find(&name)?;
-            let inside = schema.frozen.support[at].meet(Range::new(axis.lo, axis.hi));
+            let inside = schema.design.support[at].meet(Interval::new(axis.lo, axis.hi));
             if !((axis.hi - axis.lo).is_finite() && inside.lo < inside.hi && axis.points >= 3) {
                 let (lo, hi, points) = (number(axis.lo), number(axis.hi), axis.points);
                 let error = err!(
@@ -238,33 +240,34 @@ struct Sketch {
     /// Its sd given the other parameters.
     width: f64,
     /// Where nearly all its mass is.
-    reach: Range,
+    reach: Interval,
 }
 
 fn sketch(peak: &Peak, surface: &mut Surface<'_>) -> Vec<Sketch> {
-    let (n, covariance, chart) =
-        (peak.position.len(), peak.factor.inverse(), surface.chart(&peak.position).clone());
-    let mut reach: Vec<Range> = chart.params.iter().map(|&x| Range::new(x, x)).collect();
+    let (n, covariance, constrained) =
+        (peak.position.len(), peak.factor.inverse(), surface.constrained(&peak.position).clone());
+    let mut reach: Vec<Interval> =
+        constrained.params.iter().map(|&x| Interval::new(x, x)).collect();
     for (along, sds) in (0..n).flat_map(|along| [(along, -4.5), (along, 4.5)]) {
         // A step of 2 in a log already multiplies by 7, and the range is widened later if need be.
         let sd = covariance[along * n + along].sqrt();
-        let sds = if surface.space.bounded.contains(&along) {
+        let sds = if surface.transform.bounded.contains(&along) {
             f64::clamp(sds, -2.0 / sd, 2.0 / sd)
         } else {
             sds
         };
         let far = peak.point.moved(&covariance[along * n..][..n], sds / sd);
-        let x = surface.chart(&far).params[along];
-        reach[along] = reach[along].hull(Range::new(x, x));
+        let x = surface.constrained(&far).params[along];
+        reach[along] = reach[along].hull(Interval::new(x, x));
     }
-    let width = |at: usize| chart.slope[at].abs() / peak.point.curvature.get(at, at).sqrt();
+    let width = |at: usize| constrained.slope[at].abs() / peak.point.curvature.get(at, at).sqrt();
     (0..n)
-        .map(|at| Sketch { centre: chart.params[at], width: width(at), reach: reach[at] })
+        .map(|at| Sketch { centre: constrained.params[at], width: width(at), reach: reach[at] })
         .collect()
 }
 
 /// `axis`, with an end that is near or past a bound of the support put on it.
-fn snapped(axis: Axis, support: Range) -> Axis {
+fn snapped(axis: Axis, support: Interval) -> Axis {
     let near = (axis.hi - axis.lo) / 4.0;
     let lo = if axis.lo - near < support.lo { support.lo } else { axis.lo };
     Axis { lo, hi: if axis.hi + near > support.hi { support.hi } else { axis.hi }, ..axis }

@@ -11,11 +11,11 @@ use rayon::prelude::*;
 use super::launch::{Launch, Terrain};
 use super::whitened::Whitened;
 use crate::data::Data;
-use crate::draws::{Chains, Draws, Origin, Tally};
+use crate::draws::{Chains, Draws, Origin, SamplerStats};
 use crate::engine::{Order, Schema};
 use crate::error::{Error, Result, err};
 use crate::limits;
-use crate::model::{Model, Wanted};
+use crate::model::{Model, OwnedKey};
 use crate::random::{self, Rng};
 
 const MOST_CHAINS: usize = 1000;
@@ -47,7 +47,7 @@ pub(super) struct Settings {
     pub(super) chains: usize,
     pub(super) draws: usize,
     pub(super) warmup: Option<usize>,
-    pub(super) starts: Vec<(Wanted, f64)>,
+    pub(super) starts: Vec<(OwnedKey, f64)>,
     pub(super) progress: Option<Callback>,
 }
 
@@ -81,7 +81,7 @@ macro_rules! setters {
         /// Starts the search for the mode, around which the chains are dispersed, with a parameter
         /// or every entry of a vector at `value`.
         pub fn start(mut self, param: impl $crate::Key, value: f64) -> Self {
-            self.settings.starts.push((param.wanted(), value));
+            self.settings.starts.push((param.owned_key(), value));
             self
         }
 
@@ -106,7 +106,7 @@ pub(super) trait Sampler: Sync {
     fn warmup(&self, terrain: Terrain, params: usize) -> usize;
 
     /// Runs the warm-up and the draws, calling [`Chain::tick`] for each and [`Chain::keep`] for the draws.
-    fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<Tally>;
+    fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<SamplerStats>;
 }
 
 /// What the chains of a run share.
@@ -229,14 +229,14 @@ impl Settings {
                 reported: Instant::now(),
             };
             chain.report()?;
-            let tally = sampler.sample(&launch, &mut chain)?;
-            chain.report().map(|()| tally)
+            let stats = sampler.sample(&launch, &mut chain)?;
+            chain.report().map(|()| stats)
         };
-        let tallies: Vec<Result<Tally>> =
+        let tallies: Vec<Result<SamplerStats>> =
             parts.into_par_iter().enumerate().with_max_len(1).map(one).collect();
-        let tally = tallies
+        let stats = tallies
             .into_iter()
-            .try_fold(Tally::default(), |sum, tally| tally.map(|tally| sum.plus(tally)))?;
+            .try_fold(SamplerStats::default(), |sum, stats| stats.map(|stats| sum.plus(stats)))?;
         for natural in &launch.naturals {
             natural.for_each_entry(&mut values, count, |_, natural, raw| {
                 raw.copy_from_slice(natural);
@@ -251,7 +251,7 @@ impl Settings {
             schema,
             values,
             count,
-            Origin::Chains(Chains::new(chains, tally, launch.bases.len())),
+            Origin::Chains(Chains::new(chains, stats, launch.bases.len())),
         ))
     }
 }

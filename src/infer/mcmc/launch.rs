@@ -7,13 +7,13 @@ use super::pooling::Pooling;
 use super::skew::Skew;
 use super::whitened::Whitened;
 use crate::data::Data;
-use crate::engine::{Order, Posterior, Prior, Program, Schema, Space};
+use crate::engine::{Order, Posterior, Prior, Program, Schema, Transform};
 use crate::error::{ErrorKind, Result};
 use crate::graph::Graph;
 use crate::infer::mvn::noise;
-use crate::infer::search::{End, Goal, Point, Programs, Starts, Surface, climb, dot, search};
-use crate::model::Wanted;
+use crate::model::OwnedKey;
 use crate::numeric::{Arrow, Factor, Shape};
+use crate::optimize::{End, Goal, Point, Programs, Starts, Surface, climb, dot, search};
 use crate::random;
 
 /// The greatest misfits of a posterior that is close to Gaussian, and of one that is merely skewed.
@@ -22,7 +22,7 @@ const SKEWED: f64 = 30.0;
 
 pub(super) struct Launch {
     pub(super) program: Program,
-    pub(super) space: Space,
+    pub(super) transform: Transform,
     /// One for each mode with real mass. The chains take them in turn.
     pub(super) bases: Vec<Base>,
     pub(super) terrain: Terrain,
@@ -73,7 +73,7 @@ impl Launch {
     pub(super) fn new(
         schema: &Schema,
         data: &Data,
-        wanted: &[(Wanted, f64)],
+        wanted: &[(OwnedKey, f64)],
         order: Order,
     ) -> Result<Self> {
         let graph = Graph::new();
@@ -126,7 +126,7 @@ impl Launch {
         };
         let mut launch = Self {
             program,
-            space: posterior.space.clone(),
+            transform: posterior.transform.clone(),
             bases,
             terrain: Terrain::Unknown,
             skews: Vec::new(),
@@ -150,22 +150,24 @@ impl Launch {
     fn straighten(&mut self, mut misfit: f64, programs: &Programs, spreads: &[bool]) -> f64 {
         const MOST: usize = 8;
         let one_sided = |at: &usize| {
-            !spreads[*at] && (self.space.bounds[*at].hi - self.space.bounds[*at].lo).is_infinite()
+            !spreads[*at]
+                && (self.transform.bounds[*at].hi - self.transform.bounds[*at].lo).is_infinite()
         };
         for at in
-            self.space.bounded.iter().copied().filter(one_sided).take(MOST).collect::<Vec<_>>()
+            self.transform.bounded.iter().copied().filter(one_sided).take(MOST).collect::<Vec<_>>()
         {
-            let (mut space, mut chart, base) =
-                (self.space.clone(), self.space.chart(), &self.bases[0]);
-            space.constrain(&base.centre, &mut chart);
+            let (mut transform, mut constrained, base) =
+                (self.transform.clone(), self.transform.constrained(), &self.bases[0]);
+            transform.constrain(&base.centre, &mut constrained);
             let mut covariance: Vec<f64> =
-                (0..space.len()).map(|other| f64::from(other == at)).collect();
+                (0..transform.len()).map(|other| f64::from(other == at)).collect();
             base.factor.solve(&mut covariance);
-            space.knees[at] = chart.slope[at].abs() * covariance[at].sqrt() / 2.0;
+            transform.softplus_scales[at] =
+                constrained.slope[at].abs() * covariance[at].sqrt() / 2.0;
             let goal = Goal { free: None, within: 1e-4, steps: 30, known: &[] };
             let climbed = climb(
-                &mut Surface::new(programs, &space, true),
-                space.unconstrain(&chart.params),
+                &mut Surface::new(programs, &transform, true),
+                transform.unconstrain(&constrained.params),
                 goal,
             );
             let Some(climbed) = climbed.filter(|climbed| matches!(climbed.end, End::Peak(_)))
@@ -174,18 +176,18 @@ impl Launch {
             };
             let base = Base::at(&climbed.point, self.program.work());
             let before = (
-                std::mem::replace(&mut self.space, space),
+                std::mem::replace(&mut self.transform, transform),
                 std::mem::replace(&mut self.bases[0], base),
             );
             match self.misfit() {
                 less if less < misfit => misfit = less,
-                _ => (self.space, self.bases[0]) = before,
+                _ => (self.transform, self.bases[0]) = before,
             }
         }
         misfit
     }
 
-    /// Whether the approximation has shrunk to a point, as far as rounding lets it.
+    /// Whether the approximation has reduced to a point, as far as rounding lets it.
     fn is_collapsed(&self) -> bool {
         let Base { centre, factor, .. } = &self.bases[0];
         centre.iter().enumerate().any(|(at, x)| factor.pivot(at) * x.abs().max(1e-40) > 1e13)

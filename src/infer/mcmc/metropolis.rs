@@ -7,13 +7,13 @@ use rand_distr::Exp1;
 use super::chains::{Chain, Sampler, Settings, setters};
 use super::launch::{Launch, Terrain};
 use crate::data::Data;
-use crate::draws::{Draws, Tally};
+use crate::draws::{Draws, SamplerStats};
 use crate::engine::Order;
 use crate::error::Result;
 use crate::infer::mvn::noise;
-use crate::infer::search::dot;
 use crate::model::Model;
 use crate::numeric::linalg;
+use crate::optimize::dot;
 
 /// Parameters past which a random walk sees too little to estimate a covariance. The proposal then
 /// keeps the shape of the curvature at the mode.
@@ -85,7 +85,7 @@ impl Sampler for Metropolis {
         (params.min(MOST_ADAPTED) + 1) * if terrain == Terrain::Gaussian { 150 } else { 1000 }
     }
 
-    fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<Tally> {
+    fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<SamplerStats> {
         let mut density = chain.density(launch);
         let mut x = density
             .starts(&mut chain.rng)
@@ -115,7 +115,7 @@ impl Sampler for Metropolis {
             }
             chain.tick()?;
         }
-        Ok(Tally { accepted: Some(accepted), ..Tally::default() })
+        Ok(SamplerStats { accepted: Some(accepted), ..SamplerStats::default() })
     }
 }
 

@@ -11,7 +11,7 @@ use crate::data::Data;
 use crate::engine::{Order, Posterior, Weights};
 use crate::error::Result;
 use crate::graph::Graph;
-use crate::infer::search::{End, Goal, Point, Programs, Starts, Surface, climb, feasible, nowhere};
+use crate::optimize::{End, Goal, Point, Programs, Starts, Surface, climb, feasible, nowhere};
 
 /// The most scales that are tuned one at a time. More stay at the middle of their priors.
 const MOST_SCALES: usize = 16;
@@ -27,9 +27,9 @@ pub(super) fn launch(
     data: &Data,
     order: Order,
 ) -> Result<Launch> {
-    let (schema, structure, space) =
-        (centred.schema(), centred.structure.clone(), centred.space.clone());
-    let mut surface = Surface::new(programs, &space, true);
+    let (schema, structure, transform) =
+        (centred.schema(), centred.structure.clone(), centred.transform.clone());
+    let mut surface = Surface::new(programs, &transform, true);
     let start = feasible(&mut surface, starts).ok_or_else(|| nowhere(centred, starts))?;
     let mut free: Vec<bool> = structure.spreads.iter().map(|spread| !spread).collect();
     if free.iter().filter(|free| !**free).count() + structure.scales.len() > MOST_SCALES {
@@ -67,8 +67,8 @@ fn launch_from(
     sds: Vec<f64>,
     order: Order,
 ) -> Option<Launch> {
-    let (program, space) = (posterior.compile(order), posterior.space.clone());
-    let mut marginal = Marginal { surface: Surface::new(programs, &space, true), free, sds };
+    let (program, transform) = (posterior.compile(order), posterior.transform.clone());
+    let mut marginal = Marginal { surface: Surface::new(programs, &transform, true), free, sds };
     let mode = marginal.given(start)?;
     let held: Vec<usize> = (0..free.len()).filter(|&at| !free[at]).collect();
     let skews: Vec<Skew> = held
@@ -85,7 +85,7 @@ fn launch_from(
     });
     let (data, params) = (
         marginal.part(point.position.clone(), 0.0)?,
-        marginal.surface.chart(&point.position).params.clone(),
+        marginal.surface.constrained(&point.position).params.clone(),
     );
     let poolings = posterior
         .structure
@@ -96,7 +96,7 @@ fn launch_from(
     let bases = vec![Base::at(&point, program.work())];
     Some(Launch {
         program,
-        space,
+        transform,
         bases,
         terrain: Terrain::Multilevel,
         skews,

@@ -12,7 +12,7 @@ use super::chains::{Chain, Sampler, Settings, setters};
 use super::launch::{Launch, Terrain};
 use super::whitened::Whitened;
 use crate::data::Data;
-use crate::draws::{Draws, Tally};
+use crate::draws::{Draws, SamplerStats};
 use crate::engine::Order;
 use crate::error::{Result, err};
 use crate::model::Model;
@@ -132,7 +132,7 @@ impl Sampler for Nuts {
         }
     }
 
-    fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<Tally> {
+    fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<SamplerStats> {
         let mut settings = DiagNutsSettings {
             num_tune: chain.warmup as u64,
             maxdepth: self.max_depth.into(),
@@ -165,7 +165,7 @@ impl Sampler for Nuts {
             .any(|x| density.is_plausible(&x) && sampler.set_position(&x).is_ok());
         started.then_some(()).ok_or_else(|| chain.cannot_start())?;
 
-        let mut tally = Tally::default();
+        let mut stats = SamplerStats::default();
         for iteration in 0..chain.warmup + chain.draws {
             let (x, step) = sampler.draw().map_err(|error| {
                 err!(
@@ -175,15 +175,15 @@ impl Sampler for Nuts {
             })?;
             if iteration >= chain.warmup {
                 let depth = (step.num_steps + 1).ilog2();
-                tally.divergences += usize::from(step.diverging);
-                tally.saturated += usize::from(depth >= self.max_depth);
-                tally.deepest = tally.deepest.max(depth);
+                stats.divergences += usize::from(step.diverging);
+                stats.saturated += usize::from(depth >= self.max_depth);
+                stats.deepest = stats.deepest.max(depth);
 
                 chain.keep(density.params(&x));
             }
             chain.tick()?;
         }
-        Ok(tally)
+        Ok(stats)
     }
 }
 

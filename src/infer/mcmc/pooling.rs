@@ -9,12 +9,12 @@
 //!
 //! Where the model is written `z * s`, the same map is applied to that product.
 
-use crate::engine::Pooled;
-use crate::infer::search::Point;
+use crate::engine::EffectBlock;
+use crate::optimize::Point;
 
 #[derive(Clone)]
 pub(super) struct Pooling {
-    block: Pooled,
+    block: EffectBlock,
     levels: Vec<Level>,
     /// The effect that one unit of a parameter stands for, at the mode of the scale.
     unit: f64,
@@ -33,7 +33,7 @@ struct Level {
     slopes: [f64; 4],
 }
 
-impl Pooled {
+impl EffectBlock {
     /// The effect that one unit of a parameter stands for, and the scale of the effects.
     fn units(&self, params: &[f64]) -> (f64, f64) {
         let stretch = if self.power == 1.0 {
@@ -47,7 +47,7 @@ impl Pooled {
 
 impl Pooling {
     /// The map at the mode `params`, where `data` is the likelihood alone.
-    pub(super) fn new(block: Pooled, params: &[f64], data: &Point) -> Self {
+    pub(super) fn new(block: EffectBlock, params: &[f64], data: &Point) -> Self {
         let (unit, sd) = block.units(params);
         let level = |at: usize| {
             let precision = data.curvature.get(at, at).max(0.0) / (unit * unit);
@@ -87,7 +87,7 @@ impl Pooling {
     }
 
     /// Turns the gradient in the moved effects into the sampler's, with the Jacobian's part.
-    pub(super) fn pull_gradient(&self, params: &[f64], gradient: &mut [f64]) {
+    pub(super) fn pull_back_gradient(&self, params: &[f64], gradient: &mut [f64]) {
         let (mut in_shift, mut in_scale) = (0.0, 0.0);
         for (slope, Level { slopes, .. }) in
             gradient[self.block.span.clone()].iter_mut().zip(&self.levels)

@@ -34,7 +34,7 @@ impl Skew {
         slope.ln()
     }
 
-    pub(super) fn pull_gradient(&self, gradient: &mut [f64]) {
+    pub(super) fn pull_back_gradient(&self, gradient: &mut [f64]) {
         gradient[self.at] = gradient[self.at] * self.slopes[0] + self.slopes[1];
     }
 }

@@ -3,33 +3,36 @@
 use super::launch::{Base, Launch};
 use super::pooling::Pooling;
 use super::skew::Skew;
-use crate::engine::{Chart, Evaluator, Space};
+use crate::engine::{Constrained, Evaluator, Transform};
 use crate::infer::mvn::noise;
 use crate::random::Rng;
 
 pub(super) struct Whitened<'a> {
     base: &'a Base,
-    space: &'a Space,
+    transform: &'a Transform,
     skews: Vec<Skew>,
     poolings: Vec<Pooling>,
     evaluator: Evaluator<'a>,
-    chart: Chart,
+    constrained: Constrained,
     position: Vec<f64>,
 }
 
 impl<'a> Whitened<'a> {
     pub(super) fn new(launch: &'a Launch, chain: usize, parallel: bool) -> Self {
-        let (base, space, mut evaluator) =
-            (&launch.bases[chain % launch.bases.len()], &launch.space, launch.program.evaluator());
+        let (base, transform, mut evaluator) = (
+            &launch.bases[chain % launch.bases.len()],
+            &launch.transform,
+            launch.program.evaluator(),
+        );
         evaluator.parallel = parallel;
         Self {
             base,
-            space,
+            transform,
             skews: launch.skews.clone(),
             poolings: launch.poolings.clone(),
             evaluator,
-            chart: space.chart(),
-            position: vec![0.0; space.len()],
+            constrained: transform.constrained(),
+            position: vec![0.0; transform.len()],
         }
     }
 
@@ -46,27 +49,27 @@ impl<'a> Whitened<'a> {
             .iter_mut()
             .zip(&self.base.centre)
             .for_each(|(position, centre)| *position += centre);
-        let ln_jacobian = skewed + self.space.constrain(&self.position, &mut self.chart);
+        let ln_jacobian = skewed + self.transform.constrain(&self.position, &mut self.constrained);
         self.poolings
             .iter_mut()
-            .fold(ln_jacobian, |sum, pooling| sum + pooling.apply(&mut self.chart.params))
+            .fold(ln_jacobian, |sum, pooling| sum + pooling.apply(&mut self.constrained.params))
     }
 
     /// The parameters at `x`.
     pub(super) fn params(&mut self, x: &[f64]) -> &[f64] {
         self.enter(x);
-        &self.chart.params
+        &self.constrained.params
     }
 
     /// The parameters where the density was last evaluated.
     pub(super) fn last_params(&self) -> &[f64] {
-        &self.chart.params
+        &self.constrained.params
     }
 
     /// The log density, or minus infinity where it is not finite.
     #[inline]
     pub(super) fn value(&mut self, x: &[f64]) -> f64 {
-        let value = self.enter(x) + self.evaluator.at(&self.chart.params)[0];
+        let value = self.enter(x) + self.evaluator.at(&self.constrained.params)[0];
         if value.is_finite() { value } else { f64::NEG_INFINITY }
     }
 
@@ -74,14 +77,14 @@ impl<'a> Whitened<'a> {
     #[inline]
     pub(super) fn gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Option<f64> {
         let ln_jacobian = self.enter(x);
-        let output = self.evaluator.at(&self.chart.params);
+        let output = self.evaluator.at(&self.constrained.params);
         let value = output[0] + ln_jacobian;
         gradient.copy_from_slice(&output[1..]);
         self.poolings
             .iter()
-            .for_each(|pooling| pooling.pull_gradient(&self.chart.params, gradient));
-        self.space.pull_gradient(&self.chart, gradient, true);
-        self.skews.iter().for_each(|skew| skew.pull_gradient(gradient));
+            .for_each(|pooling| pooling.pull_back_gradient(&self.constrained.params, gradient));
+        self.transform.pull_back_gradient(&self.constrained, gradient, true);
+        self.skews.iter().for_each(|skew| skew.pull_back_gradient(gradient));
         self.base.factor.whiten_gradient(gradient);
         gradient.iter().fold(value.is_finite(), |all, x| all & x.is_finite()).then_some(value)
     }
@@ -102,7 +105,7 @@ impl<'a> Whitened<'a> {
     /// Whether a `start` is no less likely than a draw from heavy tails would be. One far below
     /// that is on a cliff, where a chain would spend its whole warm-up.
     pub(super) fn is_plausible(&mut self, start: &[f64]) -> bool {
-        let expected = crate::infer::search::dot(start, start) / 2.0;
+        let expected = crate::optimize::dot(start, start) / 2.0;
         self.value(start) > self.base.value - 4.0 * expected - 20.0
     }
 }
@@ -131,7 +134,11 @@ mod tests {
         for text in [pooled, &precision, product, bent] {
             let schema = Schema::fit(&Model::parse(text, &data)?, &data)?;
             let launch = Launch::new(&schema, &data, &[], Order::Gradient)?;
-            let straightened = launch.space.knees.iter().any(|knee| knee.is_finite());
+            let straightened = launch
+                .transform
+                .softplus_scales
+                .iter()
+                .any(|softplus_scale| softplus_scale.is_finite());
             assert!(straightened || (launch.poolings.len(), launch.skews.len()) == (1, 2));
             let mut density = Whitened::new(&launch, 0, false);
             let (mut x, mut gradient) = (vec![0.0; density.len()], vec![0.0; density.len()]);

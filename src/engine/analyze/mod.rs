@@ -1,0 +1,10 @@
+//! What the graph shows of a model: the support of each parameter, and the part that it plays.
+
+mod effects;
+#[cfg(feature = "serde")]
+mod restore;
+mod structure;
+pub(super) mod support;
+
+pub(crate) use effects::EffectBlock;
+pub(crate) use structure::Structure;

@@ -1,0 +1,168 @@
+//! A schema from what was saved of it, which nothing may rely on until it is checked.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::engine::analyze::support;
+use crate::engine::lower::{Generate, Lowering};
+use crate::engine::schema::{Design, Schema, spline};
+use crate::error::{Result, err};
+use crate::expr::{Basis, Knots, Token, number};
+use crate::graph::{Graph, Interval};
+use crate::model::{Line, Model, Shape};
+
+impl Schema {
+    /// Refuses anything that [`fit`](Self::fit) could not have given for this model.
+    pub(crate) fn restore(model: Model, mut design: Design) -> Result<Self> {
+        let support = std::mem::take(&mut design.support);
+        let mut schema = Self::new(model, design)?;
+        schema.check_levels()?;
+        schema.check_lengths()?;
+        schema.check_splines()?;
+        schema.check_statistics()?;
+        schema.check_support(support)?;
+        Ok(schema)
+    }
+
+    /// Refuses a `value` that parameter `at` cannot take. A grid or a prior may draw the very end.
+    pub(crate) fn check_value(&self, at: usize, value: f64) -> Result<()> {
+        let (name, range) = (&self.names.all[at], self.design.support[at]);
+        if value.is_finite() && range.lo <= value && value <= range.hi {
+            return Ok(());
+        }
+        let (value, ends) = (number(value), ends(range));
+        Err(err!(Format, "`{name}` is {value}, outside its support of {ends}").naming([name]))
+    }
+
+    /// Refuses cutpoints that fall. `value` gives the parameter at each position.
+    pub(crate) fn check_order(&self, value: impl Fn(usize) -> f64) -> Result<()> {
+        let mut pairs = self.design.ordered.iter().flat_map(|chain| chain.windows(2));
+        let Some(pair) = pairs.find(|pair| value(pair[0]) > value(pair[1])) else { return Ok(()) };
+        let names = self.names.pick(pair.iter().copied());
+        Err(err!(Format, "the cutpoint `{}` is above `{}`", names[0], names[1]).naming(names))
+    }
+
+    fn check_levels(&self) -> Result<()> {
+        let groups = self.spec().params().filter_map(|line| match line.shape()? {
+            Shape::Group(column) => Some(column.clone()),
+            _ => None,
+        });
+        none_spare("levels", &self.labels, &groups.collect())?;
+        for (column, labels) in &self.labels {
+            let fault = match labels.repeated() {
+                Some(label) => format!("list `{label}` twice"),
+                None if self.spec().levels_of(column).is_some_and(|own| own != labels.all) => {
+                    "are not those that the formula declares".to_owned()
+                }
+                None => continue,
+            };
+            return Err(err!(Format, "the levels of `{column}` {fault}").naming([column]));
+        }
+        Ok(())
+    }
+
+    fn check_lengths(&self) -> Result<()> {
+        let spec = self.spec();
+        let vectors = spec.params().filter(|line| line.shape() == Some(&Shape::Vector));
+        let vectors = vectors.map(|line| line.name.clone()).collect();
+        none_spare("length", &self.design.lengths, &vectors)?;
+        for line in spec.outcomes() {
+            if let Some(cutpoints) = line.dist().and_then(|dist| spec.cutpoint_vector(dist))
+                && let Some(categories) = spec.levels_of(&line.name)
+            {
+                self.check_length(cutpoints, categories.len() - 1)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_length(&self, vector: &Line, needed: usize) -> Result<()> {
+        let (name, length) = (&vector.name, self.span(vector).len());
+        match length == needed {
+            true => Ok(()),
+            false => {
+                Err(err!(Format, "`{name}` has {length} entries, but needs {needed}")
+                    .naming([name]))
+            }
+        }
+    }
+
+    fn check_splines(&self) -> Result<()> {
+        let mut splines = BTreeSet::new();
+        for token in self.spec().lines.iter().flat_map(Line::tokens) {
+            let Token::Product(basis, vector) = token else { continue };
+            let Basis::Spline { knots: asked, degree, .. } = &**basis else { continue };
+            let text = basis.text();
+            let as_asked = |knots: &[f64]| match asked {
+                Knots::Count(count) => knots.len() == *count,
+                Knots::At(at) => knots == at,
+            };
+            let rising = |knots: &[f64]| {
+                knots.iter().all(|knot| knot.is_finite()) && knots.is_sorted_by(|a, b| a < b)
+            };
+            let fault = match self.design.knots.get(&text) {
+                None => "are not recorded",
+                Some(knots) if !rising(knots) => "are not finite and in rising order",
+                Some(knots) if !as_asked(knots) => "are not those that the formula asks for",
+                Some(knots) => {
+                    self.check_length(self.spec().line(*vector)?, spline::width(knots, *degree))?;
+                    splines.insert(text);
+                    continue;
+                }
+            };
+            return Err(err!(Format, "the knots of `{text}` {fault}"));
+        }
+        none_spare("knots", &self.design.knots, &splines)
+    }
+
+    fn check_statistics(&self) -> Result<()> {
+        let impossible = |(text, value): &(&String, &f64)| {
+            !value.is_finite() || (text.starts_with("sd(") && **value < 0.0)
+        };
+        match self.design.statistics.iter().find(impossible) {
+            Some((text, &value)) => Err(err!(Format, "`{text}` cannot be {}", number(value))),
+            None => Ok(()),
+        }
+    }
+
+    /// Sets the support. Data can only narrow the one that the formula alone gives, and finding
+    /// that one lowers every line, which meets any statistic or entry that is not recorded.
+    fn check_support(&mut self, support: Vec<Interval>) -> Result<()> {
+        if support.len() != self.len() {
+            let (found, needed) = (support.len(), self.len());
+            return Err(err!(Format, "there are {found} supports for {needed} parameters"));
+        }
+        self.design.support = vec![Interval::ALL; self.len()];
+        let graph = Graph::new();
+        let (widest, ordered) =
+            support::find(&mut Lowering::unbound(&graph, self, Generate::default()))?;
+        if ordered != self.design.ordered {
+            return Err(err!(Format, "the ordered parameters are not the formula's cutpoints"));
+        }
+        for ((&own, widest), name) in support.iter().zip(widest).zip(&self.names.all) {
+            if !(widest.lo <= own.lo && own.lo < own.hi && own.hi <= widest.hi) {
+                let (own, widest) = (ends(own), ends(widest));
+                let error =
+                    err!(Format, "the support of `{name}` is {own}, not a part of {widest}");
+                return Err(error.naming([name]));
+            }
+        }
+        self.design.support = support;
+        Ok(())
+    }
+}
+
+fn ends(range: Interval) -> String {
+    format!("{} to {}", number(range.lo), number(range.hi))
+}
+
+/// Refuses an entry of `recorded` that the model has no use for.
+fn none_spare<T>(
+    what: &str,
+    recorded: &BTreeMap<String, T>,
+    used: &BTreeSet<String>,
+) -> Result<()> {
+    match recorded.keys().find(|key| !used.contains(*key)) {
+        Some(key) => Err(err!(Format, "the formula has no use for the {what} of `{key}`")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,170 @@
+//! Priors as things to draw from, each given the parameters that it depends on.
+
+use std::ops;
+
+use crate::dist::{Family, all_within};
+use crate::engine::lower::{Lowering, Statement};
+use crate::error::{Result, err};
+use crate::graph::{DrawTape, Interval, Points, Sym, Values};
+use crate::random::Rng;
+
+/// Expressions over the entries of one line of parameters.
+#[derive(Clone, Debug)]
+pub(crate) struct Prior {
+    pub(crate) family: &'static Family,
+    pub(crate) span: ops::Range<usize>,
+    values: Source,
+    /// The roots' nodes, if every entry has the same values of them.
+    shared: Option<Vec<u32>>,
+}
+
+#[derive(Clone, Debug)]
+enum Source {
+    Constants(Vec<f64>),
+    DrawTape { tape: Box<DrawTape>, outputs: usize, columns: Vec<Values> },
+}
+
+impl Prior {
+    /// A prior that gives `roots`: its arguments, or its value on the user's scale.
+    pub(in crate::engine) fn new<'g>(
+        lowering: &Lowering<'g, '_>,
+        statement: &Statement<'g, '_>,
+        roots: &[Sym<'g>],
+    ) -> Self {
+        let values = match roots.iter().map(|root| root.as_const()).collect() {
+            Some(constants) => Source::Constants(constants),
+            None => Source::DrawTape {
+                tape: Box::new(DrawTape::compile(lowering.graph, roots)),
+                outputs: roots.len(),
+                columns: lowering.store.columns.clone(),
+            },
+        };
+        let shared = roots.iter().map(|root| (!root.varies()).then(|| root.id())).collect();
+        Self {
+            family: statement.family,
+            span: lowering.schema.span(statement.line),
+            values,
+            shared,
+        }
+    }
+
+    /// The priors of a model, each after those that it depends on, giving their arguments.
+    pub(crate) fn all(lowering: &mut Lowering<'_, '_>) -> Result<Vec<Self>> {
+        let spec = lowering.schema.spec();
+        let params =
+            spec.order.iter().map(|&at| &spec.lines[at]).filter(|line| line.shape().is_some());
+        params
+            .map(|line| {
+                lowering.statement(line).map(|prior| Self::new(lowering, &prior, &prior.args))
+            })
+            .collect()
+    }
+
+    /// Whether this is surely the same distribution as `other`, for every entry.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.family.is(other.family) && self.shared.is_some() && self.shared == other.shared
+    }
+
+    /// For each entry in turn, calls `set` with its position, the roots end to end at each of
+    /// `count` points, and the entry's own values to overwrite.
+    pub(crate) fn for_each_entry(
+        &self,
+        values: &mut [f64],
+        count: usize,
+        mut set: impl FnMut(usize, &[f64], &mut [f64]) -> Result<()>,
+    ) -> Result<()> {
+        match &self.values {
+            Source::Constants(constants) => {
+                let roots: Vec<f64> =
+                    constants.iter().flat_map(|&value| std::iter::repeat_n(value, count)).collect();
+                self.span
+                    .clone()
+                    .try_for_each(|at| set(at, &roots, &mut values[at * count..][..count]))
+            }
+            Source::DrawTape { tape, outputs, columns } => {
+                let (hoisted, mut scratch) = (tape.hoist(Points { values, count }), tape.scratch());
+                let mut roots = vec![0.0; outputs * count];
+                self.span.clone().enumerate().try_for_each(|(entry, at)| {
+                    tape.run(
+                        &mut scratch,
+                        Points { values, count },
+                        &hoisted,
+                        (columns, entry),
+                        &[],
+                        &mut roots,
+                    );
+                    set(at, &roots, &mut values[at * count..][..count])
+                })
+            }
+        }
+    }
+}
+
+/// Refuses an argument outside its domain. `args` are end to end, with one value for each draw.
+fn check_args(
+    family: &Family,
+    args: &[f64],
+    draws: usize,
+    place: impl Fn() -> String,
+) -> Result<()> {
+    args.chunks(draws).enumerate().try_for_each(|(k, arg)| {
+        match family.arg(k).domain.first_outside(arg) {
+            Some(draw) => {
+                Err(family.bad_arg(k, arg[draw], &format!("{}, draw {}", place(), draw + 1)))
+            }
+            None => Ok(()),
+        }
+    })
+}
+
+/// Fills `out` with draws from `family` cut to `support`. `args` are end to end.
+pub(crate) fn draw_within(
+    family: &Family,
+    args: &[f64],
+    support: Interval,
+    rng: &mut Rng,
+    out: &mut [f64],
+    place: impl Fn() -> String,
+) -> Result<()> {
+    /// Attempts for one draw. A support that holds 1% of the mass fails once in 10^43 draws.
+    const ATTEMPTS: usize = 10_000;
+    let name = family.name();
+    let draw = family.draw.ok_or_else(|| {
+        err!(
+            Model,
+            "{}: `{name}` cannot be drawn from; use a proper, built-in distribution",
+            place()
+        )
+    })?;
+    check_args(family, args, out.len(), &place)?;
+    let args: Vec<&[f64]> = args.chunks(out.len()).collect();
+    draw(rng, &args, out);
+    let inside = |x: f64| (support.lo <= x) & (x <= support.hi) & x.is_finite();
+    if all_within(out, support) {
+        return Ok(());
+    }
+    for (at, value) in out.iter_mut().enumerate().filter(|(_, value)| !inside(**value)) {
+        let args: Vec<&[f64]> = args.iter().map(|arg| &arg[at..=at]).collect();
+        let mut attempts = 0..ATTEMPTS;
+        while !inside(*value) {
+            if !value.is_finite() || attempts.next().is_none() {
+                let args: Vec<String> =
+                    args.iter().map(|arg| crate::expr::number(arg[0])).collect();
+                let what = if value.is_finite() {
+                    "has almost no mass where the model allows it"
+                } else {
+                    "gives no finite value"
+                };
+                return Err(err!(
+                    InvalidValue,
+                    "{}, draw {}: `{name}({})` {what}",
+                    place(),
+                    at + 1,
+                    args.join(", ")
+                ));
+            }
+            draw(rng, &args, std::slice::from_mut(value));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! The values behind the graph's columns, and behind whatever depends on data alone.
+
+use std::sync::Arc;
+
+use pulp::{Simd, WithSimd};
+use rustc_hash::FxHashMap;
+
+use crate::data::Numbers;
+use crate::graph::{BLOCK, Graph, Interval, Span, Sym, Tape, Values, View, blocks};
+use crate::numeric::{block, dispatch};
+
+pub(crate) struct Store<'g> {
+    graph: &'g Graph,
+    /// Empty for a column that is not bound to data.
+    pub(crate) columns: Vec<Values>,
+    integer: Vec<bool>,
+    values: FxHashMap<(Sym<'g>, usize), Values>,
+    codes: FxHashMap<Sym<'g>, Arc<Vec<u32>>>,
+    totals: FxHashMap<(Sym<'g>, usize), f64>,
+}
+
+impl<'g> Store<'g> {
+    pub(in crate::engine) fn new(graph: &'g Graph) -> Self {
+        Self {
+            graph,
+            columns: Vec::new(),
+            integer: Vec::new(),
+            values: FxHashMap::default(),
+            codes: FxHashMap::default(),
+            totals: FxHashMap::default(),
+        }
+    }
+
+    pub(in crate::engine) fn add(&mut self, numbers: Numbers) -> Sym<'g> {
+        self.columns.push(numbers.values);
+        self.integer.push(numbers.integer);
+        self.graph.column(self.columns.len() - 1, Interval::new(numbers.min, numbers.max))
+    }
+
+    pub(in crate::engine) fn add_values(&mut self, values: Vec<f64>) -> Sym<'g> {
+        self.add(Numbers::new(values))
+    }
+
+    /// A column whose values are not known yet.
+    pub(in crate::engine) fn add_unbound(&mut self) -> Sym<'g> {
+        self.add(Numbers {
+            values: Values::default(),
+            min: f64::NEG_INFINITY,
+            max: f64::INFINITY,
+            integer: false,
+        })
+    }
+
+    pub(in crate::engine) fn slices(&self) -> Vec<&[f64]> {
+        self.columns.iter().map(|column| &column[..]).collect()
+    }
+
+    /// The columns that `node` reads, each with its index.
+    pub(in crate::engine) fn read_by(node: Sym<'g>) -> Vec<(Sym<'g>, usize)> {
+        let column = |node: Sym<'g>| {
+            if let View::Column(index) = node.view() { Some((node, index)) } else { None }
+        };
+        node.graph().walk(&[node], Sym::varies).into_iter().filter_map(column).collect()
+    }
+
+    /// Whether `node` is a column known to hold only whole numbers.
+    pub(in crate::engine) fn is_integer(&self, node: Sym<'g>) -> bool {
+        matches!(node.view(), View::Column(index) if self.integer[index])
+    }
+
+    /// The values of a node that depends on data alone.
+    pub(crate) fn values(&mut self, node: Sym<'g>, rows: usize) -> Values {
+        if let View::Column(index) = node.view() {
+            return self.columns[index].clone();
+        }
+        if !self.values.contains_key(&(node, rows)) {
+            self.values.insert((node, rows), Arc::new(node.evaluate(&self.slices(), rows)));
+        }
+        self.values[&(node, rows)].clone()
+    }
+
+    /// The values of the index of a look-up.
+    pub(in crate::engine) fn codes(&mut self, index: Sym<'g>, rows: usize) -> Arc<Vec<u32>> {
+        if !self.codes.contains_key(&index) {
+            let codes = self.values(index, rows).iter().map(|&code| code as u32).collect();
+            self.codes.insert(index, Arc::new(codes));
+        }
+        self.codes[&index].clone()
+    }
+
+    /// The sum over the rows of a node that depends on data alone.
+    pub(in crate::engine) fn total(&mut self, node: Sym<'g>, rows: usize) -> f64 {
+        if let Some(value) = node.as_const() {
+            return value * rows as f64;
+        }
+        if !self.totals.contains_key(&(node, rows)) {
+            let (tape, columns) = (Tape::over_columns(self.graph, &[node]), self.slices());
+            let (mut scratch, mut block) = (tape.scratch(), [0.0; BLOCK]);
+            let sums = blocks(0..rows).map(|run| {
+                let block = &mut block[..run.len()];
+                tape.block(&mut scratch, &columns, Span::Run(run), block, 0);
+                sum(block)
+            });
+            self.totals.insert((node, rows), sums.sum());
+        }
+        self.totals[&(node, rows)]
+    }
+
+    /// `node` on a table of just these `rows`.
+    pub(in crate::engine) fn take(&mut self, node: Sym<'g>, rows: &[u32]) -> Sym<'g> {
+        node.substitute(|leaf| match leaf.view() {
+            View::Column(index) => {
+                Some(self.add_values(
+                    rows.iter().map(|&row| self.columns[index][row as usize]).collect(),
+                ))
+            }
+            _ => None,
+        })
+    }
+}
+
+pub(in crate::engine) fn sum(values: &[f64]) -> f64 {
+    struct Sum<'a>(&'a [f64]);
+
+    impl WithSimd for Sum<'_> {
+        type Output = f64;
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) -> f64 {
+            block::sum(simd, self.0)
+        }
+    }
+    dispatch(Sum(values))
+}

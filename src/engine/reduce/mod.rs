@@ -1,0 +1,63 @@
+//! Exact ways to make a term's table smaller, each tried only where a cheap estimate says it pays.
+
+mod classes;
+mod merge;
+mod sufficient;
+mod summary;
+
+pub(super) use classes::Classes;
+use rand::RngExt;
+
+use crate::engine::lower::Store;
+use crate::engine::term::Term;
+use crate::graph::{Sym, View};
+use crate::random;
+
+/// Operations up to which writing out every row beats the overhead of a block.
+const UNROLLED_STEPS: usize = 64;
+
+pub(super) fn reduce<'g>(term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
+    if !term.density.varies() {
+        return term;
+    }
+    let smaller = || sufficient::statistics(term, store).or_else(|| merge::merge(term, store));
+    let term = term.likelihood.then(smaller).flatten().unwrap_or(term);
+    unroll(term, store).unwrap_or(term)
+}
+
+/// A handful of rows as one expression of the parameters.
+fn unroll<'g>(term: Term<'g>, store: &Store<'g>) -> Option<Term<'g>> {
+    let (each, graph) = (term.density * term.weight, term.density.graph());
+    let steps = || {
+        graph
+            .walk(&[each], Sym::varies)
+            .iter()
+            .filter(|node| node.varies() && node.has_param())
+            .count()
+    };
+    (term.rows <= 8 && term.rows * steps() <= UNROLLED_STEPS).then_some(())?;
+    let at = |row: usize| {
+        each.substitute(|leaf| match leaf.view() {
+            View::Column(index) => Some(graph.constant(store.columns[index][row])),
+            _ => None,
+        })
+    };
+    Some(Term {
+        density: graph.sum((0..term.rows).map(at)),
+        weight: graph.constant(1.0),
+        rows: 1,
+        reduced: true,
+        ..term
+    })
+}
+
+/// About the same term from `kept` of its rows: one at random from each stretch of the table.
+/// This alone is not exact, and serves only to find starts.
+pub(super) fn subsample<'g>(term: Term<'g>, kept: usize, store: &mut Store<'g>) -> Term<'g> {
+    let mut rng = random::stream(0, "thin", 0);
+    let rows: Vec<u32> = (0..kept)
+        .map(|k| rng.random_range(k * term.rows / kept..(k + 1) * term.rows / kept) as u32)
+        .collect();
+    let weight = store.take(term.weight, &rows) * (term.rows as f64 / kept as f64);
+    Term { density: store.take(term.density, &rows), weight, rows: kept, ..term }
+}

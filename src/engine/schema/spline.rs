@@ -1,0 +1,79 @@
+//! B-spline bases, by the Cox-de Boor recursion.
+
+use crate::data::Data;
+use crate::error::{Result, err};
+use crate::expr::{Knots, number};
+use crate::limits;
+
+/// The knots for the fitted data.
+pub(in crate::engine) fn place(knots: &Knots, column: &str, data: &Data) -> Result<Vec<f64>> {
+    let count = match knots {
+        Knots::At(knots) => return Ok(knots.clone()),
+        Knots::Count(count) => *count,
+    };
+    let mut sorted = data.numeric(column)?.values.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let quantile = |k: usize| {
+        let at = (k * (sorted.len() - 1)) as f64 / (count - 1) as f64;
+        let (below, above) = (sorted[at.floor() as usize], sorted[at.ceil() as usize]);
+        below + at.fract() * (above - below)
+    };
+    let knots: Vec<f64> = (0..count).map(quantile).collect();
+    if !knots.is_sorted_by(|a, b| a < b) {
+        let error = err!(
+            InvalidValue,
+            "column `{column}` has too few distinct values for {count} knots; use fewer, or place them yourself"
+        );
+        return Err(error.naming([column]));
+    }
+    Ok(knots)
+}
+
+pub(in crate::engine) fn width(knots: &[f64], degree: usize) -> usize {
+    knots.len() + degree - 1
+}
+
+/// Every column of the basis at `x`.
+pub(in crate::engine) fn basis(
+    knots: &[f64],
+    degree: usize,
+    column: &str,
+    x: &[f64],
+) -> Result<Vec<Vec<f64>>> {
+    let (width, last) = (width(knots, degree), knots.len() - 1);
+    limits::check(
+        "rows times spline columns",
+        &[x.len(), width],
+        limits::STORED_VALUES,
+        "use fewer knots",
+    )?;
+    let mut columns = vec![vec![0.0; x.len()]; width];
+    let mut values = vec![0.0; degree + 1];
+    for (row, &x) in x.iter().enumerate() {
+        if !(knots[0] <= x && x <= knots[last]) {
+            let (value, lo, hi) = (number(x), number(knots[0]), number(knots[last]));
+            let error = err!(
+                InvalidValue,
+                "column `{column}`, row {}: {value} is outside the spline's knots, which run from {lo} to {hi}",
+                row + 1
+            );
+            return Err(error.naming([column]).at_index(row));
+        }
+        let span = knots.partition_point(|&knot| knot <= x).min(last) - 1;
+        values[0] = 1.0;
+        for order in 1..=degree {
+            let mut carried = 0.0;
+            for (k, value) in values.iter_mut().enumerate().take(order) {
+                // The end knots count as repeated.
+                let (left, right) =
+                    (knots[(span + k + 1).saturating_sub(order)], knots[last.min(span + k + 1)]);
+                let share = *value / (right - left);
+                *value = carried + (right - x) * share;
+                carried = (x - left) * share;
+            }
+            values[order] = carried;
+        }
+        columns[span..].iter_mut().zip(&values).for_each(|(column, &value)| column[row] = value);
+    }
+    Ok(columns)
+}

@@ -1,0 +1,198 @@
+//! The map from unconstrained coordinates to parameters, and its chain rule.
+//!
+//! Each coordinate is first taken into its own interval. Cutpoints after the first are positive
+//! steps, which are then summed.
+
+use crate::graph::Interval;
+use crate::numeric::Arrow;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Transform {
+    /// The support of each parameter.
+    pub(crate) support: Vec<Interval>,
+    /// The interval of each coordinate: the support, or for a step the positive numbers.
+    pub(crate) bounds: Vec<Interval>,
+    /// The coordinates with a finite bound.
+    pub(crate) bounded: Vec<usize>,
+    pub(crate) ordered: Vec<Vec<usize>>,
+    /// For a coordinate with one bound, the distance from it past which the map turns from
+    /// exponential to straight. It is infinite unless a sampler finds a better one.
+    pub(crate) softplus_scales: Vec<f64>,
+}
+
+/// The map at one point.
+#[derive(Clone, Debug)]
+pub(crate) struct Constrained {
+    pub(crate) params: Vec<f64>,
+    /// The derivative of each coordinate's own map.
+    pub(crate) slope: Vec<f64>,
+    /// The second derivative over the first, which is also the derivative of the log Jacobian.
+    bend: Vec<f64>,
+}
+
+impl Transform {
+    pub(super) fn new(support: Vec<Interval>, ordered: Vec<Vec<usize>>) -> Self {
+        let mut bounds = support.clone();
+        ordered
+            .iter()
+            .flat_map(|chain| &chain[1..])
+            .for_each(|&at| bounds[at] = Interval::POSITIVE);
+        let bounded = (0..bounds.len()).filter(|&at| bounds[at] != Interval::ALL).collect();
+        Self {
+            softplus_scales: vec![f64::INFINITY; bounds.len()],
+            support,
+            bounds,
+            bounded,
+            ordered,
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.bounds.len()
+    }
+
+    pub(crate) fn constrained(&self) -> Constrained {
+        Constrained {
+            params: vec![0.0; self.len()],
+            slope: vec![1.0; self.len()],
+            bend: vec![0.0; self.len()],
+        }
+    }
+
+    /// Moves `constrained` to `position`, and returns the log Jacobian. That is minus infinity if the
+    /// parameters leave their support, by rounding or as a sum of steps.
+    #[inline]
+    pub(crate) fn constrain(&self, position: &[f64], constrained: &mut Constrained) -> f64 {
+        constrained.params.copy_from_slice(position);
+        let mut ln_jacobian = 0.0;
+        for &at in &self.bounded {
+            let (u, Interval { lo, hi }) = (position[at], self.bounds[at]);
+            let (value, slope, bend, ln_slope) = if lo.is_finite() && hi.is_finite() {
+                let (half, decay) = (hi / 2.0 - lo / 2.0, (-u.abs()).exp());
+                // The share of half the width that lies between the value and the nearer end.
+                let near = 2.0 * decay / (1.0 + decay);
+                // Each form keeps the digits that matter where it is used.
+                let value = match u {
+                    -0.01..0.01 => lo / 2.0 + hi / 2.0 + half * (u / 2.0).tanh(),
+                    ..0.0 => lo + half * near,
+                    _ => hi - half * near,
+                };
+                let slope = half * near * (1.0 - near / 2.0);
+                (value, slope, (1.0 - near).copysign(-u), slope.ln())
+            } else {
+                let (step, slope, bend, ln_slope) = match self.softplus_scales[at] {
+                    f64::INFINITY => (u.exp(), u.exp(), 1.0, u),
+                    softplus_scale => {
+                        let softplus = u.max(0.0) + (-u.abs()).exp().ln_1p();
+                        (
+                            softplus_scale * softplus,
+                            softplus_scale * (u - softplus).exp(),
+                            (-softplus).exp(),
+                            softplus_scale.ln() + u - softplus,
+                        )
+                    }
+                };
+                if lo.is_finite() {
+                    (lo + step, slope, bend, ln_slope)
+                } else {
+                    (hi - step, -slope, bend, ln_slope)
+                }
+            };
+            (constrained.params[at], constrained.slope[at], constrained.bend[at]) =
+                (value, slope, bend);
+            ln_jacobian +=
+                if self.bounds[at].surrounds(value) { ln_slope } else { f64::NEG_INFINITY };
+        }
+        for pair in self.ordered.iter().flat_map(|chain| chain.windows(2)) {
+            constrained.params[pair[1]] += constrained.params[pair[0]];
+            if !self.support[pair[1]].surrounds(constrained.params[pair[1]]) {
+                return f64::NEG_INFINITY;
+            }
+        }
+        ln_jacobian
+    }
+
+    /// The position of `params`. It is not finite if they are outside the support.
+    pub(crate) fn unconstrain(&self, params: &[f64]) -> Vec<f64> {
+        let mut position = params.to_vec();
+        for pair in self.ordered.iter().flat_map(|chain| chain.windows(2)) {
+            position[pair[1]] -= params[pair[0]];
+        }
+        for &at in &self.bounded {
+            let (x, Interval { lo, hi }) = (position[at], self.bounds[at]);
+            position[at] = match (lo.is_finite(), hi.is_finite()) {
+                (true, true) => match (x - (lo / 2.0 + hi / 2.0)) / (hi / 2.0 - lo / 2.0) {
+                    centred @ -0.5..0.5 => 2.0 * centred.atanh(),
+                    _ => (x - lo).ln() - (hi - x).ln(),
+                },
+                (lower, _) => match (if lower { x - lo } else { hi - x }, self.softplus_scales[at])
+                {
+                    (step, f64::INFINITY) => step.ln(),
+                    (step, softplus_scale) => {
+                        step / softplus_scale + (-(-step / softplus_scale).exp_m1()).ln()
+                    }
+                },
+            };
+        }
+        position
+    }
+
+    /// Turns a gradient in the parameters into one in the coordinates.
+    #[inline]
+    pub(crate) fn pull_back_gradient(
+        &self,
+        constrained: &Constrained,
+        gradient: &mut [f64],
+        jacobian: bool,
+    ) {
+        for pair in self.ordered.iter().flat_map(|chain| chain.windows(2).rev()) {
+            gradient[pair[0]] += gradient[pair[1]];
+        }
+        for &at in &self.bounded {
+            gradient[at] = gradient[at] * constrained.slope[at]
+                + if jacobian { constrained.bend[at] } else { 0.0 };
+        }
+    }
+
+    /// The same for minus the Hessian, given the `gradient` in the coordinates.
+    pub(crate) fn pull_back_curvature(
+        &self,
+        constrained: &Constrained,
+        gradient: &[f64],
+        curvature: &mut Arrow,
+        jacobian: bool,
+    ) {
+        let shape = curvature.shape.clone();
+        for pair in self.ordered.iter().flat_map(|chain| chain.windows(2).rev()) {
+            let (to, from) = (pair[0], pair[1]);
+            let corner =
+                curvature.get(to, to) + 2.0 * curvature.get(to, from) + curvature.get(from, from);
+            for other in 0..self.len() {
+                if let Some(slot) = shape.slot(to, other) {
+                    curvature.values[slot] = if other == to {
+                        corner
+                    } else {
+                        curvature.values[slot] + curvature.get(from, other)
+                    };
+                }
+            }
+        }
+        if self.bounded.is_empty() {
+            return;
+        }
+        curvature.for_each_mut(|i, j, value| {
+            *value = *value * constrained.slope[i] * constrained.slope[j]
+        });
+        for (&at, slot) in self.bounded.iter().filter_map(|at| Some((at, shape.slot(*at, *at)?))) {
+            let (bend, Interval { lo, hi }) = (constrained.bend[at], self.bounds[at]);
+            let straightening = if lo.is_finite() && hi.is_finite() {
+                (1.0 - bend * bend) / 2.0
+            } else {
+                bend * (1.0 - bend)
+            };
+            let (own, extra) =
+                if jacobian { (gradient[at] - bend, straightening) } else { (gradient[at], 0.0) };
+            curvature.values[slot] += extra - own * bend;
+        }
+    }
+}
