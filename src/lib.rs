@@ -88,6 +88,7 @@ pub mod limits;
 mod model;
 mod numeric;
 mod optimize;
+mod pareto;
 #[cfg(feature = "plot")]
 pub mod plot;
 mod predict;
@@ -96,18 +97,22 @@ mod random;
 mod save;
 pub mod summary;
 mod threads;
+mod warning;
 
+pub use compare::log_lik::{LogLik, log_lik, psis, waic};
 pub use draws::Draws;
 pub use error::{Error, ErrorKind, Result};
 pub use file::Destination;
 pub use infer::{
-    Approximation, Fit, Gaussian, Grid, GridFit, Map, Metropolis, Mvn, Nuts, Progress, Rival, grid,
-    map, metropolis, nuts, sample_grid, sample_importance, sample_mvn, sample_prior,
+    Approximation, Fit, Gaussian, Grid, GridFit, LogDensity, Map, Metropolis, Mvn, Nuts, Progress,
+    Rival, grid, log_density, map, metropolis, nuts, sample_grid, sample_importance, sample_mvn,
+    sample_prior,
 };
 pub use model::{Key, LinearBuilder, Model, ModelBuilder};
 pub use ndarray;
-pub use predict::{Band, Link, LogLik, Prediction, Predictor, Sim, link, log_lik, psis, sim, waic};
+pub use predict::{Band, Link, Prediction, Predictor, Sim, link, sim};
 pub use threads::with_threads;
+pub use warning::{Warning, WarningKind};
 
 /// What most programs need: `use rethinking::prelude::*;`.
 pub mod prelude {

@@ -221,8 +221,8 @@ mod tests {
 
     use super::*;
     use crate::ErrorKind;
-    use crate::compare::Outcome;
     use crate::compare::point::Point;
+    use crate::compare::score::Outcome;
 
     fn score(outcome: Option<(&str, [f64; 3], bool)>) -> Score {
         let point = Point { elpd: -1.0, penalty: 0.1, pareto_k: 0.0, draws: 1000 };

@@ -4,13 +4,10 @@
 //! new group. Every [`Score`] carries the Pareto k diagnostic, and says so when it cannot be trusted.
 
 mod comparison;
-mod kernels;
-pub(crate) mod pareto;
+pub(crate) mod log_lik;
 mod point;
 mod score;
 
 pub use comparison::{Comparison, Standing, compare};
 pub use point::Criterion;
-pub(crate) use point::Scorer;
-pub(crate) use score::Outcome;
 pub use score::{Estimate, Score};

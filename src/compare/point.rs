@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use super::kernels::{exp_sums, log_sum_exp};
-use super::pareto::{Smoothed, Smoother};
 use crate::error::{Result, err};
+use crate::pareto::{Smoothed, Smoother, exp_sums, log_sum_exp};
 use crate::summary::{extremes, first_not_finite, mean_sd};
 
 /// A way to estimate how well a model predicts rows that it has not seen.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use ndarray::{Array1, ArrayView1, ArrayView2, AsArray, Axis, Ix2};
 use rayon::prelude::*;
 
-use super::pareto::threshold;
 use super::point::{Criterion, Point, Scorer};
 use crate::error::{Result, err};
+use crate::pareto::threshold;
 use crate::summary::mean_sd;
 use crate::summary::table::{Digits, Table};
 

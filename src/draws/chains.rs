@@ -1,53 +1,20 @@
 //! Whether Markov chains can be trusted.
 
-use std::sync::OnceLock;
-
 use rayon::prelude::*;
 
-use super::{Draws, Origin};
+use super::origin::{Chains, Origin, SamplerStats};
+use super::sample::Draws;
 use crate::error::{Result, list};
 use crate::model::Key;
 use crate::summary::Convergence;
+use crate::warning::{Warning, warning};
 
-/// The share of divergent draws past which a run has not converged.
-const DIVERGENT: f64 = 0.005;
+/// The share of divergent draws past which a run has not converged. Fewer move no 89% interval by
+/// more than its Monte Carlo error.
+const MOST_DIVERGENT: f64 = 0.005;
 
-/// What a sampler counted after its warm-up.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct SamplerStats {
-    pub(crate) divergences: usize,
-    /// Trajectories that were cut short by the limit on depth.
-    pub(crate) saturated: usize,
-    pub(crate) deepest: u32,
-    /// Proposals that a random walk accepted.
-    pub(crate) accepted: Option<usize>,
-}
-
-impl SamplerStats {
-    pub(crate) fn plus(self, other: Self) -> Self {
-        Self {
-            divergences: self.divergences + other.divergences,
-            saturated: self.saturated + other.saturated,
-            deepest: self.deepest.max(other.deepest),
-            accepted: other.accepted.map(|accepted| accepted + self.accepted.unwrap_or(0)),
-        }
-    }
-}
-
-pub(crate) struct Chains {
-    pub(crate) count: usize,
-    pub(crate) stats: SamplerStats,
-    /// How many modes with real mass the search found.
-    pub(crate) modes: usize,
-    /// The diagnostics of each parameter, once they are asked for.
-    convergence: OnceLock<Vec<Convergence>>,
-}
-
-impl Chains {
-    pub(crate) fn new(count: usize, stats: SamplerStats, modes: usize) -> Self {
-        Self { count, stats, modes, convergence: OnceLock::new() }
-    }
-}
+/// Values whose diagnosis is worth a thread.
+const TASK_VALUES: usize = 20_000;
 
 impl Draws {
     pub(crate) fn run(&self) -> Option<&Chains> {
@@ -57,16 +24,17 @@ impl Draws {
     /// The diagnostics of each parameter; none if the draws are independent.
     pub(crate) fn diagnostics(&self) -> &[Convergence] {
         let Some(run) = self.run() else { return &[] };
-        // Not worked out inside `get_or_init`: a thread that waits for the pool may be handed another call of this.
-        run.convergence.get().unwrap_or_else(|| {
-            let each = self
-                .sample
-                .values
-                .par_chunks(self.count())
-                .with_min_len(20_000usize.div_ceil(self.count()));
-            let all = each.map(|values| Convergence::of(values, run.count)).collect();
-            run.convergence.get_or_init(|| all)
-        })
+        if let Some(known) = run.convergence.get() {
+            return known;
+        }
+        // Not inside `get_or_init`: a thread that waits for the pool may be handed another call
+        // of this.
+        let params = self.sample.values.par_chunks(self.count());
+        let all = params
+            .with_min_len(TASK_VALUES.div_ceil(self.count()))
+            .map(|values| Convergence::of(values, run.count))
+            .collect();
+        run.convergence.get_or_init(|| all)
     }
 
     /// The number of Markov chains, or `None` if the draws are independent.
@@ -107,49 +75,75 @@ impl Draws {
         Some(self.run()?.stats.accepted? as f64 / self.count() as f64)
     }
 
+    /// The parameters that have not converged.
+    fn unconverged(&self) -> Vec<&str> {
+        let diagnostics = self.diagnostics();
+        // A parameter is continuous, so one that never changes is stuck.
+        let failed = |&at: &usize| !diagnostics[at].is_converged() || diagnostics[at].is_constant();
+        self.sample.names.pick((0..diagnostics.len()).filter(failed))
+    }
+
     /// The reasons why the chains have not converged.
     fn faults(&self) -> Vec<String> {
         let Some(run) = self.run() else { return Vec::new() };
-        // A parameter is continuous, so one that never changes is stuck.
-        let unsettled = self
-            .diagnostics()
-            .iter()
-            .enumerate()
-            .filter(|(_, each)| !each.is_converged() || each.is_constant());
-        let names = self.sample.names.pick(unsettled.map(|(at, _)| at));
-        let faults = [
-            (!names.is_empty()).then(|| {
-                format!(
-                    "R-hat is above 1.01, or the effective sample is too small, for {}",
-                    list(&names)
-                )
-            }),
-            (self.divergences() as f64 > DIVERGENT * self.count() as f64)
-                .then(|| format!("{} of {} draws diverged", self.divergences(), self.count())),
-            (run.modes > run.count).then(|| {
-                format!(
-                    "the posterior has {} modes and only {} chains to cover them",
-                    run.modes, run.count
-                )
-            }),
-        ];
-        faults.into_iter().flatten().collect()
+        let mut faults = Vec::new();
+        let unconverged = self.unconverged();
+        if !unconverged.is_empty() {
+            faults.push(format!(
+                "R-hat is above 1.01, or the effective sample is too small, for {}",
+                list(&unconverged)
+            ));
+        }
+        if self.divergences() as f64 > MOST_DIVERGENT * self.count() as f64 {
+            faults.push(format!("{} of {} draws diverged", self.divergences(), self.count()));
+        }
+        if run.modes > run.count {
+            faults.push(format!(
+                "the posterior has {} modes and only {} chains to cover them",
+                run.modes, run.count
+            ));
+        }
+        faults
     }
 
-    pub(super) fn chain_warnings(&self, run: &Chains) -> Vec<String> {
-        let (faults, SamplerStats { divergences, saturated, .. }) = (self.faults(), run.stats);
-        let advice = match () {
-            _ if run.modes > 1 => {
-                "The posterior has several modes, which chains seldom cross; use priors that single one out"
-            }
-            _ if divergences > 0 => "Raise `target_accept`, or use more informative priors",
-            _ => "Take more draws, or use more informative priors",
-        };
-        let warnings = [
-            (!faults.is_empty()).then(|| format!("The chains did not converge, so do not rely on these results: {}. {advice}.", faults.join("; "))),
-            (faults.is_empty() && divergences > 0).then(|| format!("{divergences} of {} draws diverged, which may bias the tails. Raise `target_accept`.", self.count())),
-            (saturated > 0).then(|| format!("{saturated} of {} trajectories reached the limit on tree depth, which slows mixing. Raise `max_depth`.", self.count())),
-        ];
-        warnings.into_iter().flatten().collect()
+    pub(super) fn chain_warnings(&self, run: &Chains) -> Vec<Warning> {
+        let SamplerStats { divergences, saturated, .. } = run.stats;
+        let count = self.count();
+        let faults = self.faults();
+        let mut warnings = Vec::new();
+        if !faults.is_empty() {
+            let warning = warning!(
+                NotConverged,
+                "The chains did not converge, so do not rely on these results: {}. {}.",
+                faults.join("; "),
+                advice(run)
+            );
+            warnings.push(warning.naming(self.unconverged()));
+        } else if divergences > 0 {
+            warnings.push(warning!(
+                Divergences,
+                "{divergences} of {count} draws diverged, which may bias the tails. Raise \
+                 `target_accept`."
+            ));
+        }
+        if saturated > 0 {
+            warnings.push(warning!(
+                TreeDepth,
+                "{saturated} of {count} trajectories reached the limit on tree depth, which slows \
+                 mixing. Raise `max_depth`."
+            ));
+        }
+        warnings
+    }
+}
+
+/// What to do about a run that did not converge.
+fn advice(run: &Chains) -> &'static str {
+    if run.modes > 1 {
+        "The posterior has several modes, which chains seldom cross; use priors that single one out"
+    } else if run.stats.divergences > 0 {
+        "Raise `target_accept`, or use more informative priors"
+    } else {
+        "Take more draws, or use more informative priors"
     }
 }

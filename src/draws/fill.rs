@@ -24,31 +24,31 @@ pub(crate) fn fill_draws(
     let mut blocks: Vec<Vec<&mut [f64]>> =
         (0..draws.div_ceil(BLOCK_DRAWS)).map(|_| Vec::with_capacity(params)).collect();
     for param in values.chunks_mut(draws) {
-        blocks
-            .iter_mut()
-            .zip(param.chunks_mut(BLOCK_DRAWS))
-            .for_each(|(block, part)| block.push(part));
+        for (block, part) in blocks.iter_mut().zip(param.chunks_mut(BLOCK_DRAWS)) {
+            block.push(part);
+        }
     }
     let fill = |(index, mut block): (usize, Vec<&mut [f64]>)| {
-        let (mut rng, mut tile, mut misses) =
-            (random::stream(seed, "block", index as u64), vec![0.0; TILE * params], 0);
+        let mut rng = random::stream(seed, "block", index as u64);
+        let mut tile = vec![0.0; TILE * params];
+        let mut misses = 0;
         for start in (0..block[0].len()).step_by(TILE) {
             let count = TILE.min(block[0].len() - start);
             for point in tile.chunks_mut(params).take(count) {
                 misses += draw(&mut rng, point)?;
             }
             for (at, part) in block.iter_mut().enumerate() {
-                part[start..start + count]
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(k, value)| *value = tile[k * params + at]);
+                for (k, value) in part[start..start + count].iter_mut().enumerate() {
+                    *value = tile[k * params + at];
+                }
             }
         }
         Some(misses)
     };
-    let misses = match params * draws >= PARALLEL_VALUES {
-        true => blocks.into_par_iter().enumerate().map(fill).sum(),
-        false => blocks.into_iter().enumerate().map(fill).sum(),
+    let misses = if params * draws >= PARALLEL_VALUES {
+        blocks.into_par_iter().enumerate().map(fill).sum()
+    } else {
+        blocks.into_iter().enumerate().map(fill).sum()
     };
     (values, misses)
 }

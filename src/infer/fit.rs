@@ -12,6 +12,7 @@ use crate::model::{Key, Model};
 use crate::numeric::{Arrow, Factor};
 use crate::summary::table::Digits;
 use crate::summary::{Precis, Row, Summarize, sealed};
+use crate::warning::{Warning, messages, warning};
 
 /// A Gaussian approximation to a posterior, from [`map`](crate::map).
 ///
@@ -183,8 +184,14 @@ impl Fit {
 
     /// Every reason to doubt this fit, in plain words: a poor approximation, or other modes.
     pub fn warnings(&self) -> Vec<String> {
-        let poor = Some(self.approximation()).filter(|check| !check.is_reliable());
-        poor.map(|check| check.to_string()).into_iter().chain(self.rival_note()).collect()
+        messages(&self.typed_warnings())
+    }
+
+    /// The [`warnings`](Self::warnings) with their kinds, for a program to match on.
+    pub fn typed_warnings(&self) -> Vec<Warning> {
+        let check = self.approximation();
+        let poor = (!check.is_reliable()).then(|| warning!(PoorApproximation, "{check}"));
+        poor.into_iter().chain(self.rival_warning()).collect()
     }
 
     /// How well the Gaussian matches the posterior. It is worked out when first asked for.
@@ -211,17 +218,20 @@ impl Fit {
     }
 
     /// The warning about other modes, if there are any.
-    pub(crate) fn rival_note(&self) -> Option<String> {
+    pub(crate) fn rival_warning(&self) -> Option<Warning> {
         let rival = self.rivals().first()?;
         let gap = |at: &usize| (rival.mode[*at] - self.0.mode[*at]).abs() / self.sd_at(*at);
         let at = (0..rival.mode.len()).max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
-        Some(format!(
-            "The posterior has {} modes with real mass, and this Gaussian covers one. Another, with `{}` near {}, has about {} times its mass.",
+        let warning = warning!(
+            OtherModes,
+            "The posterior has {} modes with real mass, and this Gaussian covers one. Another, \
+             with `{}` near {}, has about {} times its mass.",
             1 + self.rivals().len(),
             self.names()[at],
             Digits::default().format(rival.mode[at]),
             Digits::default().format(rival.mass)
-        ))
+        );
+        Some(warning.naming([&self.names()[at]]))
     }
 
     fn table(&self, prob: f64) -> Precis {
@@ -229,7 +239,7 @@ impl Fit {
             let support = self.0.schema.design.support[at];
             Row::of_normal(name, self.0.mode[at], self.sd_at(at), (support.lo, support.hi), prob)
         };
-        self.rival_note().into_iter().fold(
+        messages(self.rival_warning().as_slice()).into_iter().fold(
             Precis::new(self.names().iter().enumerate().map(row).collect(), prob),
             Precis::with_note,
         )

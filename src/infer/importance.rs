@@ -6,14 +6,15 @@ use std::fmt;
 use rand::RngExt;
 
 use super::Fit;
-use crate::compare::pareto;
 use crate::draws::{Draws, Origin};
 use crate::engine::Batch;
 use crate::error::{Result, err};
 use crate::graph::Points;
 use crate::limits;
+use crate::pareto;
 use crate::random::{self, Rng};
 use crate::summary::table::percent;
+use crate::warning::{Warning, warning};
 
 /// Operations to spend on a check, which sets its number of draws between 500 and 4,000.
 const CHECK_WORK: usize = 2_000_000_000;
@@ -93,13 +94,20 @@ impl Approximation {
     }
 
     /// The warning for draws that were resampled with these weights, if they need one.
-    pub(crate) fn resampling_note(&self) -> Option<String> {
+    pub(crate) fn resampling_warning(&self) -> Option<Warning> {
         // An estimate of k is noisy, and dips below 0.7 where the Gaussian covers only part of a ridge.
         // So a poor match counts as corrected only if the weights have a finite variance, and there
         // is an effective proposal for each draw kept.
         let corrected = self.pareto_k <= 0.5 && self.efficiency >= 1.0 / PROPOSALS as f64;
         let weak = !(corrected || self.is_reliable());
-        weak.then(|| format!("Importance resampling could not correct the quadratic approximation ({}). Do not rely on these draws; use `nuts`.", self.figures()))
+        weak.then(|| {
+            warning!(
+                PoorApproximation,
+                "Importance resampling could not correct the quadratic approximation ({}). Do not \
+                 rely on these draws; use `nuts`.",
+                self.figures()
+            )
+        })
     }
 }
 
@@ -184,7 +192,9 @@ pub fn sample_importance(fit: &Fit, draws: usize, seed: u64) -> Result<Draws> {
         schema.clone(),
         values,
         draws,
-        Origin::noted(check.resampling_note().into_iter().chain(fit.rival_note()).collect()),
+        Origin::independent(
+            check.resampling_warning().into_iter().chain(fit.rival_warning()).collect(),
+        ),
     ))
 }
 

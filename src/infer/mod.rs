@@ -1,5 +1,6 @@
 //! The methods. Each sees a log density with its derivatives, names, supports and starts.
 
+mod density;
 mod fit;
 mod grid;
 mod importance;
@@ -8,6 +9,7 @@ mod mcmc;
 mod mvn;
 mod prior;
 
+pub use density::{LogDensity, log_density};
 #[cfg(feature = "serde")]
 pub(crate) use fit::DensitySource;
 pub use fit::{Fit, Rival};

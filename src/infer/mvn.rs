@@ -14,6 +14,8 @@ use crate::limits;
 use crate::numeric::linalg;
 use crate::optimize::dot;
 use crate::random::{self, Rng};
+use crate::summary::table::percent;
+use crate::warning::{Warning, warning};
 
 /// Draws from a fit's Gaussian, or from a bare [`Mvn`]: the book's `extract.samples` and `mvrnorm`.
 ///
@@ -189,11 +191,22 @@ impl sealed::Sealed for Fit {
             );
             return Err(error.naming(names));
         }
-        Ok(Draws::new(
-            schema.clone(),
-            values,
-            draws,
-            Origin::Gaussian { fit: self.clone(), redrawn },
-        ))
+        let fit = self.clone();
+        let warnings = Box::new(move || {
+            fit.typed_warnings().into_iter().chain(redrawn_warning(redrawn)).collect()
+        });
+        Ok(Draws::new(schema.clone(), values, draws, Origin::Independent { warnings, redrawn }))
     }
+}
+
+fn redrawn_warning(redrawn: f64) -> Option<Warning> {
+    /// A smaller share moves the end of an 89% interval by less than a tenth of an sd.
+    const NOTABLE: f64 = 0.01;
+    let share = percent((redrawn * 1000.0).round() / 1000.0);
+    (redrawn >= NOTABLE).then(|| {
+        warning!(
+            Redrawn,
+            "{share} of the Gaussian's draws were outside the support, and were drawn again."
+        )
+    })
 }

@@ -86,7 +86,7 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
             (0..schema.len()).for_each(|at| values[at * draws + k] = others[at * draws + other]);
         }
     }
-    Ok(Draws::new(schema.clone(), values, draws, Origin::noted(Vec::new())))
+    Ok(Draws::new(schema.clone(), values, draws, Origin::independent(Vec::new())))
 }
 
 /// If the cutpoints of `chain` all have the same prior, the parameters of the last line among them.

@@ -131,5 +131,5 @@ pub(super) fn simulator(draws: &Draws, outcome: &str, seed: u64) -> Result<Predi
 fn thinned(draws: &Draws, count: usize) -> Result<Draws> {
     let each = draws.sample.values.chunks(draws.count());
     let values = each.flat_map(|all| (0..count).map(move |k| all[k * all.len() / count])).collect();
-    Ok(Draws::new(draws.schema()?.clone(), values, count, Origin::noted(Vec::new())))
+    Ok(Draws::new(draws.schema()?.clone(), values, count, Origin::independent(Vec::new())))
 }

@@ -3,12 +3,10 @@
 mod band;
 #[cfg(feature = "plot")]
 mod centre;
-mod log_lik;
 mod prediction;
 mod predictor;
 
 pub use band::Band;
-pub use log_lik::{LogLik, log_lik, psis, waic};
 pub use prediction::Prediction;
 pub use predictor::Predictor;
 
@@ -200,7 +198,7 @@ impl Sim {
     }
 }
 
-fn find_outcome<'a>(spec: &'a Spec, name: &str) -> Result<&'a Line> {
+pub(crate) fn find_outcome<'a>(spec: &'a Spec, name: &str) -> Result<&'a Line> {
     spec.outcome_called(name).ok_or_else(|| {
         Error::unknown("outcome", name, &spec.outcomes().map(|line| &line.name).collect::<Vec<_>>())
     })

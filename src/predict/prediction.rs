@@ -7,6 +7,7 @@ use ndarray::{Array1, Array2, AsArray};
 use rayon::prelude::*;
 
 use super::{Band, Predictor};
+use crate::draws::check_quantile;
 use crate::error::{Result, err};
 use crate::graph::Values;
 use crate::limits;
@@ -35,6 +36,11 @@ impl Prediction {
         self.rows
     }
 
+    /// The number of draws.
+    pub fn draws(&self) -> usize {
+        self.predictor.0.draws.count()
+    }
+
     /// The mean at each row.
     ///
     /// # Errors
@@ -42,6 +48,28 @@ impl Prediction {
     /// A draw is invalid.
     pub fn mean(&self) -> Result<Array1<f64>> {
         self.each_row(|(), _, values| Ok(mean(values))).map(Array1::from)
+    }
+
+    /// The median at each row.
+    ///
+    /// # Errors
+    ///
+    /// A draw is invalid.
+    pub fn median(&self) -> Result<Array1<f64>> {
+        self.quantile(0.5)
+    }
+
+    /// At each row, the value below which a share `prob` of the draws lie: R's type 7 quantile.
+    ///
+    /// # Errors
+    ///
+    /// `prob` is not from 0 to 1, or a draw is invalid.
+    pub fn quantile(&self, prob: f64) -> Result<Array1<f64>> {
+        check_quantile(prob)?;
+        let quantiles = self.each_row(|scratch: &mut Scratch, _, values| {
+            Ok(scratch.load(values.iter().copied()).quantile(prob))
+        });
+        quantiles.map(Array1::from)
     }
 
     /// The standard deviation at each row.
@@ -180,7 +208,7 @@ impl Prediction {
     }
 
     /// What `summarise` makes of each row, with scratch of its own.
-    pub(super) fn each_row<S: Default + Send, T: Send>(
+    pub(crate) fn each_row<S: Default + Send, T: Send>(
         &self,
         summarise: impl Fn(&mut S, usize, &[f64]) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {

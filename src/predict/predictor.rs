@@ -82,7 +82,7 @@ impl Predictor {
         Self::new(draws, &lowering, root, line.name.clone(), seed)
     }
 
-    pub(super) fn new<'g>(
+    pub(crate) fn new<'g>(
         draws: &Draws,
         lowering: &Lowering<'g, '_>,
         root: Sym<'g>,

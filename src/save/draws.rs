@@ -12,6 +12,7 @@ use crate::engine::{Names, Schema};
 use crate::error::{Error, Result, err};
 use crate::limits;
 use crate::summary::first_not_finite;
+use crate::warning::{Warning, warning};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Draws", expecting = "saved draws")]
@@ -35,12 +36,17 @@ struct Quantity<'a> {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum SavedOrigin {
+    /// As version 1 has it, with only the words of the warnings.
     Independent {
         warnings: Vec<String>,
         redrawn: f64,
     },
     /// Their warnings follow from these counts and the values.
     Chains(SavedChains),
+    Warned {
+        warnings: Vec<Warning>,
+        redrawn: f64,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,9 +67,7 @@ impl<'a> SavedDraws<'a> {
             .map(|(name, values)| Quantity { name: name.into(), values: values.into() });
         let origin = match draws.run() {
             Some(run) => SavedOrigin::Chains(SavedChains::of(run)),
-            None => {
-                SavedOrigin::Independent { warnings: draws.warnings(), redrawn: draws.redrawn() }
-            }
+            None => SavedOrigin::independent(draws.typed_warnings(), draws.redrawn()),
         };
         Ok(Self {
             format: Format,
@@ -129,16 +133,25 @@ fn check_support(schema: &Schema, parameters: &[Quantity<'_>], count: usize) -> 
 }
 
 impl SavedOrigin {
-    fn restore(self, draws: usize) -> Result<Origin> {
-        match self {
-            Self::Independent { warnings, redrawn } if (0.0..1.0).contains(&redrawn) => {
-                Ok(Origin::Noted { warnings, redrawn })
-            }
-            Self::Independent { redrawn, .. } => {
-                Err(err!(Format, "the share redrawn is {redrawn}"))
-            }
-            Self::Chains(chains) => chains.restore(draws).map(Origin::Chains),
+    fn independent(warnings: Vec<Warning>, redrawn: f64) -> Self {
+        if warnings.is_empty() {
+            return Self::Independent { warnings: Vec::new(), redrawn };
         }
+        Self::Warned { warnings, redrawn }
+    }
+
+    fn restore(self, draws: usize) -> Result<Origin> {
+        let (warnings, redrawn) = match self {
+            Self::Chains(chains) => return chains.restore(draws).map(Origin::Chains),
+            Self::Warned { warnings, redrawn } => (warnings, redrawn),
+            Self::Independent { warnings, redrawn } => {
+                (warnings.iter().map(|words| warning!(Unrecorded, "{words}")).collect(), redrawn)
+            }
+        };
+        if !(0.0..1.0).contains(&redrawn) {
+            return Err(err!(Format, "the share redrawn is {redrawn}"));
+        }
+        Ok(Origin::Independent { warnings: Box::new(move || warnings.clone()), redrawn })
     }
 }
 

@@ -7,6 +7,7 @@ mod approximation;
 mod book;
 mod calibration;
 mod common;
+mod draws;
 mod errors;
 mod fits;
 mod grids;

@@ -2,13 +2,14 @@
 
 use ndarray::Array2;
 
-use super::{Prediction, Predictor, find_outcome};
-use crate::compare::{Criterion, Outcome, Score, Scorer};
+use super::point::{Criterion, Scorer};
+use super::score::{Outcome, Score};
 use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::Lowering;
 use crate::error::{Result, err, list};
 use crate::graph::Graph;
+use crate::predict::{Prediction, Predictor, find_outcome};
 
 /// The widely applicable information criterion of a model with one outcome, on the rows of `data`.
 ///
@@ -142,7 +143,7 @@ impl LogLik {
     }
 
     fn score(&self, criterion: Criterion) -> Result<Score> {
-        if self.values.predictor.0.draws.count() < 2 {
+        if self.values.draws() < 2 {
             return Err(err!(Shape, "a score needs at least 2 draws"));
         }
         let points = self.values.each_row(|scorer: &mut Scorer, row, values| {

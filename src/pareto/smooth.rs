@@ -30,26 +30,26 @@ pub(crate) fn smooth(log_ratios: &mut [f64]) -> f64 {
 }
 
 /// Log ratios in two parts, of which the larger ones are smoothed.
-pub(super) struct Smoothed<'a> {
-    pub(super) k: f64,
+pub(crate) struct Smoothed<'a> {
+    pub(crate) k: f64,
     /// The ratios that are not in the tail, in no order.
-    pub(super) body: &'a [f64],
+    pub(crate) body: &'a [f64],
     /// The tail as it was given, in rising order. It is never empty.
-    pub(super) raw: &'a [f64],
+    pub(crate) raw: &'a [f64],
     /// What takes the place of `raw`.
-    pub(super) tail: &'a [f64],
+    pub(crate) tail: &'a [f64],
 }
 
 /// Working memory, kept from one set of ratios to the next.
 #[derive(Debug, Default)]
-pub(super) struct Smoother {
+pub(crate) struct Smoother {
     ranked: Ranked,
     tail: Vec<f64>,
     grid: Grid,
 }
 
 impl Smoother {
-    pub(super) fn fit(&mut self, log_ratios: impl ExactSizeIterator<Item = f64>) -> Smoothed<'_> {
+    pub(crate) fn fit(&mut self, log_ratios: impl ExactSizeIterator<Item = f64>) -> Smoothed<'_> {
         let draws = log_ratios.len();
         let mut start =
             draws - (draws as f64 / 5.0).min(3.0 * (draws as f64).sqrt()).ceil() as usize;

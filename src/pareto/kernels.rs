@@ -8,7 +8,7 @@ use crate::summary::extremes;
 /// Defines functions that apply their namesakes in [`math`] to a slice, in place.
 macro_rules! in_place {
     ($($name:ident),*) => {$(
-        pub(super) fn $name(values: &mut [f64]) {
+        pub(crate) fn $name(values: &mut [f64]) {
             struct Apply<'a>(&'a mut [f64]);
 
             impl WithSimd for Apply<'_> {
@@ -33,13 +33,13 @@ macro_rules! in_place {
 in_place!(exp, exp_m1, ln, ln_1p);
 
 /// `ln(sum(exp(value)))` of one or more finite values.
-pub(super) fn log_sum_exp(values: &[f64]) -> f64 {
+pub(crate) fn log_sum_exp(values: &[f64]) -> f64 {
     let greatest = extremes(values).1;
     greatest + exp_sums(values, greatest).0.ln()
 }
 
 /// The sums of `exp(value - shift)` and of its reciprocal, which costs far less than a second `exp`.
-pub(super) fn exp_sums(values: &[f64], shift: f64) -> (f64, f64) {
+pub(crate) fn exp_sums(values: &[f64], shift: f64) -> (f64, f64) {
     dispatch(ExpSums { values, shift })
 }
 
@@ -74,7 +74,7 @@ impl WithSimd for ExpSums<'_> {
 
 /// The sum of `ln(1 + slope * value)` over positive `values` in rising order, where no factor is
 /// below 1e-9.
-pub(super) fn sum_ln_1p(values: &[f64], slope: f64) -> f64 {
+pub(crate) fn sum_ln_1p(values: &[f64], slope: f64) -> f64 {
     dispatch(SumLn1p { values, slope })
 }
 
