@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::order::folded;
+use super::columns::find_among;
 use super::size::check_bytes;
 use super::{Line, Role, Shape, Spec};
 use crate::dist::{Dist, Domain, custom, flat};
@@ -92,12 +92,14 @@ impl Spec {
         match &line.role {
             Role::Param(_, dist) if dist.family.is_discrete() => Err(err!(
                 Model,
-                "`{name}` has the discrete prior `{}`, but parameters are continuous; if it is an outcome, the data need a column of that name",
+                "`{name}` has the discrete prior `{}`, but parameters are continuous; if it is an \
+                 outcome, the data need a column of that name",
                 dist.family.name()
             )),
             Role::Outcome(dist) if dist.family.is(&flat::FAMILY) => Err(err!(
                 Model,
-                "`{name}` has a flat prior but is an outcome; if it is meant as a parameter, use it, under a name that no column has"
+                "`{name}` has a flat prior but is an outcome; if it is meant as a parameter, use \
+                 it, under a name that no column has"
             )),
             Role::Param(_, dist) | Role::Outcome(dist) => check_constants(name, dist),
             Role::Define(_) => Ok(()),
@@ -130,7 +132,8 @@ impl Spec {
             (Token::Name(_), Some(Shape::Group(column))) => {
                 err!(
                     Model,
-                    "`{other}` is a vector, but `{name}` uses it with no index; write `{other}[{column}]`"
+                    "`{other}` is a vector, but `{name}` uses it with no index; write \
+                     `{other}[{column}]`"
                 )
             }
             (Token::Name(_), Some(Shape::Vector)) => {
@@ -139,7 +142,8 @@ impl Spec {
             (Token::Index(_, column), None | Some(Shape::Scalar | Shape::Vector)) => {
                 err!(
                     Model,
-                    "`{name}` uses `{other}[{column}]`, but `{other}` has no groups; declare it as `{other}[{column}] ~ ...`"
+                    "`{name}` uses `{other}[{column}]`, but `{other}` has no groups; declare it \
+                     as `{other}[{column}] ~ ...`"
                 )
             }
             (Token::Entry(..), None | Some(Shape::Scalar))
@@ -154,7 +158,8 @@ impl Spec {
             (Token::Entry(_, label), Some(Shape::Vector)) if !is_position(label) => {
                 err!(
                     Model,
-                    "`{name}` uses `{other}[{label}]`, but the entries of `{other}` are numbered from 1; for labels, declare it as `{other}[column] ~ ...`"
+                    "`{name}` uses `{other}[{label}]`, but the entries of `{other}` are numbered \
+                     from 1; for labels, declare it as `{other}[column] ~ ...`"
                 )
             }
             (Token::Product(basis, _), _) => return check_basis(basis),
@@ -165,18 +170,12 @@ impl Spec {
 
     /// Refuses a parameter that is named as a column of a matrix in use is.
     fn check_matrices(&self) -> Result<()> {
-        let mut matrices = FxHashSet::default();
-        for token in self.lines.iter().flat_map(Line::tokens) {
-            if let Token::Product(basis, _) = token
-                && let Basis::Columns(matrix) = &**basis
-            {
-                matrices.insert(folded(matrix));
-            }
-        }
+        let matrices: FxHashSet<&str> =
+            self.lines.iter().flat_map(Line::tokens).filter_map(Token::matrix).collect();
         for Line { name, .. } in self.params() {
             if let Some((stem, number)) = name.rsplit_once('.')
                 && is_position(number)
-                && matrices.contains(&folded(stem))
+                && matrices.iter().any(|matrix| find_among([stem], matrix).is_some())
             {
                 let error = err!(
                     Model,

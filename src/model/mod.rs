@@ -2,6 +2,7 @@
 
 mod builder;
 mod check;
+mod columns;
 mod formula;
 mod key;
 mod linear;
@@ -75,6 +76,14 @@ impl Line {
         }
     }
 
+    /// The column whose groups the entries of this parameter are.
+    pub(crate) fn group(&self) -> Option<&str> {
+        match self.shape()? {
+            Shape::Group(column) => Some(column),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_outcome(&self) -> bool {
         matches!(self.role, Role::Outcome(_))
     }
@@ -84,6 +93,13 @@ impl Line {
         match &self.role {
             Role::Param(_, dist) | Role::Outcome(dist) => &dist.args,
             Role::Define(expr) => std::slice::from_ref(expr),
+        }
+    }
+
+    fn exprs_mut(&mut self) -> &mut [Expr] {
+        match &mut self.role {
+            Role::Param(_, dist) | Role::Outcome(dist) => &mut dist.args,
+            Role::Define(expr) => std::slice::from_mut(expr),
         }
     }
 
@@ -107,20 +123,17 @@ impl Spec {
         self.lines.iter().find(|line| line.name == name)
     }
 
+    /// The lines, each after those it depends on.
+    pub(crate) fn in_order(&self) -> impl DoubleEndedIterator<Item = &Line> {
+        self.order.iter().map(|&at| &self.lines[at])
+    }
+
     pub(crate) fn params(&self) -> impl Iterator<Item = &Line> {
         self.lines.iter().filter(|line| line.shape().is_some())
     }
 
     pub(crate) fn outcomes(&self) -> impl Iterator<Item = &Line> {
         self.lines.iter().filter(|line| line.is_outcome())
-    }
-
-    /// The outcome that the column `name` is, by the rule that matches names to columns.
-    pub(crate) fn outcome_called(&self, name: &str) -> Option<&Line> {
-        let loose = |line: &&Line| {
-            name.chars().count() >= 3 && line.name.to_lowercase() == name.to_lowercase()
-        };
-        self.outcomes().find(|line| line.name == name).or_else(|| self.outcomes().find(loose))
     }
 
     pub(crate) fn levels_of(&self, column: &str) -> Option<&[String]> {

@@ -1,47 +1,11 @@
 //! Which lines of a model depend on which: their order, cycles, and lines that lead nowhere.
 
-use std::borrow::Cow;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Line, Shape, Spec};
+use super::{Line, Spec};
 use crate::error::{Error, Result, err, list};
-use crate::expr::{Basis, Expr, Token};
+use crate::expr::{Expr, Token};
 use crate::limits;
-
-impl Line {
-    /// The column whose groups the entries of this parameter are.
-    pub(super) fn group(&self) -> Option<&str> {
-        match self.shape()? {
-            Shape::Group(column) => Some(column),
-            _ => None,
-        }
-    }
-}
-
-impl Token {
-    /// The one column that this reads.
-    pub(super) fn column(&self) -> Option<&str> {
-        match self {
-            Self::Column(column) | Self::Index(_, column) => Some(column),
-            Self::Product(basis, _) => match &**basis {
-                Basis::Spline { column, .. } => Some(column),
-                Basis::Columns(_) => None,
-            },
-            _ => None,
-        }
-    }
-}
-
-/// The form that names share if they find the same column.
-pub(super) fn folded(name: &str) -> Cow<'_, str> {
-    let is_word = name.chars().filter(|c| c.is_alphabetic()).nth(2).is_some();
-    if is_word && name.contains(char::is_uppercase) {
-        name.to_lowercase().into()
-    } else {
-        name.into()
-    }
-}
 
 impl Spec {
     /// The lines, each after those it depends on.
@@ -61,25 +25,28 @@ impl Spec {
 
     /// For each line, the lines that it names and the outcomes whose columns it reads.
     fn uses(&self) -> Vec<Vec<usize>> {
-        // An exact name comes last, so that it replaces a folded one.
-        let loose = self.outcomes().map(|line| (folded(&line.name), line.handle.line));
-        let exact = self.outcomes().map(|line| (Cow::from(&line.name), line.handle.line));
-        let outcomes: FxHashMap<_, _> = loose.chain(exact).collect();
-        let outcome =
-            |name: &str| outcomes.get(name).or_else(|| outcomes.get(&folded(name))).copied();
-        let named = |expr: &Expr| {
-            // `mean(y)` is a number that the fitted data fix, whatever becomes of `y`.
-            let mut read = vec![true; expr.tokens.len()];
-            expr.summaries().into_iter().for_each(|call| read[call].fill(false));
-            let lines = expr.tokens.iter().zip(read).flat_map(|(token, read)| {
-                [
-                    token.handle().map(|handle| handle.line),
-                    token.column().filter(|_| read).and_then(outcome),
-                ]
-            });
-            lines.flatten().collect::<Vec<_>>()
+        let outcomes: FxHashMap<&str, usize> =
+            self.outcomes().map(|line| (&line.name[..], line.handle.line)).collect();
+        let mut in_matrix: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for line in self.outcomes() {
+            if let Some((matrix, number)) = line.name.rsplit_once('.')
+                && number.parse::<usize>().is_ok()
+            {
+                in_matrix.entry(matrix).or_default().push(line.handle.line);
+            }
+        }
+        let used_by = |line: &Line| {
+            let mut used: Vec<usize> =
+                line.tokens().filter_map(Token::handle).map(|handle| handle.line).collect();
+            for token in line.exprs().iter().flat_map(Expr::row_tokens) {
+                used.extend(token.column().and_then(|column| outcomes.get(column)));
+                used.extend(
+                    token.matrix().and_then(|name| in_matrix.get(name)).into_iter().flatten(),
+                );
+            }
+            used
         };
-        self.lines.iter().map(|line| line.exprs().iter().flat_map(named).collect()).collect()
+        self.lines.iter().map(used_by).collect()
     }
 
     /// Forgets each use of an outcome by its own line or a definition behind it. That is data and no
@@ -92,7 +59,8 @@ impl Spec {
         for (line, used) in uses.iter().enumerate() {
             used.iter().for_each(|&other| users[other].push(line));
         }
-        let (mut own, mut reached_from) = (FxHashSet::default(), vec![None; uses.len()]);
+        let mut own = FxHashSet::default();
+        let mut reached_from = vec![None; uses.len()];
         for outcome in self.outcomes().map(|line| line.handle.line) {
             let mut waiting = if users[outcome].is_empty() { Vec::new() } else { vec![outcome] };
             while let Some(line) = waiting.pop() {
@@ -111,7 +79,8 @@ impl Spec {
     /// Every stuck line uses another, so following them comes round to a cycle.
     fn cycle(&self, uses: &[Vec<usize>], stuck: &[bool]) -> Error {
         let mut line = stuck.iter().position(|&stuck| stuck).unwrap_or_default();
-        let (mut path, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut path = Vec::new();
+        let mut seen = FxHashSet::default();
         while seen.insert(line) {
             path.push(line);
             line = uses[line].iter().copied().find(|&other| stuck[other]).unwrap_or(line);
@@ -147,13 +116,16 @@ impl Spec {
             if let Some(Line { name: other, .. }) = self.outcome_behind(handle.line, order, uses) {
                 let error = err!(
                     Model,
-                    "`{other}` is an outcome, which leaves `{name}` with no parameter; if `{other}` is meant as one, the data have a column of that name, so rename one"
+                    "`{other}` is an outcome, which leaves `{name}` with no parameter; if \
+                     `{other}` is meant as one, the data have a column of that name, so rename \
+                     one"
                 );
                 return Err(error.naming([other, name]));
             }
             let error = err!(
                 Model,
-                "`{name}` is an outcome whose distribution has no parameter; if that line is a prior, either a column is also named `{name}`, so rename one, or nothing uses it"
+                "`{name}` is an outcome whose distribution has no parameter; if that line is a \
+                 prior, either a column is also named `{name}`, so rename one, or nothing uses it"
             );
             return Err(error.naming([name]));
         }
@@ -182,7 +154,8 @@ fn sorted(uses: &[Vec<usize>]) -> Result<Vec<usize>> {
         used.iter().for_each(|&other| users[other].push(line));
     }
     let mut order: Vec<usize> = (0..uses.len()).filter(|&line| waiting[line] == 0).collect();
-    let (mut depth, mut next) = (vec![1; uses.len()], 0);
+    let mut depth = vec![1; uses.len()];
+    let mut next = 0;
     while let Some(&line) = order.get(next) {
         next += 1;
         let what = "lines that depend on each other in turn";
@@ -190,7 +163,9 @@ fn sorted(uses: &[Vec<usize>]) -> Result<Vec<usize>> {
         for &user in &users[line] {
             depth[user] = depth[user].max(depth[line] + 1);
             waiting[user] -= 1;
-            order.extend((waiting[user] == 0).then_some(user));
+            if waiting[user] == 0 {
+                order.push(user);
+            }
         }
     }
     Ok(order)

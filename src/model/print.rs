@@ -108,9 +108,10 @@ impl fmt::Display for Model {
         let like_priors = spec.outcomes_like_priors();
         let lines = spec.outcomes().chain(definitions).chain(spec.params()).map(|line| {
             let text = spec.scope(line).to_string();
-            match like_priors.contains(&line.handle.line) && !text.starts_with('`') {
-                true => format!("`{}`{}", line.name, &text[line.name.len()..]),
-                false => text,
+            if like_priors.contains(&line.handle.line) && !text.starts_with('`') {
+                format!("`{}`{}", line.name, &text[line.name.len()..])
+            } else {
+                text
             }
         });
         f.write_str(&lines.chain(spec.printed_levels()).collect::<Vec<_>>().join("\n"))

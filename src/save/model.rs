@@ -17,6 +17,8 @@ pub(super) struct SavedModel {
     levels: BTreeMap<String, Vec<String>>,
     lengths: BTreeMap<String, usize>,
     knots: BTreeMap<String, Vec<f64>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    group_predictors: BTreeMap<String, BTreeMap<String, Vec<Option<String>>>>,
     statistics: BTreeMap<String, f64>,
     support: Vec<[Extended; 2]>,
     ordered: Vec<Vec<usize>>,
@@ -24,13 +26,15 @@ pub(super) struct SavedModel {
 
 impl SavedModel {
     pub(super) fn of(schema: &Schema) -> Result<Self> {
-        let Design { levels, lengths, knots, statistics, support, ordered } = schema.design.clone();
+        let Design { levels, lengths, knots, group_predictors, statistics, support, ordered } =
+            schema.design.clone();
         let saved = Self {
             formula: schema.model.to_string(),
             columns: schema.model.columns(),
             levels,
             lengths,
             knots,
+            group_predictors,
             statistics,
             support: support.iter().map(|range| [range.lo, range.hi].map(Extended)).collect(),
             ordered,
@@ -44,11 +48,22 @@ impl SavedModel {
 
     /// `names` are those that the rest of the record gives its parameters.
     pub(super) fn restore(self, names: &[String]) -> Result<Schema> {
-        let Self { formula, columns, levels, lengths, knots, statistics, support, ordered } = self;
+        let Self {
+            formula,
+            columns,
+            levels,
+            lengths,
+            knots,
+            group_predictors,
+            statistics,
+            support,
+            ordered,
+        } = self;
         let support = support.iter().map(|[lo, hi]| Interval { lo: lo.0, hi: hi.0 }).collect();
         let model = Model::parse_among(&formula, &columns)
             .map_err(|error| error.reworded(|cause| format!("in the formula, {cause}")))?;
-        let design = Design { levels, lengths, knots, statistics, support, ordered };
+        let design =
+            Design { levels, lengths, knots, group_predictors, statistics, support, ordered };
         let schema = Schema::restore(model, design)?;
         let own = &schema.names.all;
         if let Some((name, own)) = names.iter().zip(own).find(|(name, own)| name != own) {

@@ -19,3 +19,5 @@ mod predictions;
 mod priors;
 mod samplers;
 mod scoring;
+mod supports;
+mod upstream;

@@ -24,11 +24,9 @@ fn a_scale_is_cut_to_its_domain_however_it_gets_there() -> Result<()> {
         let half = fit(&text.replace("dcauchy(0, 1)", "dhalfcauchy(1)"), &data)?;
         assert_coef(&fit(&text, &data)?, name, half.coef(name)?, half.sd(name)?);
     }
-    // A square, or a sum, leaves the sign free.
-    for sd in ["s^2", "s + 50"] {
-        let model = parse(&format!("y ~ dnorm(0, {sd}), s ~ dnorm(0, 1)"), &data);
-        near(sample_prior(&model, &data, 10_000, 1)?.prob_above("s", 0.0)?, 0.5, Z * 0.005);
-    }
+    // A sum leaves the sign free.
+    let model = parse("y ~ dnorm(0, s + 50), s ~ dnorm(0, 1)", &data);
+    near(sample_prior(&model, &data, 10_000, 1)?.prob_above("s", 0.0)?, 0.5, Z * 0.005);
     let (_, tosses) = globe(6, 9);
     let prior =
         sample_prior(&parse("W ~ dbinom(N, p), p ~ dunif(-1, 3)", &tosses), &tosses, 10_000, 1)?;

@@ -191,3 +191,17 @@ fn a_mutated_record_is_refused_or_works() -> Result<()> {
     assert!(refused > cases / 2 && used > cases / 20);
     Ok(())
 }
+
+#[test]
+fn a_saved_support_may_be_wider_or_narrower_than_a_new_fit_gives() {
+    // A fit today would make `b` positive, as it is only squared inside an sd.
+    let mut record = record("draws-v1.json");
+    record["model"]["formula"] = json!(
+        "y ~ dnorm(mu, sqrt(sigma^2 + (b * standardize(z - 1))^2))
+         mu <- bs(x, knots = 2, degree = 1) %*% w
+         w ~ dnorm(0, 10), b ~ dnorm(0, 1), sigma ~ dexp(1)"
+    );
+    record["model"]["support"][3] = json!([0, 2.5]);
+    let draws: Draws = serde_json::from_value(record).unwrap();
+    assert_eq!(draws.prob_above("b", 0.0).unwrap(), 0.5);
+}

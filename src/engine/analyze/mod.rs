@@ -1,8 +1,10 @@
 //! What the graph shows of a model: the support of each parameter, and the part that it plays.
 
 mod effects;
+mod fit;
 #[cfg(feature = "serde")]
 mod restore;
+pub(super) mod scales;
 mod structure;
 pub(super) mod support;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::engine::analyze::support;
+use crate::engine::analyze::support::{self, ends};
 use crate::engine::lower::{Generate, Lowering};
 use crate::engine::schema::{Design, Schema, spline};
 use crate::error::{Result, err};
@@ -14,8 +14,9 @@ impl Schema {
     /// Refuses anything that [`fit`](Self::fit) could not have given for this model.
     pub(crate) fn restore(model: Model, mut design: Design) -> Result<Self> {
         let support = std::mem::take(&mut design.support);
-        let mut schema = Self::new(model, design)?;
+        let mut schema = Self::unbounded(model, design)?;
         schema.check_levels()?;
+        schema.check_group_predictors()?;
         schema.check_lengths()?;
         schema.check_splines()?;
         schema.check_statistics()?;
@@ -25,12 +26,14 @@ impl Schema {
 
     /// Refuses a `value` that parameter `at` cannot take. A grid or a prior may draw the very end.
     pub(crate) fn check_value(&self, at: usize, value: f64) -> Result<()> {
-        let (name, range) = (&self.names.all[at], self.design.support[at]);
+        let name = &self.names.all[at];
+        let range = self.design.support[at];
         if value.is_finite() && range.lo <= value && value <= range.hi {
             return Ok(());
         }
-        let (value, ends) = (number(value), ends(range));
-        Err(err!(Format, "`{name}` is {value}, outside its support of {ends}").naming([name]))
+        let error =
+            err!(Format, "`{name}` is {}, outside its support of {}", number(value), ends(range));
+        Err(error.naming([name]))
     }
 
     /// Refuses cutpoints that fall. `value` gives the parameter at each position.
@@ -42,10 +45,7 @@ impl Schema {
     }
 
     fn check_levels(&self) -> Result<()> {
-        let groups = self.spec().params().filter_map(|line| match line.shape()? {
-            Shape::Group(column) => Some(column.clone()),
-            _ => None,
-        });
+        let groups = self.spec().params().filter_map(Line::group).map(str::to_owned);
         none_spare("levels", &self.labels, &groups.collect())?;
         for (column, labels) in &self.labels {
             let fault = match labels.repeated() {
@@ -56,6 +56,17 @@ impl Schema {
                 None => continue,
             };
             return Err(err!(Format, "the levels of `{column}` {fault}").naming([column]));
+        }
+        Ok(())
+    }
+
+    fn check_group_predictors(&self) -> Result<()> {
+        for (groups, predictors) in &self.design.group_predictors {
+            let count = self.labels.get(groups).map(|labels| labels.len());
+            if predictors.values().any(|values| Some(values.len()) != count) {
+                let error = err!(Format, "the predictors of `{groups}` do not match its levels");
+                return Err(error.naming([groups]));
+            }
         }
         Ok(())
     }
@@ -76,14 +87,12 @@ impl Schema {
     }
 
     fn check_length(&self, vector: &Line, needed: usize) -> Result<()> {
-        let (name, length) = (&vector.name, self.span(vector).len());
-        match length == needed {
-            true => Ok(()),
-            false => {
-                Err(err!(Format, "`{name}` has {length} entries, but needs {needed}")
-                    .naming([name]))
-            }
+        let name = &vector.name;
+        let length = self.span(vector).len();
+        if length == needed {
+            return Ok(());
         }
+        Err(err!(Format, "`{name}` has {length} entries, but needs {needed}").naming([name]))
     }
 
     fn check_splines(&self) -> Result<()> {
@@ -124,18 +133,19 @@ impl Schema {
         }
     }
 
-    /// Sets the support. Data can only narrow the one that the formula alone gives, and finding
-    /// that one lowers every line, which meets any statistic or entry that is not recorded.
+    /// Sets the support, as it was saved. Data and the rule for scales can only narrow the one that
+    /// the formula's distributions give. Finding that one lowers every line, which meets any
+    /// statistic or entry that is not recorded.
     fn check_support(&mut self, support: Vec<Interval>) -> Result<()> {
         if support.len() != self.len() {
             let (found, needed) = (support.len(), self.len());
             return Err(err!(Format, "there are {found} supports for {needed} parameters"));
         }
-        self.design.support = vec![Interval::ALL; self.len()];
         let graph = Graph::new();
-        let (widest, ordered) =
-            support::find(&mut Lowering::unbound(&graph, self, Generate::default()))?;
-        if ordered != self.design.ordered {
+        let mut lowering = Lowering::unbound(&graph, self, Generate::default());
+        let lines = lowering.distributions()?;
+        let widest = support::find(&mut lowering, &lines)?;
+        if support::cutpoints(self, &lines)? != self.design.ordered {
             return Err(err!(Format, "the ordered parameters are not the formula's cutpoints"));
         }
         for ((&own, widest), name) in support.iter().zip(widest).zip(&self.names.all) {
@@ -146,13 +156,10 @@ impl Schema {
                 return Err(error.naming([name]));
             }
         }
+        self.estimated_bounds = support::estimated_bounds(self, &lines);
         self.design.support = support;
         Ok(())
     }
-}
-
-fn ends(range: Interval) -> String {
-    format!("{} to {}", number(range.lo), number(range.hi))
 }
 
 /// Refuses an entry of `recorded` that the model has no use for.

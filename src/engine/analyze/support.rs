@@ -1,156 +1,185 @@
 //! A parameter's support: its prior's, cut to the domain of any argument that it fills.
-
-use std::ops;
+//!
+//! The range of a node is an estimate from outside. Here it may prove a sign or widen a support,
+//! but every bound that narrows one comes from the rows themselves.
 
 use crate::dist::{ArgRole, custom, flat, ordered_logit};
-use crate::engine::lower::{Generate, Lowering};
-use crate::engine::schema::Schema;
+use crate::engine::lower::{Distribution, Lowering};
+use crate::engine::schema::{EstimatedBounds, Schema};
 use crate::error::{Result, err, list};
 use crate::expr::number;
-use crate::graph::{DrawTape, Graph, Interval, Op, Points, Sym, View};
+use crate::graph::{DrawTape, Interval, Op, Sym, View};
 
-/// The support of each parameter, and the chains of cutpoints.
-pub(in crate::engine) fn find(
-    lowering: &mut Lowering<'_, '_>,
-) -> Result<(Vec<Interval>, Vec<Vec<usize>>)> {
-    let (schema, spec) = (lowering.schema, lowering.schema.spec());
-    let (mut cuts, mut ordered) = (vec![Interval::ALL; schema.len()], Vec::<Vec<usize>>::new());
-    let mut priors = Vec::new();
-    for line in spec.order.iter().map(|&at| &spec.lines[at]) {
-        let Some(dist) = line.dist() else {
-            // Even a definition that no outcome uses must have its statistics fixed.
-            lowering.value(line)?;
-            continue;
-        };
-        let args = lowering.args(line)?;
-        for (k, &arg) in args.iter().enumerate() {
-            cut(arg, dist.family.arg(k).domain.range(), &mut cuts);
+/// The support of each parameter.
+pub(in crate::engine) fn find<'g>(
+    lowering: &mut Lowering<'g, '_>,
+    lines: &[Distribution<'g, '_>],
+) -> Result<Vec<Interval>> {
+    let schema = lowering.schema;
+    let mut needed = vec![Interval::ALL; schema.len()];
+    for line in lines {
+        for (k, &arg) in line.args.iter().enumerate() {
+            cut(lowering, arg, line.family.arg(k).domain.range(), &mut needed);
         }
-        if dist.family.is(&ordered_logit::FAMILY) {
-            ordered.extend(
-                args[1..]
-                    .iter()
-                    .map(|cutpoint| cutpoint.as_param())
-                    .collect::<Option<Vec<_>>>()
-                    .filter(|chain| !ordered.contains(chain)),
-            );
-        }
-        priors.extend(line.shape().map(|_| (line, dist.family, args)));
     }
-    let mut seen = vec![false; schema.len()];
-    if let Some(&at) = ordered.iter().flatten().find(|&&at| std::mem::replace(&mut seen[at], true))
-    {
-        let name = &schema.names.all[at];
-        return Err(err!(
-            Model,
-            "`{name}` is a cutpoint twice; lists of cutpoints must be the same or share none"
-        )
-        .naming([name]));
-    }
-
-    let mut support = cuts.clone();
-    for (line, family, args) in priors {
-        // An end that is itself estimated can be no further out than its own support.
-        let reach = |end: Sym<'_>| {
-            end.as_params()
-                .and_then(|at| support[at].iter().copied().reduce(Interval::hull))
-                .unwrap_or(end.range())
-        };
-        let [lo, hi] = family.support(lowering.graph.constant(0.0), &args).map(reach);
-        let own = Interval::new(lo.lo, hi.hi);
-        for at in schema.span(line) {
-            let (name, range) = (&schema.names.all[at], own.meet(cuts[at]));
-            support[at] = range;
-            let ends = |range: Interval| format!("{} to {}", number(range.lo), number(range.hi));
-            if own.lo >= own.hi {
-                return Err(err!(
-                    Model,
-                    "the prior of `{name}` runs from {}, which is empty",
-                    ends(own)
-                )
-                .naming([name]));
-            }
-            if range.lo >= range.hi {
-                let error = err!(
-                    Model,
-                    "the prior of `{name}` runs from {}, but its use in the model needs {}",
-                    ends(own),
-                    ends(cuts[at])
-                );
-                return Err(error.naming([name]));
-            }
-            // The mass that a cut removes must not depend on other parameters. It does not if the
-            // prior is cut at its centre and only stretched.
-            let centre = family.arg_with(ArgRole::Location, &args);
-            let halved = centre.is_some_and(|centre| {
-                [range.lo, range.hi].iter().all(|&end| end.is_infinite() || centre.is(end))
-            });
-            let normalised =
-                range == own || halved || family.is(&flat::FAMILY) || family.is(&custom::FAMILY);
+    let mut support = needed.clone();
+    for prior in lines.iter().filter(|line| !line.line.is_outcome()) {
+        let own = own_support(prior, &support);
+        for at in schema.span(prior.line) {
+            let name = &schema.names.all[at];
+            support[at] = own.meet(needed[at]);
+            check_not_empty(name, own, needed[at])?;
             // With no data, a prior may seem to reach further than it does.
-            if !normalised && lowering.data.is_some() && args.iter().any(|arg| arg.has_param()) {
-                let estimated = list(&schema.names.pick(args.iter().flat_map(|arg| arg.params())));
+            if support[at] != own && lowering.has_data() && !can_cut(prior, support[at]) {
+                let estimated = prior.args.iter().flat_map(|arg| arg.params());
                 let error = err!(
                     Model,
-                    "`{name}` must lie from {}, which cuts off a share of its prior that depends on {estimated}; give it a prior that stays in that range, or put the prior on its log or logit",
-                    ends(range)
+                    "`{name}` must lie from {}, which cuts off a share of its prior that depends \
+                     on {}; give it a prior that stays in that range, or put the prior on its log \
+                     or logit",
+                    ends(support[at]),
+                    list(&schema.names.pick(estimated))
                 );
                 return Err(error.naming([name]));
             }
         }
     }
-    Ok((support, ordered))
+    Ok(support)
 }
 
-/// The ends of a prior that are themselves estimated, as in `low ~ dunif(0, high)`.
-#[derive(Debug)]
-pub(in crate::engine) struct MovingEnds {
-    span: ops::Range<usize>,
-    ends: DrawTape,
+/// Whether cutting `prior` to `range` removes a share of it that no parameter changes.
+pub(super) fn can_cut(prior: &Distribution<'_, '_>, range: Interval) -> bool {
+    // A prior that is cut at its centre loses half, however it is stretched.
+    let halved = prior.family.arg_with(ArgRole::Location, &prior.args).is_some_and(|centre| {
+        [range.lo, range.hi].iter().all(|&end| end.is_infinite() || centre.is(end))
+    });
+    halved
+        || prior.family.is(&flat::FAMILY)
+        || prior.family.is(&custom::FAMILY)
+        || !prior.args.iter().any(|arg| arg.has_param())
 }
 
-impl MovingEnds {
-    /// Those that are the same for every entry of their line, and so need no data.
-    pub(in crate::engine) fn all(schema: &Schema) -> Vec<Self> {
-        let graph = Graph::new();
-        let mut lowering = Lowering::unbound(&graph, schema, Generate::default());
-        let moving = schema.spec().params().filter_map(|line| {
-            let ends = line.dist()?.family.support(graph.constant(0.0), &lowering.args(line).ok()?);
-            (ends.iter().any(|end| end.has_param()) && !ends.iter().any(|end| end.varies()))
-                .then(|| Self { span: schema.span(line), ends: DrawTape::compile(&graph, &ends) })
-        });
-        moving.collect()
-    }
+/// Where `prior` has density. An end that is estimated is no further out than its own `support`.
+fn own_support(prior: &Distribution<'_, '_>, support: &[Interval]) -> Interval {
+    let reach = |end: Sym<'_>| {
+        let estimated = end.as_params().map(|at| &support[at]);
+        estimated.and_then(|own| own.iter().copied().reduce(Interval::hull)).unwrap_or(end.range())
+    };
+    let [lo, hi] = prior.ends.map(reach);
+    Interval::new(lo.lo, hi.hi)
+}
 
-    pub(in crate::engine) fn surround(&self, point: &[f64]) -> bool {
-        let (tape, points, mut ends) = (&self.ends, Points::one(point), [0.0; 2]);
-        tape.run(&mut tape.scratch(), points, &tape.hoist(points), (&[], 0), &[], &mut ends);
-        point[self.span.clone()].iter().all(|&x| ends[0] < x && x < ends[1])
-    }
+fn check_not_empty(name: &str, own: Interval, needed: Interval) -> Result<()> {
+    let left = own.meet(needed);
+    let fault = if own.lo >= own.hi {
+        "which is empty".to_owned()
+    } else if left.lo >= left.hi {
+        format!("but its use in the model needs {}", ends(needed))
+    } else {
+        return Ok(());
+    };
+    Err(err!(Model, "the prior of `{name}` runs from {}, {fault}", ends(own)).naming([name]))
+}
+
+pub(in crate::engine) fn ends(range: Interval) -> String {
+    format!("{} to {}", number(range.lo), number(range.hi))
 }
 
 /// Cuts the support of the parameter, if any, of which `arg` is a non-negative multiple or root.
-fn cut(mut arg: Sym<'_>, mut domain: Interval, support: &mut [Interval]) {
-    let mut greatest = 1.0;
-    while let View::Op(op @ (Op::Mul | Op::Sqrt), [a, b, _]) = arg.view() {
-        if op == Op::Sqrt {
-            return cut(a, Interval::POSITIVE, support);
+fn cut<'g>(
+    lowering: &mut Lowering<'g, '_>,
+    mut arg: Sym<'g>,
+    mut domain: Interval,
+    support: &mut [Interval],
+) {
+    let mut factor = arg.constant(1.0);
+    loop {
+        match arg.view() {
+            View::Op(Op::Sqrt, [inner, ..]) => {
+                arg = inner;
+                factor = arg.constant(1.0);
+                domain = Interval::POSITIVE;
+            }
+            View::Op(Op::Mul, [data, rest, _] | [rest, data, _]) if !data.has_param() => {
+                arg = rest;
+                factor = factor * data;
+            }
+            _ => break,
         }
-        let (factor, rest) = if a.has_param() { (b, a) } else { (a, b) };
-        if factor.has_param() || factor.range().lo < 0.0 || factor.range().hi == 0.0 {
-            return;
+    }
+    let Some(params) = arg.as_params().filter(|_| domain != Interval::ALL) else { return };
+    let Some(greatest) = greatest_factors(lowering, factor, arg, params.len()) else { return };
+    for (range, greatest) in support[params].iter_mut().zip(greatest) {
+        *range = range.meet(Interval::new(domain.lo, domain.hi / greatest));
+    }
+}
+
+/// For each of the `count` parameters that `param` can be, the greatest `factor` on its rows.
+/// There are none unless the factor is known, never negative, and somewhere positive.
+fn greatest_factors<'g>(
+    lowering: &mut Lowering<'g, '_>,
+    factor: Sym<'g>,
+    param: Sym<'g>,
+    count: usize,
+) -> Option<Vec<f64>> {
+    if let Some(factor) = factor.as_const() {
+        return (factor > 0.0).then(|| vec![factor; count]);
+    }
+    let Some(factors) = lowering.known_values(factor) else {
+        return (factor.range().lo >= 0.0 && lowering.has_data()).then(|| vec![0.0; count]);
+    };
+    if !factors.iter().all(|&x| x >= 0.0 && x.is_finite()) || factors.iter().all(|&x| x == 0.0) {
+        return None;
+    }
+    let mut greatest = vec![0.0_f64; count];
+    match param.args().next() {
+        None => greatest[0] = factors.iter().copied().fold(0.0, f64::max),
+        Some(index) => {
+            for (&code, &factor) in lowering.known_values(index)?.iter().zip(factors.iter()) {
+                greatest[code as usize] = greatest[code as usize].max(factor);
+            }
         }
-        (arg, greatest) = (rest, greatest * factor.range().hi);
     }
-    // The entries of a vector meet different rows, so the greatest factor binds only a scalar.
-    if greatest != 1.0 {
-        domain.hi = if greatest.is_finite() && !arg.varies() {
-            domain.hi / greatest
-        } else {
-            f64::INFINITY
-        };
+    Some(greatest)
+}
+
+/// The parameters that are the cutpoints of each ordered outcome.
+pub(in crate::engine) fn cutpoints(
+    schema: &Schema,
+    lines: &[Distribution<'_, '_>],
+) -> Result<Vec<Vec<usize>>> {
+    let mut chains: Vec<Vec<usize>> = Vec::new();
+    for line in lines.iter().filter(|line| line.family.is(&ordered_logit::FAMILY)) {
+        let chain: Option<Vec<usize>> = line.args[1..].iter().map(|cut| cut.as_param()).collect();
+        chains.extend(chain.filter(|chain| !chains.contains(chain)));
     }
-    for range in arg.as_params().map_or(&mut [][..], |at| &mut support[at]) {
-        *range = range.meet(domain);
+    let mut seen = vec![false; schema.len()];
+    for &at in chains.iter().flatten() {
+        if std::mem::replace(&mut seen[at], true) {
+            let name = &schema.names.all[at];
+            let error = err!(
+                Model,
+                "`{name}` is a cutpoint twice; lists of cutpoints must be the same or share none"
+            );
+            return Err(error.naming([name]));
+        }
     }
+    Ok(chains)
+}
+
+/// The estimated ends of priors that are the same for every entry, and so need no data.
+pub(in crate::engine) fn estimated_bounds(
+    schema: &Schema,
+    lines: &[Distribution<'_, '_>],
+) -> Vec<EstimatedBounds> {
+    let is_estimated = |prior: &&Distribution<'_, '_>| {
+        !prior.line.is_outcome()
+            && prior.ends.iter().any(|end| end.has_param())
+            && !prior.ends.iter().any(|end| end.varies())
+    };
+    let bounds = |prior: &Distribution<'_, '_>| EstimatedBounds {
+        span: schema.span(prior.line),
+        ends: DrawTape::compile(prior.ends[0].graph(), &prior.ends),
+    };
+    lines.iter().filter(is_estimated).map(bounds).collect()
 }

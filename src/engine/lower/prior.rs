@@ -2,8 +2,9 @@
 
 use std::ops;
 
+use super::lowering::Lowering;
+use super::statement::Statement;
 use crate::dist::{Family, all_within};
-use crate::engine::lower::{Lowering, Statement};
 use crate::error::{Result, err};
 use crate::graph::{DrawTape, Interval, Points, Sym, Values};
 use crate::random::Rng;
@@ -13,13 +14,13 @@ use crate::random::Rng;
 pub(crate) struct Prior {
     pub(crate) family: &'static Family,
     pub(crate) span: ops::Range<usize>,
-    values: Source,
+    values: Roots,
     /// The roots' nodes, if every entry has the same values of them.
     shared: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Debug)]
-enum Source {
+enum Roots {
     Constants(Vec<f64>),
     DrawTape { tape: Box<DrawTape>, outputs: usize, columns: Vec<Values> },
 }
@@ -32,8 +33,8 @@ impl Prior {
         roots: &[Sym<'g>],
     ) -> Self {
         let values = match roots.iter().map(|root| root.as_const()).collect() {
-            Some(constants) => Source::Constants(constants),
-            None => Source::DrawTape {
+            Some(constants) => Roots::Constants(constants),
+            None => Roots::DrawTape {
                 tape: Box::new(DrawTape::compile(lowering.graph, roots)),
                 outputs: roots.len(),
                 columns: lowering.store.columns.clone(),
@@ -50,9 +51,7 @@ impl Prior {
 
     /// The priors of a model, each after those that it depends on, giving their arguments.
     pub(crate) fn all(lowering: &mut Lowering<'_, '_>) -> Result<Vec<Self>> {
-        let spec = lowering.schema.spec();
-        let params =
-            spec.order.iter().map(|&at| &spec.lines[at]).filter(|line| line.shape().is_some());
+        let params = lowering.schema.spec().in_order().filter(|line| line.shape().is_some());
         params
             .map(|line| {
                 lowering.statement(line).map(|prior| Self::new(lowering, &prior, &prior.args))
@@ -74,15 +73,16 @@ impl Prior {
         mut set: impl FnMut(usize, &[f64], &mut [f64]) -> Result<()>,
     ) -> Result<()> {
         match &self.values {
-            Source::Constants(constants) => {
+            Roots::Constants(constants) => {
                 let roots: Vec<f64> =
                     constants.iter().flat_map(|&value| std::iter::repeat_n(value, count)).collect();
                 self.span
                     .clone()
                     .try_for_each(|at| set(at, &roots, &mut values[at * count..][..count]))
             }
-            Source::DrawTape { tape, outputs, columns } => {
-                let (hoisted, mut scratch) = (tape.hoist(Points { values, count }), tape.scratch());
+            Roots::DrawTape { tape, outputs, columns } => {
+                let hoisted = tape.hoist(Points { values, count });
+                let mut scratch = tape.scratch();
                 let mut roots = vec![0.0; outputs * count];
                 self.span.clone().enumerate().try_for_each(|(entry, at)| {
                     tape.run(

@@ -10,7 +10,7 @@ use crate::graph::{BLOCK, Graph, Interval, Span, Sym, Tape, Values, View, blocks
 use crate::numeric::{block, dispatch};
 
 pub(crate) struct Store<'g> {
-    graph: &'g Graph,
+    pub(super) graph: &'g Graph,
     /// Empty for a column that is not bound to data.
     pub(crate) columns: Vec<Values>,
     integer: Vec<bool>,
@@ -63,6 +63,11 @@ impl<'g> Store<'g> {
         node.graph().walk(&[node], Sym::varies).into_iter().filter_map(column).collect()
     }
 
+    /// A column that `node` reads and that has no values.
+    pub(super) fn unbound_in(&self, node: Sym<'g>) -> Option<usize> {
+        Self::read_by(node).into_iter().map(|(_, at)| at).find(|&at| self.columns[at].is_empty())
+    }
+
     /// Whether `node` is a column known to hold only whole numbers.
     pub(in crate::engine) fn is_integer(&self, node: Sym<'g>) -> bool {
         matches!(node.view(), View::Column(index) if self.integer[index])
@@ -94,8 +99,10 @@ impl<'g> Store<'g> {
             return value * rows as f64;
         }
         if !self.totals.contains_key(&(node, rows)) {
-            let (tape, columns) = (Tape::over_columns(self.graph, &[node]), self.slices());
-            let (mut scratch, mut block) = (tape.scratch(), [0.0; BLOCK]);
+            let tape = Tape::over_columns(self.graph, &[node]);
+            let columns = self.slices();
+            let mut scratch = tape.scratch();
+            let mut block = [0.0; BLOCK];
             let sums = blocks(0..rows).map(|run| {
                 let block = &mut block[..run.len()];
                 tape.block(&mut scratch, &columns, Span::Run(run), block, 0);

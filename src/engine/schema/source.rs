@@ -8,6 +8,10 @@ use crate::error::{Result, err, list};
 use crate::expr::Basis;
 use crate::random;
 
+/// The relative gap within which a group's predictor is the fitted one. It allows for a number
+/// that was printed to ten digits or so, and read back.
+const SAME_VALUE: f64 = 1e-9;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
     Numbers(Arc<str>),
@@ -58,6 +62,7 @@ impl Source {
     }
 
     pub(crate) fn fetch(&self, schema: &Schema, data: &Data) -> Result<Vec<Numbers>> {
+        check_spelling(schema, data, self.column())?;
         match self {
             Self::Numbers(column) => Ok(vec![data.numeric(column)?]),
             Self::Level { column, groups, open } => {
@@ -88,28 +93,81 @@ impl Source {
     }
 }
 
-fn levels(schema: &Schema, data: &Data, column: &str, groups: &str, open: bool) -> Result<Numbers> {
-    let (factor, known) = (data.factor(column)?, &schema.labels[groups]);
-    let same = factor.labels == known.all;
-    let position = |(code, label): (usize, &String)| match if same {
-        Some(code)
-    } else {
-        known.position(label)
-    } {
-        Some(position) => Ok(position as f64),
-        None if open => Ok(-1.0 - (random::key(0, label) >> 12) as f64),
-        None => {
-            let row = factor.codes.iter().position(|&other| other as usize == code).unwrap_or(0);
+/// Refuses to read, for `name`, a column that the model knows apart from it by letter case.
+fn check_spelling(schema: &Schema, data: &Data, name: &str) -> Result<()> {
+    let Some(column) = data.find(name) else { return Ok(()) };
+    let is_found = |other: &str| data.find(other).is_some_and(|own| std::ptr::eq(own, column));
+    match schema.spec().outcomes().find(|line| line.name != name && is_found(&line.name)) {
+        Some(outcome) if !data.names().iter().any(|own| own == name) => {
             let error = err!(
-                UnseenLabel,
-                "column `{column}`, row {}: the group `{label}` is not among the levels of `{groups}`, which are {}; check the index, declare the group with `levels`, or predict with `new_groups`",
-                row + 1,
-                list(&known.all)
+                UnknownName,
+                "no column is named `{name}`; `{}` is the outcome, which was another column",
+                outcome.name
             );
-            Err(error.naming([column]).at_index(row))
+            Err(error.naming([name]))
         }
-    };
-    let positions = factor.labels.iter().enumerate().map(position).collect::<Result<Vec<f64>>>()?;
-    let values = Arc::new(factor.codes.iter().map(|&code| positions[code as usize]).collect());
-    Ok(Numbers { values, ..Numbers::new(positions) })
+        _ => Ok(()),
+    }
+}
+
+fn levels(schema: &Schema, data: &Data, column: &str, groups: &str, open: bool) -> Result<Numbers> {
+    let factor = data.factor(column)?;
+    let known = &schema.labels[groups];
+    let same_levels = factor.labels == known.all;
+    let mut positions = Vec::with_capacity(factor.labels.len());
+    for (code, label) in factor.labels.iter().enumerate() {
+        let position = if same_levels { Some(code) } else { known.position(label) };
+        positions.push(match position {
+            Some(position) => position as f64,
+            None if open => -1.0 - (random::key(0, label) >> 12) as f64,
+            None => {
+                let row = factor.codes.iter().position(|&own| own as usize == code).unwrap_or(0);
+                let error = err!(
+                    UnseenLabel,
+                    "column `{column}`, row {}: the group `{label}` is not among the levels of \
+                     `{groups}`, which are {}; check the index, declare the group with `levels`, \
+                     or predict with `new_groups`",
+                    row + 1,
+                    list(&known.all)
+                );
+                return Err(error.naming([column]).at_index(row));
+            }
+        });
+    }
+    let values: Vec<f64> = factor.codes.iter().map(|&code| positions[code as usize]).collect();
+    if column == groups {
+        check_group_predictors(schema, data, groups, &values)?;
+    }
+    Ok(Numbers { values: Arc::new(values), ..Numbers::new(positions) })
+}
+
+/// Refuses a table that gives a fitted group another value of a predictor in its effects' prior.
+/// Those effects are already estimated, so the change would do nothing.
+fn check_group_predictors(schema: &Schema, data: &Data, groups: &str, codes: &[f64]) -> Result<()> {
+    for (column, fitted) in schema.design.group_predictors.get(groups).into_iter().flatten() {
+        // Fitted groups do not need the column at all.
+        let Ok(given) = data.factor(column) else { continue };
+        for (row, &code) in codes.iter().enumerate().filter(|(_, code)| **code >= 0.0) {
+            let value = &given.labels[given.codes[row] as usize];
+            let Some(fitted) = &fitted[code as usize] else { continue };
+            if !is_same_value(value, fitted) {
+                let group = &schema.labels[groups].all[code as usize];
+                let error = err!(
+                    InvalidValue,
+                    "column `{column}`, row {}: the group `{group}` of `{groups}` was fitted with \
+                     {fitted}, not {value}. Its effect is already estimated, so the change would \
+                     do nothing; give the row a new label, and predict with `new_groups`",
+                    row + 1
+                );
+                return Err(error.naming([column, groups]).at_index(row));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn is_same_value(a: &str, b: &str) -> bool {
+    a == b
+        || matches!((a.parse::<f64>(), b.parse::<f64>()), (Ok(a), Ok(b))
+            if (a - b).abs() <= SAME_VALUE * b.abs() && b.fract() != 0.0)
 }

@@ -3,6 +3,7 @@
 use crate::data::Data;
 use crate::error::{Result, err};
 use crate::expr::{Knots, number};
+use crate::graph::Sym;
 use crate::limits;
 
 /// The knots for the fitted data.
@@ -19,14 +20,16 @@ pub(in crate::engine) fn place(knots: &Knots, column: &str, data: &Data) -> Resu
         below + at.fract() * (above - below)
     };
     let knots: Vec<f64> = (0..count).map(quantile).collect();
-    if !knots.is_sorted_by(|a, b| a < b) {
-        let error = err!(
-            InvalidValue,
-            "column `{column}` has too few distinct values for {count} knots; use fewer, or place them yourself"
-        );
-        return Err(error.naming([column]));
-    }
-    Ok(knots)
+    let Some(tied) = knots.windows(2).find(|pair| pair[0] >= pair[1]) else { return Ok(knots) };
+    let ties = sorted.iter().filter(|&&x| x == tied[0]).count();
+    let error = err!(
+        InvalidValue,
+        "column `{column}` is {} in {ties} of its {} rows, so two of the {count} knots at its \
+         quantiles fall there; use fewer, or place them yourself with `knots = c(...)`",
+        number(tied[0]),
+        sorted.len()
+    );
+    Err(error.naming([column]))
 }
 
 pub(in crate::engine) fn width(knots: &[f64], degree: usize) -> usize {
@@ -40,7 +43,8 @@ pub(in crate::engine) fn basis(
     column: &str,
     x: &[f64],
 ) -> Result<Vec<Vec<f64>>> {
-    let (width, last) = (width(knots, degree), knots.len() - 1);
+    let width = width(knots, degree);
+    let last = knots.len() - 1;
     limits::check(
         "rows times spline columns",
         &[x.len(), width],
@@ -54,7 +58,8 @@ pub(in crate::engine) fn basis(
             let (value, lo, hi) = (number(x), number(knots[0]), number(knots[last]));
             let error = err!(
                 InvalidValue,
-                "column `{column}`, row {}: {value} is outside the spline's knots, which run from {lo} to {hi}",
+                "column `{column}`, row {}: {value} is outside the spline's knots, which run from \
+                 {lo} to {hi}",
                 row + 1
             );
             return Err(error.naming([column]).at_index(row));
@@ -76,4 +81,27 @@ pub(in crate::engine) fn basis(
         columns[span..].iter_mut().zip(&values).for_each(|(column, &value)| column[row] = value);
     }
     Ok(columns)
+}
+
+/// The same basis on the graph, for an `x` that is not data.
+pub(in crate::engine) fn basis_of<'g>(knots: &[f64], degree: usize, x: Sym<'g>) -> Vec<Sym<'g>> {
+    let last = knots.len() - 1;
+    let knot = |k: usize| knots[k.saturating_sub(degree).min(last)];
+    let below = |k: usize| x.less(x.constant(knot(k)));
+    // The last interval holds its upper end too.
+    let inside = |k: usize| {
+        let before_end = if k + 1 == degree + last { x.constant(1.0) } else { below(k + 1) };
+        if knot(k) < knot(k + 1) { before_end - below(k) } else { x.constant(0.0) }
+    };
+    let mut basis: Vec<Sym<'g>> = (0..last + 2 * degree).map(inside).collect();
+    for order in 1..=degree {
+        let rise = |k: usize| {
+            let run = knot(k + order) - knot(k);
+            if run > 0.0 { (x - knot(k)) / run } else { x.constant(0.0) }
+        };
+        basis = (0..basis.len() - 1)
+            .map(|k| rise(k) * basis[k] + (1.0 - rise(k + 1)) * basis[k + 1])
+            .collect();
+    }
+    basis
 }

@@ -1,0 +1,37 @@
+//! From a model and its data to a schema.
+
+use super::{scales, support};
+use crate::engine::lower::Lowering;
+use crate::engine::schema::{Design, Schema};
+use crate::data::Data;
+use crate::error::{Result, err};
+use crate::graph::Graph;
+use crate::limits;
+use crate::model::Model;
+
+impl Schema {
+    /// Needs no outcome columns, unless the model's shape depends on them.
+    pub(crate) fn fit(model: &Model, data: &Data) -> Result<Self> {
+        if data.rows() == 0 {
+            return Err(err!(Shape, "the data have no rows"));
+        }
+        limits::check_rows(data.rows())?;
+        let model = model.spelt_for(data)?;
+        let design = Design::read(&model.0, data)?;
+        let mut schema = Self::unbounded(model, design)?;
+
+        let graph = Graph::new();
+        let mut lowering = Lowering::learning(&graph, &schema, data);
+        let lines = lowering.distributions()?;
+        let mut supports = support::find(&mut lowering, &lines)?;
+        scales::make_positive(&schema, &lines, &mut supports);
+        let ordered = support::cutpoints(&schema, &lines)?;
+        let estimated_bounds = support::estimated_bounds(&schema, &lines);
+
+        schema.design.statistics = lowering.into_statistics();
+        schema.design.support = supports;
+        schema.design.ordered = ordered;
+        schema.estimated_bounds = estimated_bounds;
+        Ok(schema)
+    }
+}

@@ -1,0 +1,121 @@
+//! Lowers whole `~` lines.
+
+use super::check::Check;
+use super::lowering::Lowering;
+use super::statement::{Distribution, Statement};
+use super::store::Store;
+use super::table::source_of;
+use crate::dist::ArgRole;
+use crate::engine::schema::Source;
+use crate::error::{Error, Result, err};
+use crate::graph::Sym;
+use crate::model::Line;
+
+impl<'g, 'a> Lowering<'g, 'a> {
+    /// Lowers every line, so that each statistic is met, and gives the distributions in order.
+    pub(in crate::engine) fn distributions(&mut self) -> Result<Vec<Distribution<'g, 'a>>> {
+        let mut distributions = Vec::new();
+        for line in self.schema.spec().in_order() {
+            let Some(dist) = line.dist() else {
+                self.value(line)?;
+                continue;
+            };
+            let args = self.args(line)?;
+            let ends = dist.family.support(self.graph.constant(0.0), &args);
+            distributions.push(Distribution { line, family: dist.family, args, ends });
+        }
+        Ok(distributions)
+    }
+
+    /// The statement of a parameter's or an outcome's line, with its data checked.
+    pub(crate) fn statement(&mut self, line: &'a Line) -> Result<Statement<'g, 'a>> {
+        let family = line.dist().expect("only a `~` line is a statement").family;
+        let variate = self.variate(line)?;
+        let args = self.args(line)?;
+        let natural = self.natural(line, variate)?;
+        let mut statement =
+            Statement { line, family, variate, natural, args, rows: self.table.rows() };
+        if !line.is_outcome() {
+            self.over_entries(&mut statement)?;
+        }
+        if statement.natural != statement.variate {
+            for (role, standard) in [(ArgRole::Location, 0.0), (ArgRole::Scale, 1.0)] {
+                if let Some(k) = family.position_of(role) {
+                    statement.args[k] = variate.constant(standard);
+                }
+            }
+        }
+        Check::of(&statement, self.schema, &self.sources).data(&mut self.store)?;
+        Ok(statement)
+    }
+
+    /// Why the statement's density is not finite at `point`, if it is not.
+    pub(in crate::engine) fn fault(
+        &self,
+        statement: &Statement<'g, 'a>,
+        point: &[f64],
+    ) -> Option<Error> {
+        Check::of(statement, self.schema, &self.sources).density_at(point, &self.store).err()
+    }
+
+    /// Moves a prior from the data's rows to one row for each entry.
+    fn over_entries(&mut self, prior: &mut Statement<'g, 'a>) -> Result<()> {
+        let entries = self.schema.span(prior.line).len();
+        let index = prior.variate.args().next();
+        let nodes = prior.args.iter().chain([&prior.variate]);
+        let mut moved: Vec<(Sym<'g>, Sym<'g>)> = Vec::new();
+        for (column, at) in nodes.flat_map(|&node| Store::read_by(node)) {
+            if moved.iter().any(|&(done, _)| done == column) {
+                continue;
+            }
+            let values = if index == Some(column) {
+                (0..entries).map(|k| k as f64).collect()
+            } else {
+                self.by_group(prior, at)?
+            };
+            moved.push((column, self.store.add_values(values)));
+        }
+        let new = |leaf| moved.iter().find(|(from, _)| *from == leaf).map(|&(_, to)| to);
+        for node in prior.args.iter_mut().chain([&mut prior.variate, &mut prior.natural]) {
+            *node = node.substitute(new);
+        }
+        prior.rows = entries;
+        Ok(())
+    }
+
+    /// The one value of the graph's `column` in each group of `prior`.
+    fn by_group(&mut self, prior: &Statement<'g, 'a>, column: usize) -> Result<Vec<f64>> {
+        let name = &prior.line.name[..];
+        let used = source_of(&self.sources, column).map_or("", Source::column);
+        let (Some(index), Some(groups)) = (prior.variate.args().next(), prior.line.group()) else {
+            let error = err!(
+                Model,
+                "the prior of `{name}` uses the column `{used}`, but `{name}` has no rows or \
+                 groups; use a summary such as `mean({used})`"
+            );
+            return Err(error.naming([name, used]));
+        };
+        let labels = &self.schema.labels[groups].all;
+        let fault = |group: usize| {
+            let error = err!(
+                Model,
+                "the prior of `{name}` uses the column `{used}`, which does not have one value in \
+                 the group `{}`",
+                labels[group]
+            );
+            error.naming([name, used])
+        };
+        let codes = self.store.codes(index, prior.rows);
+        let mut found = vec![None; labels.len()];
+        for (&value, &code) in self.store.columns[column].iter().zip(codes.iter()) {
+            if *found[code as usize].get_or_insert(value) != value {
+                return Err(fault(code as usize));
+            }
+        }
+        found
+            .into_iter()
+            .enumerate()
+            .map(|(group, value)| value.ok_or_else(|| fault(group)))
+            .collect()
+    }
+}

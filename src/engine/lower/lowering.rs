@@ -1,0 +1,359 @@
+//! Gives a model's names their meaning on the graph.
+
+use std::collections::BTreeMap;
+use std::ops;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::stage::{Generate, Need, Stage};
+use super::store::Store;
+use super::table::{Table, source_of};
+use crate::data::Data;
+use crate::dist::ArgRole;
+use crate::engine::schema::{Schema, Source, spline};
+use crate::error::{Result, err};
+use crate::expr::{Basis, Expr, Handle, Leaves, Names, Statistic, Token};
+use crate::graph::{Graph, Interval, Sym, Values, View};
+use crate::model::{Line, Role, Shape};
+
+pub(crate) struct Lowering<'g, 'a> {
+    pub(crate) graph: &'g Graph,
+    pub(crate) schema: &'a Schema,
+    pub(super) table: Table<'a>,
+    pub(crate) store: Store<'g>,
+    /// Where the columns come from, in order, each with the index of its first.
+    pub(crate) sources: Vec<(Source, usize)>,
+    generate: Generate,
+    /// The random quantities, each after those that it depends on.
+    pub(crate) stages: Vec<Stage<'g, 'a>>,
+    /// The lines whose parameters stand for `(value - shift) / stretch`.
+    pub(in crate::engine) noncentred: Vec<usize>,
+    /// The statistics so far, while the schema is being fitted.
+    learned: Option<BTreeMap<String, f64>>,
+    /// The lines being lowered, innermost last.
+    open: Vec<&'a Line>,
+    done: FxHashMap<Use<'g>, Sym<'g>>,
+}
+
+/// A use of a line that has one meaning.
+#[derive(PartialEq, Eq, Hash)]
+struct Use<'g> {
+    line: usize,
+    index: Option<Sym<'g>>,
+    /// A definition may mean one thing to an outcome that it names, and another elsewhere.
+    outcome: Option<usize>,
+}
+
+impl<'g, 'a> Lowering<'g, 'a> {
+    /// With columns bound to `data` as they are met.
+    pub(crate) fn bound(graph: &'g Graph, schema: &'a Schema, data: &'a Data) -> Self {
+        Self { table: Table::of(data), ..Self::unbound(graph, schema, Generate::default()) }
+    }
+
+    /// With columns left for any table to supply.
+    pub(crate) fn unbound(graph: &'g Graph, schema: &'a Schema, generate: Generate) -> Self {
+        Self {
+            graph,
+            schema,
+            table: Table::default(),
+            store: Store::new(graph),
+            sources: Vec::new(),
+            generate,
+            stages: Vec::new(),
+            noncentred: Vec::new(),
+            learned: None,
+            open: Vec::new(),
+            done: FxHashMap::default(),
+        }
+    }
+
+    /// Works out statistics from `data`, which may lack the outcomes.
+    pub(in crate::engine) fn learning(
+        graph: &'g Graph,
+        schema: &'a Schema,
+        data: &'a Data,
+    ) -> Self {
+        let mut lowering = Self::bound(graph, schema, data);
+        lowering.table.may_lack_outcomes = true;
+        lowering.learned = Some(BTreeMap::new());
+        lowering
+    }
+
+    pub(in crate::engine) fn into_statistics(self) -> BTreeMap<String, f64> {
+        self.learned.unwrap_or_default()
+    }
+
+    pub(in crate::engine) fn has_data(&self) -> bool {
+        self.table.data.is_some()
+    }
+
+    /// The value in each row of a node that depends on data alone, if its columns are at hand.
+    pub(in crate::engine) fn known_values(&mut self, node: Sym<'g>) -> Option<Values> {
+        let known = self.has_data() && self.store.unbound_in(node).is_none();
+        known.then(|| self.store.values(node, self.table.rows()))
+    }
+
+    /// The arguments of the distribution on `line`, with a vector of cutpoints spread out.
+    pub(crate) fn args(&mut self, line: &'a Line) -> Result<Vec<Sym<'g>>> {
+        match line.dist().and_then(|dist| self.schema.spec().cutpoint_vector(dist)) {
+            Some(cutpoints) => {
+                let mut args = vec![self.expr(line, &line.exprs()[0])?];
+                args.extend(self.schema.span(cutpoints).map(|at| self.param(at)));
+                Ok(args)
+            }
+            None => line.exprs().iter().map(|arg| self.expr(line, arg)).collect(),
+        }
+    }
+
+    /// The value of a scalar parameter, a definition or an outcome.
+    pub(crate) fn value(&mut self, line: &'a Line) -> Result<Sym<'g>> {
+        self.once(line, None, |this| match &line.role {
+            Role::Define(expr) => this.expr(line, expr),
+            Role::Param(..) => this.natural(line, this.param(this.schema.span(line).start)),
+            Role::Outcome(_) if this.generate.outcomes.contains(&line.handle.line) => {
+                this.stage(line, None)
+            }
+            Role::Outcome(_) => this.column(Source::Numbers(line.name[..].into())),
+        })
+    }
+
+    /// What the distribution on `line` is of: a column, or a parameter as the sampler sees it.
+    pub(in crate::engine) fn variate(&mut self, line: &'a Line) -> Result<Sym<'g>> {
+        let span = self.schema.span(line);
+        match line.shape() {
+            None => self.column(Source::Numbers(line.name[..].into())),
+            Some(Shape::Scalar) => Ok(self.param(span.start)),
+            Some(Shape::Group(column)) => {
+                self.level(column[..].into(), column).map(|code| self.lookup(span, code))
+            }
+            Some(Shape::Vector) => self.once(line, None, |this| {
+                let positions = this.store.add_values((0..span.len()).map(|k| k as f64).collect());
+                Ok(this.lookup(span, positions))
+            }),
+        }
+    }
+
+    /// The value on the user's scale of `raw`, which is one of the parameters of `line`.
+    pub(in crate::engine) fn natural(&mut self, line: &'a Line, raw: Sym<'g>) -> Result<Sym<'g>> {
+        let Some(dist) = line.dist().filter(|_| self.noncentred.contains(&line.handle.line)) else {
+            return Ok(raw);
+        };
+        let args = self.args(line)?;
+        let arg = |role, absent| dist.family.arg_with(role, &args).unwrap_or(raw.constant(absent));
+        Ok(arg(ArgRole::Location, 0.0) + arg(ArgRole::Scale, 1.0) * raw)
+    }
+
+    fn expr(&mut self, line: &'a Line, expr: &Expr) -> Result<Sym<'g>> {
+        self.open.push(line);
+        let node = expr.lower(self.graph, self);
+        self.open.pop();
+        node
+    }
+
+    fn once(
+        &mut self,
+        line: &Line,
+        index: Option<Sym<'g>>,
+        lower: impl FnOnce(&mut Self) -> Result<Sym<'g>>,
+    ) -> Result<Sym<'g>> {
+        let outcome = self.open.iter().rev().find(|line| line.is_outcome());
+        let outcome =
+            outcome.filter(|_| line.dist().is_none() && !self.generate.outcomes.is_empty());
+        let key =
+            Use { line: line.handle.line, index, outcome: outcome.map(|line| line.handle.line) };
+        if let Some(&node) = self.done.get(&key) {
+            return Ok(node);
+        }
+        let node = lower(self)?;
+        self.done.insert(key, node);
+        Ok(node)
+    }
+
+    fn param(&self, at: usize) -> Sym<'g> {
+        self.graph.param(at, self.schema.design.support[at])
+    }
+
+    fn lookup(&self, span: ops::Range<usize>, index: Sym<'g>) -> Sym<'g> {
+        self.graph.lookup(span.start, span.len(), index, self.schema.hull(span))
+    }
+
+    fn columns(&mut self, source: Source) -> Result<Vec<Sym<'g>>> {
+        self.table.columns(source, self.schema, &mut self.store, &mut self.sources)
+    }
+
+    fn column(&mut self, source: Source) -> Result<Sym<'g>> {
+        Ok(self.columns(source)?[0])
+    }
+
+    fn level(&mut self, column: Arc<str>, groups: &str) -> Result<Sym<'g>> {
+        self.column(Source::Level { column, groups: groups.into(), open: self.generate.new_groups })
+    }
+
+    /// The outcome `name`, if it is to be simulated here. In its own distribution it is data.
+    fn simulated(&self, name: &str) -> Option<&'a Line> {
+        if self.generate.outcomes.is_empty() {
+            return None;
+        }
+        let outcome = self.schema.spec().outcome(name)?;
+        let is_open = self.open.iter().any(|line| line.handle == outcome.handle);
+        (!is_open && self.generate.outcomes.contains(&outcome.handle.line)).then_some(outcome)
+    }
+
+    /// The column `name`, or its simulated values. Every use of a column as numbers comes here.
+    fn numbers(&mut self, name: &str) -> Result<Sym<'g>> {
+        match self.simulated(name) {
+            Some(outcome) => self.value(outcome),
+            None => self.column(Source::Numbers(name.into())),
+        }
+    }
+
+    /// The simulated values of `outcome`, which must meet `need`.
+    fn simulate(&mut self, outcome: &'a Line, need: Need) -> Result<Sym<'g>> {
+        let value = self.value(outcome)?;
+        if let View::Input(stage) = value.view() {
+            self.stages[stage].needs.push(need);
+        }
+        Ok(value)
+    }
+
+    fn stage(&mut self, line: &'a Line, code: Option<usize>) -> Result<Sym<'g>> {
+        let can_draw = line.dist().is_some_and(|dist| dist.family.draw.is_some());
+        let args = if can_draw { self.args(line)? } else { Vec::new() };
+        self.stages.push(Stage { line, args, code, needs: Vec::new() });
+        Ok(self.graph.input(self.stages.len() - 1, Interval::ALL))
+    }
+
+    /// The entry of `vector` that each row's label in `column` names.
+    fn indexed(&mut self, vector: &'a Line, column: &Arc<str>) -> Result<Sym<'g>> {
+        let groups = vector.group().expect("the model's check allows only groups an index");
+        if let Some(outcome) = self.simulated(column) {
+            return self.indexed_by_outcome(vector, groups, outcome);
+        }
+        let code = self.level(column.clone(), groups)?;
+        let span = self.schema.span(vector);
+        self.once(vector, Some(code), |this| match code.view() {
+            View::Column(index) if this.generate.new_groups => {
+                let drawn = this.stage(vector, Some(index))?;
+                let prior = &this.stages[this.stages.len() - 1].args;
+                if **column != *groups && prior.iter().any(|arg| arg.varies()) {
+                    let name = &vector.name;
+                    let error = err!(
+                        Model,
+                        "the prior of `{name}` differs by group, so new groups can be drawn only \
+                         through `{groups}`"
+                    );
+                    return Err(error.naming([name]));
+                }
+                let zero = code.constant(0.0);
+                let unseen = code.less(zero);
+                Ok(unseen.select(drawn, this.lookup(span, unseen.select(zero, code))))
+            }
+            _ => this.natural(vector, this.lookup(span, code)),
+        })
+    }
+
+    /// The entry of `vector` that each simulated value of `outcome` names.
+    fn indexed_by_outcome(
+        &mut self,
+        vector: &'a Line,
+        groups: &str,
+        outcome: &'a Line,
+    ) -> Result<Sym<'g>> {
+        let labels = &self.schema.labels[groups].all;
+        let entries: Vec<(f64, usize)> = labels
+            .iter()
+            .zip(self.schema.span(vector))
+            .filter_map(|(label, at)| Some((label.parse().ok()?, at)))
+            .collect();
+        let values = entries.iter().map(|&(value, _)| value).collect();
+        let drawn = self.simulate(outcome, Need::Level { vector: vector.name.clone(), values })?;
+        let choose =
+            |others, &(value, at): &(f64, usize)| (drawn - value).select(others, self.param(at));
+        Ok(entries.iter().fold(drawn.constant(f64::NAN), choose))
+    }
+
+    /// The columns of a matrix or a spline, which has `width` of them.
+    fn basis(&mut self, basis: &Basis, width: usize) -> Result<Vec<Sym<'g>>> {
+        match basis {
+            Basis::Columns(matrix) if !self.generate.outcomes.is_empty() => {
+                let names: Vec<String> = (1..=width).map(|k| format!("{matrix}.{k}")).collect();
+                if names.iter().any(|name| self.simulated(name).is_some()) {
+                    return names.iter().map(|name| self.numbers(name)).collect();
+                }
+            }
+            Basis::Columns(_) => {}
+            Basis::Spline { column, degree, .. } => {
+                if let Some(outcome) = self.simulated(column) {
+                    let knots = &self.schema.design.knots[&basis.text()];
+                    let need = Need::Knots([knots[0], knots[knots.len() - 1]]);
+                    return Ok(spline::basis_of(knots, *degree, self.simulate(outcome, need)?));
+                }
+            }
+        }
+        self.columns(Source::of_basis(basis, width))
+    }
+
+    fn line(&self, handle: Handle) -> &'a Line {
+        &self.schema.spec().lines[handle.line]
+    }
+}
+
+impl Names for Lowering<'_, '_> {
+    fn name(&self, handle: Handle) -> &str {
+        &self.line(handle).name
+    }
+
+    fn this(&self) -> String {
+        self.open.last().map(|line| self.schema.spec().scope(line).this()).unwrap_or_default()
+    }
+}
+
+impl<'g> Leaves<'g> for Lowering<'g, '_> {
+    fn leaf(&mut self, token: &Token) -> Result<Sym<'g>> {
+        match token {
+            Token::Name(handle) => self.value(self.line(*handle)),
+            Token::Index(handle, column) => self.indexed(self.line(*handle), column),
+            Token::Entry(handle, label) => {
+                let vector = self.line(*handle);
+                let at = self.schema.names.find(&format!("{}[{label}]", vector.name))?;
+                self.natural(vector, self.param(at))
+            }
+            Token::Product(basis, handle) => {
+                let vector = self.line(*handle);
+                let span = self.schema.span(vector);
+                let mut sum = self.graph.constant(0.0);
+                for (column, at) in self.basis(basis, span.len())?.into_iter().zip(span) {
+                    sum = sum + self.natural(vector, self.param(at))? * column;
+                }
+                Ok(sum)
+            }
+            Token::Column(name) => self.numbers(name),
+            _ => self.variate(self.open[self.open.len() - 1]),
+        }
+    }
+
+    fn recorded(&self, text: &str) -> Option<f64> {
+        self.schema.design.statistics.get(text).copied()
+    }
+
+    fn statistic(&mut self, statistic: Statistic, of: Sym<'g>, text: String) -> Result<f64> {
+        let (Some(learned), Some(data)) = (&mut self.learned, self.table.data) else {
+            let recorded = self.recorded(&text);
+            return recorded.ok_or_else(|| err!(Format, "the value of `{text}` is not recorded"));
+        };
+        if of.has_param() {
+            return Err(err!(
+                Model,
+                "`{text}` depends on a parameter, but `mean` and `sd` are of data alone"
+            ));
+        }
+        if let Some(source) = self.store.unbound_in(of).and_then(|at| source_of(&self.sources, at))
+        {
+            data.column(source.column())?;
+        }
+        let value = statistic.of(&self.store.values(of, data.rows()), &text)?;
+        learned.insert(text, value);
+        Ok(value)
+    }
+}
