@@ -1,9 +1,9 @@
 //! From a model and its data to a schema.
 
 use super::{scales, support};
+use crate::data::Data;
 use crate::engine::lower::Lowering;
 use crate::engine::schema::{Design, Schema};
-use crate::data::Data;
 use crate::error::{Result, err};
 use crate::graph::Graph;
 use crate::limits;
