@@ -88,8 +88,9 @@ fn a_loaded_fit_is_identical() -> Result<()> {
         assert_eq!(loaded.to_string(), fit.to_string());
         assert_same(&sample_mvn(&fit, 200, 1)?, &sample_mvn(&loaded, 200, 1)?);
     }
-    let blocks = &serde_json::to_value(fit_of(FORMULAS[1])).unwrap()["precision"]["blocks"];
-    assert_eq!(blocks.as_array().unwrap().len(), 15);
+    let grouped = fit_of(FORMULAS[1]);
+    let sparse_rows = &serde_json::to_value(&grouped).unwrap()["precision"]["pattern"];
+    assert_eq!(sparse_rows.as_array().unwrap().len(), grouped.names().len());
     assert_eq!(fit_of(FORMULAS[8]).rivals().len(), 1);
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::compile::{self, Batch, Order, Program};
 use super::reduce;
-use super::term::Term;
+use super::term::{Term, TermKind};
 use crate::data::Data;
 use crate::engine::analyze::Structure;
 use crate::engine::lower::{Lowering, Prior, Statement};
@@ -54,7 +54,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
             density,
             weight: graph.constant(1.0),
             rows: statement.rows,
-            likelihood: statement.line.is_outcome(),
+            kind: if statement.line.is_outcome() { TermKind::Likelihood } else { TermKind::Prior },
             reduced: false,
         };
         let terms = statements.iter().zip(&densities).map(term).collect();
@@ -69,7 +69,13 @@ impl<'g, 'a> Posterior<'g, 'a> {
     }
 
     pub(crate) fn compile(&mut self, order: Order) -> Program {
-        compile::compile(&self.terms, &mut self.lowering.store, self.lowering.schema, order)
+        self.compile_terms(&self.terms.clone(), order)
+    }
+
+    fn compile_terms(&mut self, terms: &[Term<'g>], order: Order) -> Program {
+        // The transform sums the steps between cutpoints, which fills their rows.
+        let full = self.transform.ordered.concat();
+        compile::compile(terms, &mut self.lowering.store, self.transform.len(), &full, order)
     }
 
     /// The log density for many points at once.
@@ -85,17 +91,16 @@ impl<'g, 'a> Posterior<'g, 'a> {
     /// There is none unless it would be much smaller.
     pub(crate) fn subsampled(&mut self) -> Option<[Program; 2]> {
         let (kept, store) = (4096.max(50 * self.transform.len()), &mut self.lowering.store);
-        let large = |term: &Term<'g>| term.likelihood && term.rows > 4 * kept && !term.reduced;
+        let large = |term: &Term<'g>| {
+            term.kind == TermKind::Likelihood && term.rows > 4 * kept && !term.reduced
+        };
         self.terms.iter().any(large).then_some(())?;
         let terms: Vec<_> = self
             .terms
             .iter()
             .map(|&term| if large(&term) { reduce::subsample(term, kept, store) } else { term })
             .collect();
-        Some(
-            [Order::Value, Order::Hessian]
-                .map(|order| compile::compile(&terms, store, self.lowering.schema, order)),
-        )
+        Some([Order::Value, Order::Hessian].map(|order| self.compile_terms(&terms, order)))
     }
 
     /// The priors, each after those that it depends on, giving their arguments.
@@ -131,8 +136,8 @@ impl<'g, 'a> Posterior<'g, 'a> {
 fn gathered(terms: Vec<Term<'_>>) -> Vec<Term<'_>> {
     let (scalars, mut terms): (Vec<_>, Vec<_>) =
         terms.into_iter().partition(|term| !term.density.varies() && !term.weight.varies());
-    for likelihood in [false, true] {
-        let own = scalars.iter().filter(|term| term.likelihood == likelihood);
+    for kind in TermKind::ALL {
+        let own = scalars.iter().filter(|term| term.kind == kind);
         let sum = own
             .map(|term| term.density * term.weight * term.rows as f64)
             .reduce(|sum, term| sum + term);
@@ -140,7 +145,7 @@ fn gathered(terms: Vec<Term<'_>>) -> Vec<Term<'_>> {
             density,
             weight: density.constant(1.0),
             rows: 1,
-            likelihood,
+            kind,
             reduced: true,
         }));
     }

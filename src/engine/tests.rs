@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 
 use cases::{Case, inv_logit};
 
+use super::term::TermKind;
 use super::{Order, Posterior, Program, Transform};
 use crate::graph::{Graph, Interval, Points};
-use crate::numeric::{Arrow, on_each_instruction_set};
+use crate::numeric::{Precision, on_each_instruction_set};
 use crate::with_threads;
 
 const ORDERS: [Order; 3] = [Order::Value, Order::Gradient, Order::Hessian];
@@ -27,8 +28,8 @@ fn evaluate(
     if output.len() > 1 {
         transform.pull_back_gradient(&constrained, &mut output[1..=n], jacobian);
     }
-    if let Some(shape) = program.shape.clone() {
-        let mut curvature = Arrow { shape, values: output.split_off(1 + n) };
+    if let Some(pattern) = program.pattern.clone() {
+        let mut curvature = Precision { pattern, values: output.split_off(1 + n) };
         transform.pull_back_curvature(&constrained, &output[1..], &mut curvature, jacobian);
         output.extend((0..n * n).map(|at| -curvature.get(at / n, at % n)));
     }
@@ -121,7 +122,7 @@ fn value_gradient_and_hessian_match_plain_arithmetic() {
             assert_agree(&bends, &differenced(first, &position, &direction)[1..], 1e-7, &what);
 
             noncentred_cases += usize::from(!lines.is_empty());
-            sparse_cases += usize::from(hessian.shape.unwrap().storage() < n * (n + 1) / 2);
+            sparse_cases += usize::from(hessian.pattern.unwrap().slots() < n * (n + 1) / 2);
         }
     }
     assert!(noncentred_cases > 50 && sparse_cases > 20, "{noncentred_cases}, {sparse_cases}");
@@ -140,7 +141,7 @@ fn a_position_is_recovered_from_its_parameters() {
 
 /// How the likelihood of `case` was made smaller.
 fn shrinkage(case: &Case, posterior: &Posterior<'_, '_>) -> &'static str {
-    let term = posterior.terms.iter().find(|term| term.likelihood).unwrap();
+    let term = posterior.terms.iter().find(|term| term.kind == TermKind::Likelihood).unwrap();
     let normal = case.text.starts_with("y ~ dnorm") || case.text.starts_with("y ~ dlnorm");
     let grouped = case.text.contains("[g") || case.text.contains("[h]");
     match () {

@@ -4,7 +4,7 @@
 //! steps, which are then summed.
 
 use crate::graph::Interval;
-use crate::numeric::Arrow;
+use crate::numeric::Precision;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Transform {
@@ -159,16 +159,16 @@ impl Transform {
         &self,
         constrained: &Constrained,
         gradient: &[f64],
-        curvature: &mut Arrow,
+        curvature: &mut Precision,
         jacobian: bool,
     ) {
-        let shape = curvature.shape.clone();
+        let pattern = curvature.pattern.clone();
         for pair in self.ordered.iter().flat_map(|chain| chain.windows(2).rev()) {
             let (to, from) = (pair[0], pair[1]);
             let corner =
                 curvature.get(to, to) + 2.0 * curvature.get(to, from) + curvature.get(from, from);
             for other in 0..self.len() {
-                if let Some(slot) = shape.slot(to, other) {
+                if let Some(slot) = pattern.slot(to, other) {
                     curvature.values[slot] = if other == to {
                         corner
                     } else {
@@ -183,7 +183,8 @@ impl Transform {
         curvature.for_each_mut(|i, j, value| {
             *value = *value * constrained.slope[i] * constrained.slope[j]
         });
-        for (&at, slot) in self.bounded.iter().filter_map(|at| Some((at, shape.slot(*at, *at)?))) {
+        for (&at, slot) in self.bounded.iter().filter_map(|at| Some((at, pattern.slot(*at, *at)?)))
+        {
             let (bend, Interval { lo, hi }) = (constrained.bend[at], self.bounds[at]);
             let straightening = if lo.is_finite() && hi.is_finite() {
                 (1.0 - bend * bend) / 2.0

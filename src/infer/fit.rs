@@ -9,7 +9,7 @@ use super::Approximation;
 use crate::engine::{Batch, Schema};
 use crate::error::{Result, err};
 use crate::model::{Key, Model};
-use crate::numeric::{Arrow, Factor};
+use crate::numeric::{Factor, Precision};
 use crate::summary::table::Digits;
 use crate::summary::{Precis, Row, Summarize, sealed};
 use crate::warning::{Warning, messages, warning};
@@ -26,9 +26,10 @@ pub(crate) struct Quadratic {
     pub(crate) mode: Vec<f64>,
     /// Minus the Hessian at the mode, which is what a saved fit keeps.
     #[cfg(feature = "serde")]
-    pub(crate) precision: Arrow,
+    pub(crate) precision: Precision,
     pub(crate) factor: Factor,
-    vcov: Array2<f64>,
+    variances: Vec<f64>,
+    vcov: OnceLock<Array2<f64>>,
     rivals: Vec<Rival>,
     pub(crate) facts: DensitySource,
     approximation: OnceLock<Approximation>,
@@ -86,25 +87,34 @@ impl Fit {
     pub(crate) fn new(
         schema: Arc<Schema>,
         mode: Vec<f64>,
-        precision: Arrow,
+        precision: Precision,
         rivals: Vec<Rival>,
         facts: DensitySource,
     ) -> Result<Self> {
-        let n = mode.len();
-        let inverted = precision.factor(&vec![0.0; n]).map(|factor| (factor.inverse(), factor));
-        let usable =
-            |(vcov, _): &(Vec<f64>, Factor)| (0..n).all(|at| vcov[at * n + at].is_normal());
-        let (vcov, factor) = inverted.filter(usable).ok_or_else(|| {
-            err!(Flat, "the curvature at the mode is flat, or too large or small to hold in a number; centre and rescale the data").naming(&schema.names.all)
-        })?;
-        let vcov = Array2::from_shape_vec((n, n), vcov).expect("the inverse is square");
+        let pattern = &precision.pattern;
+        let invert = |factor: Factor| {
+            let inverse = factor.selected_inverse(pattern);
+            let diagonal = (0..mode.len()).filter_map(|at| pattern.slot(at, at));
+            (diagonal.map(|slot| inverse[slot]).collect::<Vec<f64>>(), factor)
+        };
+        let usable = |(variances, _): &(Vec<f64>, Factor)| variances.iter().all(|x| x.is_normal());
+        let (variances, factor) =
+            precision.factor(&[]).map(invert).filter(usable).ok_or_else(|| {
+                let error = err!(
+                    Flat,
+                    "the curvature at the mode is flat, or too large or small to hold in a number; \
+                 centre and rescale the data"
+                );
+                error.naming(&schema.names.all)
+            })?;
         Ok(Self(Arc::new(Quadratic {
             schema,
             mode,
             #[cfg(feature = "serde")]
             precision,
             factor,
-            vcov,
+            variances,
+            vcov: OnceLock::new(),
             rivals,
             facts,
             approximation: OnceLock::new(),
@@ -128,7 +138,9 @@ impl Fit {
 
     /// The covariance matrix of all the parameters.
     pub fn vcov(&self) -> ArrayView2<'_, f64> {
-        self.0.vcov.view()
+        let n = self.0.mode.len();
+        let whole = || Array2::from_shape_vec((n, n), self.0.factor.inverse());
+        self.0.vcov.get_or_init(|| whole().expect("the inverse is square")).view()
     }
 
     /// One parameter's value at the mode.
@@ -155,7 +167,7 @@ impl Fit {
     ///
     /// As for [`coef`](Self::coef).
     pub fn cov(&self, a: impl Key, b: impl Key) -> Result<f64> {
-        Ok(self.0.vcov[[self.position(a)?, self.position(b)?]])
+        Ok(self.vcov()[[self.position(a)?, self.position(b)?]])
     }
 
     /// The correlation of two parameters.
@@ -165,7 +177,7 @@ impl Fit {
     /// As for [`coef`](Self::coef).
     pub fn cor(&self, a: impl Key, b: impl Key) -> Result<f64> {
         let (a, b) = (self.position(a)?, self.position(b)?);
-        Ok((self.0.vcov[[a, b]] / self.sd_at(a) / self.sd_at(b)).clamp(-1.0, 1.0))
+        Ok((self.vcov()[[a, b]] / self.sd_at(a) / self.sd_at(b)).clamp(-1.0, 1.0))
     }
 
     /// The log likelihood at the mode, with all constants, summed over rows and outcomes.
@@ -214,7 +226,7 @@ impl Fit {
     }
 
     fn sd_at(&self, at: usize) -> f64 {
-        self.0.vcov[[at, at]].sqrt()
+        self.0.variances[at].sqrt()
     }
 
     /// The warning about other modes, if there are any.

@@ -3,19 +3,19 @@
 //! A kernel that takes a `simd` token is compiled for that instruction set only when it is inlined
 //! all the way into [`dispatch()`]. So such kernels are `#[inline(always)]` and use no closures.
 
-mod arrow;
 pub(crate) mod block;
 mod dispatch;
 mod lanes;
 pub(crate) mod linalg;
 pub(crate) mod math;
+mod precision;
 mod scratch;
 #[cfg(test)]
 mod testing;
 mod triangle;
 
-pub(crate) use arrow::{Arrow, Factor, Shape};
 pub(crate) use dispatch::dispatch;
 #[cfg(test)]
 pub(crate) use dispatch::on_each_instruction_set;
+pub(crate) use precision::{Factor, Pattern, Precision};
 pub(crate) use triangle::Triangle;

@@ -125,8 +125,11 @@ impl Search<'_> {
         if spreads.contains(&true) && locations.contains(&true) {
             // With the spread estimated, data that conflict with a prior can give two modes: one
             // near the data, and one near the prior with a spread wide enough to reach them.
-            let fitted =
-                self.rough(centre.clone(), &locations, Weights { prior: 1e-6, likelihood: 1.0 });
+            let fitted = self.rough(
+                centre.clone(),
+                &locations,
+                Weights { prior: 1e-6, ..Weights::POSTERIOR },
+            );
             let start = self.rough(fitted, &spreads, Weights::POSTERIOR);
             self.finish(start, usize::MAX);
             // Taking the two kinds in turn narrows the spread from above, to the widest mode.

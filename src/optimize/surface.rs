@@ -1,7 +1,7 @@
 //! The log density in unconstrained coordinates.
 
 use crate::engine::{Constrained, Evaluator, Order, Posterior, Program, Transform, Weights};
-use crate::numeric::Arrow;
+use crate::numeric::Precision;
 
 /// The programs that a search needs.
 pub(crate) struct Programs {
@@ -30,7 +30,7 @@ pub(crate) struct Point {
     pub(crate) value: f64,
     pub(crate) gradient: Vec<f64>,
     /// Minus the Hessian.
-    pub(crate) curvature: Arrow,
+    pub(crate) curvature: Precision,
 }
 
 impl<'p> Surface<'p> {
@@ -46,9 +46,9 @@ impl<'p> Surface<'p> {
 
     /// Roughly the operations in one Newton step.
     pub(crate) fn work(&self) -> usize {
-        let shape = self.hessian.program.shape.as_ref();
+        let pattern = self.hessian.program.pattern.as_ref();
         self.hessian.program.work()
-            + shape.map_or(0, |shape| shape.storage() * (16 + shape.storage() / shape.len() / 4))
+            + pattern.map_or(0, |pattern| 16 * pattern.slots() + pattern.factor_work() / 2)
     }
 
     pub(crate) fn weigh(&mut self, weights: Weights) {
@@ -93,15 +93,15 @@ impl<'p> Surface<'p> {
     }
 
     /// Minus the Hessian in the parameters themselves.
-    pub(crate) fn precision(&mut self, params: &[f64]) -> Arrow {
+    pub(crate) fn precision(&mut self, params: &[f64]) -> Precision {
         derivatives(&mut self.hessian, params).2
     }
 }
 
-fn derivatives(hessian: &mut Evaluator<'_>, params: &[f64]) -> (f64, Vec<f64>, Arrow) {
-    let shape = hessian.program.shape.clone().expect("a Hessian program has a shape");
+fn derivatives(hessian: &mut Evaluator<'_>, params: &[f64]) -> (f64, Vec<f64>, Precision) {
+    let pattern = hessian.program.pattern.clone().expect("a Hessian program has a pattern");
     let (first, values) = hessian.at(params).split_at(1 + params.len());
-    (first[0], first[1..].to_vec(), Arrow { shape, values: values.to_vec() })
+    (first[0], first[1..].to_vec(), Precision { pattern, values: values.to_vec() })
 }
 
 impl Point {

@@ -71,7 +71,7 @@ impl<'a> SavedDraws<'a> {
         };
         Ok(Self {
             format: Format,
-            version: Version,
+            version: Version::CURRENT,
             model: draws.sample.schema.as_deref().map(SavedModel::of).transpose()?,
             origin,
             parameters: quantities.by_ref().take(draws.sample.names.len()).collect(),

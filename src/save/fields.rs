@@ -6,7 +6,7 @@ use serde::de::{self, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The version that is written, and the newest that is read.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// What a record holds: draws, or else a fit.
 pub(super) struct Format<const DRAWS: bool>;
@@ -34,11 +34,15 @@ impl<'de, const DRAWS: bool> Deserialize<'de> for Format<DRAWS> {
 }
 
 /// It is written ahead of the contents, so a newer record is refused before they are misread.
-pub(super) struct Version;
+pub(super) struct Version(pub(super) u64);
+
+impl Version {
+    pub(super) const CURRENT: Self = Self(VERSION);
+}
 
 impl Serialize for Version {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u64(VERSION)
+        serializer.serialize_u64(self.0)
     }
 }
 
@@ -46,7 +50,7 @@ impl<'de> Deserialize<'de> for Version {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match u64::deserialize(deserializer)? {
             0 => Err(de::Error::custom("there is no version 0 of the format")),
-            1..=VERSION => Ok(Self),
+            known @ 1..=VERSION => Ok(Self(known)),
             newer => Err(de::Error::custom(format!(
                 "it has version {newer} of the format, which is newer than this release's {VERSION}; update `rethinking`"
             ))),

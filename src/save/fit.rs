@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::{Extended, Format, Version};
 use super::model::{SavedModel, check_count};
+use super::precision::SavedPrecision;
 use crate::engine::Schema;
 use crate::error::{Result, err};
 use crate::infer::{Approximation, DensitySource, Fit, Rival};
 use crate::limits;
-use crate::numeric::{Arrow, Shape};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Fit", expecting = "a saved fit")]
@@ -21,17 +21,10 @@ pub(super) struct SavedFit<'a> {
     model: SavedModel,
     names: Cow<'a, [String]>,
     mode: Vec<f64>,
-    precision: Precision<'a>,
+    precision: SavedPrecision<'a>,
     rivals: Vec<SavedRival>,
     log_lik: f64,
     approximation: SavedApproximation,
-}
-
-/// The matrix as it was factorised, so that the factor comes out the same to the last bit.
-#[derive(Serialize, Deserialize)]
-struct Precision<'a> {
-    blocks: Vec<Vec<usize>>,
-    values: Cow<'a, [f64]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,18 +42,17 @@ struct SavedApproximation {
 impl<'a> SavedFit<'a> {
     pub(super) fn of(fit: &'a Fit) -> Result<Self> {
         let Approximation { pareto_k, efficiency } = fit.approximation();
-        let Arrow { shape, values } = &fit.0.precision;
         let rival = |rival: &Rival| SavedRival {
             mode: rival.mode().to_vec(),
             relative_mass: rival.relative_mass(),
         };
         Ok(Self {
             format: Format,
-            version: Version,
+            version: Version::CURRENT,
             model: SavedModel::of(&fit.0.schema)?,
             names: fit.names().into(),
             mode: fit.0.mode.clone(),
-            precision: Precision { blocks: shape.blocks(), values: values.into() },
+            precision: SavedPrecision::of(&fit.0.precision),
             rivals: fit.rivals().iter().map(rival).collect(),
             log_lik: fit.log_lik(),
             approximation: SavedApproximation { pareto_k: Extended(pareto_k), efficiency },
@@ -77,31 +69,11 @@ impl<'a> SavedFit<'a> {
         }
         let facts = DensitySource::Stored { log_lik, approximation: self.approximation.restore()? };
         let rivals = self.rivals.into_iter().map(|rival| rival.restore(&schema));
-        let (rivals, precision) = (rivals.collect::<Result<_>>()?, self.precision.restore(n)?);
+        let (rivals, precision) =
+            (rivals.collect::<Result<_>>()?, self.precision.restore(n, self.version.0)?);
         Fit::new(Arc::new(schema), self.mode, precision, rivals, facts).map_err(|_| {
             err!(Format, "the precision is not positive definite, with a finite inverse")
         })
-    }
-}
-
-impl Precision<'_> {
-    fn restore(self, n: usize) -> Result<Arrow> {
-        let mut seen = vec![false; n];
-        for &index in self.blocks.iter().flatten() {
-            let fault = match seen.get_mut(index).map(|seen| std::mem::replace(seen, true)) {
-                Some(false) => continue,
-                Some(true) => "twice".to_owned(),
-                None => format!("out of range for {n} parameters"),
-            };
-            return Err(err!(Format, "the blocks of the precision have the index {index} {fault}"));
-        }
-        let (shape, values) = (Arc::new(Shape::new(n, &self.blocks)), self.values.into_owned());
-        match (values.len(), shape.storage()) {
-            (found, needed) if found == needed => Ok(Arrow { shape, values }),
-            (found, needed) => {
-                Err(err!(Format, "the precision has {found} values, but needs {needed}"))
-            }
-        }
     }
 }
 

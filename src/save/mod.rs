@@ -5,6 +5,7 @@ mod draws;
 mod fields;
 mod fit;
 mod model;
+mod precision;
 
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Write};

@@ -37,7 +37,7 @@ fn assert_refused(test: &str, record: &Value, faults: &[(&str, Value, &str)]) {
 fn an_inconsistent_fit_says_how() {
     let rival = |mode: Value, mass: f64| json!([{"mode": mode, "relative_mass": mass}]);
     let faults = [
-        ("/version", json!(2), "newer"),
+        ("/version", json!(3), "newer"),
         ("/format", json!("rethinking draws"), "holds draws"),
         ("/model/formula", json!("y ~ ("), "in the formula"),
         ("/model/columns", json!(["tree", "y"]), "`x` is neither declared nor a column"),

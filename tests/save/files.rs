@@ -71,8 +71,8 @@ fn a_file_of_the_wrong_sort_says_what_it_is() {
     for length in 0..fit.trim_ascii_end().len() {
         assert!(message(&fit[..length]).contains("truncated"), "{}", message(&fit[..length]));
     }
-    let newer = br#"{"format": "rethinking fit", "version": 2, "model": "of another shape"}"#;
-    assert!(message(newer).contains("version 2 of the format, which is newer"));
+    let newer = br#"{"format": "rethinking fit", "version": 3, "model": "of another shape"}"#;
+    assert!(message(newer).contains("version 3 of the format, which is newer"));
     assert!(message(b"x,y\n1,2\n").contains("not JSON"));
     assert!(message(&fit.repeat(2)).contains("trailing"));
     assert!(message(b"{}").contains("missing field `format`"));

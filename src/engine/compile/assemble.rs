@@ -1,341 +1,216 @@
-//! Compiles terms: differentiates each, and works out how its rows add into the output.
+//! Differentiates terms, and works out which sums over their rows make each derivative.
+//!
+//! A term is `sum over rows of w f(eta_1, eta_2, ..)`. Each predictor `eta_a` is a sum of linear
+//! terms `s_p x_p theta[i_p]`, with a constant `s_p`, a column `x_p`, and a position `i_p` that may
+//! be looked up row by row. With `f_a` and `f_ab` the derivatives of the small function `f`:
+//!
+//! ```text
+//! gradient[i]   = sum over a, p in a           of  s_p     * sum over rows of w f_a  x_p      [i_p = i]
+//! hessian[i, j] = sum over a, p in a, b, q in b of  s_p s_q * sum over rows of w f_ab x_p x_q  [i_p = i] [i_q = j]
+//! ```
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use super::predictors::{self, Part};
-use super::{Entry, Kernel, Load, Lookup, Order, Program, Sink, layout};
+use super::kernel::KernelBuilder;
+use super::predictors::LinearTerm;
+use super::program::{Entry, Kernel, Order, Program};
 use crate::engine::lower::Store;
-use crate::engine::reduce::Classes;
-use crate::engine::schema::Schema;
 use crate::engine::term::Term;
-use crate::graph::{Op, Role, Sym, Tape, Values, View, push};
+use crate::graph::Sym;
+use crate::numeric::Pattern;
 
-/// The parameters that an entry is a derivative in: none, one or two.
-pub(super) type Target = [Option<u32>; 2];
-
+/// The program for the sum of `terms`. The Hessian keeps room for every entry in the `full` rows.
 pub(in crate::engine) fn compile<'g>(
     terms: &[Term<'g>],
     store: &mut Store<'g>,
-    schema: &Schema,
+    params: usize,
+    full: &[usize],
     order: Order,
 ) -> Program {
-    let (mut kernels, targets): (Vec<Kernel>, Vec<Vec<Target>>) =
-        terms.iter().map(|&term| kernel(term, store, order)).unzip();
-    let params = schema.len();
-    let shape = (order == Order::Hessian)
-        .then(|| Arc::new(layout::choose(schema, targets.iter().flatten())));
-    for (kernel, targets) in kernels.iter_mut().zip(targets) {
-        let placed =
-            kernel.entries.iter().zip(targets).filter_map(|(&entry, target)| match target {
-                [Some(i), Some(j)] => {
-                    let slot = shape.as_ref()?.slot(i as usize, j as usize)?;
-                    Some(Entry { to: (1 + params + slot) as u32, scale: -entry.scale, ..entry })
-                }
-                [i, _] => Some(Entry { to: i.map_or(0, |i| 1 + i), ..entry }),
-            });
-        kernel.entries = placed.collect();
-    }
-    let outputs = 1 + if order == Order::Value {
-        0
-    } else {
-        params + shape.as_ref().map_or(0, |shape| shape.storage())
+    let assemble = |&term: &Term<'g>| {
+        let builder = KernelBuilder::new(term, store);
+        let density = builder.term.density;
+        Assembly::new(builder, params).differentiate(density, order)
     };
-    Program { params, shape, outputs, kernels }
+    link(terms.iter().map(assemble).collect(), params, full, order)
 }
 
-fn kernel<'g>(term: Term<'g>, store: &mut Store<'g>, order: Order) -> (Kernel, Vec<Target>) {
-    let (density, predictors) = predictors::split(term.density);
-    let kernel = Kernel {
-        tape: Tape::default(),
-        rows: term.rows,
-        likelihood: term.likelihood,
-        loads: Vec::new(),
-        sinks: Vec::new(),
-        panels: Vec::new(),
-        totals: 1,
-        entries: Vec::new(),
-    };
-    let mut assembly = Assembly {
-        term,
-        store,
-        predictors: &predictors,
-        kernel,
-        targets: Vec::new(),
-        lanes: Vec::new(),
-        numbers: Vec::new(),
-        sinks: FxHashMap::default(),
-        panels: FxHashMap::default(),
-        cells: FxHashMap::default(),
-    };
-    assembly.add(density, [None, None]);
-    for (leaf, slope) in if order >= Order::Gradient { density.gradient() } else { Vec::new() } {
-        assembly.add(slope, [Some(leaf), None]);
-        for (other, bend) in if order == Order::Hessian { slope.gradient() } else { Vec::new() } {
-            if other.id() <= leaf.id() {
-                assembly.add(bend, [Some(leaf), Some(other)]);
-            }
-        }
-    }
-    assembly.finish()
-}
-
-/// What tells sinks of the same lanes apart.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key<'g> {
-    Sum,
-    Dots(usize),
-    Gram(usize, usize),
-    Scatter([Option<Sym<'g>>; 2]),
-}
-
-/// The code of each row, and for each code the offsets of its parameters in one or two vectors.
-type Cells = (Arc<Vec<u32>>, Arc<Vec<[u32; 2]>>);
-
-struct Assembly<'g, 's> {
-    term: Term<'g>,
-    store: &'s mut Store<'g>,
-    predictors: &'s [Vec<Part<'g>>],
+/// A kernel whose entries have no place in the output yet, and the derivative that each is of.
+pub(super) struct Unlinked {
     kernel: Kernel,
     targets: Vec<Target>,
-    lanes: Vec<Sym<'g>>,
-    numbers: Vec<Sym<'g>>,
-    sinks: FxHashMap<(Sym<'g>, Key<'g>), usize>,
-    panels: FxHashMap<Sym<'g>, usize>,
-    cells: FxHashMap<[Option<Sym<'g>>; 2], Cells>,
 }
 
-impl<'g> Assembly<'g, '_> {
-    /// The parts of a leaf of the small function; of no leaf, one part that is no parameter.
-    fn parts(&self, leaf: Option<Sym<'g>>) -> Vec<Part<'g>> {
-        match leaf.map(Sym::view) {
-            Some(View::Input(at)) => self.predictors[at].clone(),
-            _ => vec![Part::plain(leaf.unwrap_or(self.term.density.constant(1.0)))],
-        }
-    }
+#[derive(Clone, Copy)]
+enum Target {
+    Value,
+    Gradient(u32),
+    Hessian([u32; 2]),
+}
 
-    /// Adds the sum over rows of `derivative`, chained through each pair of parts of the `leaves`.
-    fn add(&mut self, derivative: Sym<'g>, leaves: [Option<Sym<'g>>; 2]) {
-        let same = leaves[0] == leaves[1];
-        let [left, right] = leaves.map(|leaf| positioned(self.parts(leaf)));
-        let (shared, rest) = (derivative * self.term.weight).factors();
-        let number = push(&mut self.numbers, shared);
-        for (k, &(a, a_at)) in left.iter().enumerate() {
-            for (l, &(b, b_at)) in
-                right.iter().enumerate().take(if same { k + 1 } else { right.len() })
-            {
-                let firsts = [(leaves[0], a), (leaves[1], b)]
-                    .map(|(leaf, part)| leaf.map(|_| part.first() as u32));
-                let enter = |this: &mut Self, offsets: [u32; 2], number: usize, total: usize| {
-                    let target = [0, 1].map(|side| firsts[side].map(|first| first + offsets[side]));
-                    // Two parts with one parameter meet on the diagonal from both sides.
-                    let twice = target[0] == target[1] && !(same && k == l);
-                    let scale = a.scale * b.scale * if twice { 2.0 } else { 1.0 };
-                    this.kernel.entries.push(Entry {
-                        to: 0,
-                        number: number as u32,
-                        total: total as u32,
-                        scale,
-                    });
-                    this.targets.push(target);
-                };
-                if a.index().is_some() || b.index().is_some() {
-                    let (codes, offsets) = self.cells([a, b]);
-                    let (key, lanes) =
-                        (Key::Scatter([a.index(), b.index()]), rest * a.column * b.column);
-                    let first = self.sink(lanes, key, offsets.len(), Sink::Scatter(codes));
-                    offsets
-                        .iter()
-                        .enumerate()
-                        .for_each(|(code, &offsets)| enter(self, offsets, number, first + code));
-                    continue;
-                }
-                let [left_panel, right_panel] =
-                    [(a, leaves[0]), (b, leaves[1])].map(|(part, leaf)| {
-                        leaf.filter(|_| part.is_slope()).map(|leaf| self.panel(leaf))
-                    });
-                let width = |this: &Self, panel: usize| this.kernel.panels[panel].len();
-                let total = match (left_panel, right_panel) {
-                    (Some(p), Some(q)) => {
-                        self.sink(
-                            rest,
-                            Key::Gram(p, q),
-                            width(self, p) * width(self, q),
-                            Sink::Gram(p, q),
-                        ) + a_at * width(self, q)
-                            + b_at
-                    }
-                    (Some(p), None) => {
-                        self.sink(rest, Key::Dots(p), width(self, p), Sink::Dots(p)) + a_at
-                    }
-                    (None, Some(q)) => {
-                        self.sink(rest, Key::Dots(q), width(self, q), Sink::Dots(q)) + b_at
-                    }
-                    // A predictor's derivative is in lanes anyway, so splitting it would only add sums.
-                    (None, None) if left.len() * right.len() > 1 && rest.has_param() => {
-                        self.sink(rest, Key::Sum, 1, Sink::Sum)
-                    }
-                    (None, None) => {
-                        for (shared, total) in self.totals(derivative) {
-                            let number = push(&mut self.numbers, shared);
-                            enter(self, [0, 0], number, total);
-                        }
-                        continue;
-                    }
-                };
-                enter(self, [0, 0], number, total);
-            }
-        }
-    }
-
-    /// The sum over rows of `node`, as shared factors times totals. What rows share, and what
-    /// depends on data alone, is taken out of the work for each row.
-    fn totals(&mut self, node: Sym<'g>) -> Vec<(Sym<'g>, usize)> {
-        let graph = node.graph();
-        let (mut waiting, mut found, mut fixed) =
-            (BTreeMap::from([(node.id(), node.constant(1.0))]), Vec::new(), node.constant(0.0));
-        while let Some((id, factor)) = waiting.pop_last() {
-            let node = graph.sym(id);
-            let mut queue = |node: Sym<'g>, factor| {
-                _ = waiting
-                    .entry(node.id())
-                    .and_modify(|sum| *sum = *sum + factor)
-                    .or_insert(factor)
-            };
-            let (shared, rest) = node.factors();
-            match node.view() {
-                _ if !rest.has_param() => {
-                    fixed = fixed
-                        + factor
-                            * shared
-                            * self.store.total(rest * self.term.weight, self.term.rows)
-                }
-                _ if rest != node => queue(rest, factor * shared),
-                View::Op(op @ (Op::Add | Op::Sub), [a, b, _]) => {
-                    queue(a, factor);
-                    queue(b, if op == Op::Sub { -factor } else { factor });
-                }
-                _ => {
-                    let (shared, rest) = (node * self.term.weight).factors();
-                    found.push((factor * shared, self.sink(rest, Key::Sum, 1, Sink::Sum)));
-                }
-            }
-        }
-        found.extend(Some((fixed, 0)).filter(|_| !fixed.is(0.0)));
-        found
-    }
-
-    /// The position of the first of the `len` totals of a sink.
-    fn sink(&mut self, lanes: Sym<'g>, key: Key<'g>, len: usize, sink: Sink) -> usize {
-        *self.sinks.entry((lanes, key)).or_insert_with(|| {
-            self.lanes.push(lanes);
-            self.kernel.sinks.push((sink, self.kernel.totals));
-            self.kernel.totals += len;
-            self.kernel.totals - len
-        })
-    }
-
-    /// The columns of a predictor's slopes.
-    fn panel(&mut self, leaf: Sym<'g>) -> usize {
-        if !self.panels.contains_key(&leaf) {
-            let slopes = self.parts(Some(leaf)).into_iter().filter(|part| part.is_slope());
-            let columns = slopes.map(|part| self.values(part.column)).collect();
-            self.panels.insert(leaf, push(&mut self.kernel.panels, columns));
-        }
-        self.panels[&leaf]
-    }
-
-    fn values(&mut self, node: Sym<'g>) -> Values {
-        self.store.values(node, self.term.rows)
-    }
-
-    /// The combinations of groups that occur in the look-ups among `parts`.
-    fn cells(&mut self, parts: [Part<'g>; 2]) -> Cells {
-        let (indices, rows) = (parts.map(Part::index), self.term.rows);
-        let len = |part: Part<'g>| part.source.as_params().map_or(0, |at| at.len());
-        let cells = self.cells.entry(indices).or_insert_with(|| {
-            match indices.map(|index| index.map(|index| self.store.codes(index, rows))) {
-                [Some(a), Some(b)] if indices[0] != indices[1] => {
-                    let split = |classes: Classes, (codes, part): (&[u32], _)| {
-                        classes.split(|row| codes[row].into(), Some(len(part)), rows)
-                    };
-                    let pairs = [&a[..], &b[..]]
-                        .into_iter()
-                        .zip(parts)
-                        .try_fold(Classes::new(rows), split)
-                        .expect("there are no more classes than rows");
-                    (
-                        Arc::new(pairs.of),
-                        Arc::new(
-                            pairs
-                                .firsts
-                                .iter()
-                                .map(|&row| [a[row as usize], b[row as usize]])
-                                .collect(),
-                        ),
-                    )
-                }
-                [a, b] => {
-                    let codes = a.or(b).unwrap_or_default();
-                    let count = codes.iter().max().map_or(0, |last| last + 1);
-                    (
-                        codes,
-                        Arc::new(
-                            (0..count)
-                                .map(|code| indices.map(|index| index.map_or(0, |_| code)))
-                                .collect(),
-                        ),
-                    )
-                }
-            }
+/// Lays out the output, and points each entry at its place there.
+pub(super) fn link(parts: Vec<Unlinked>, params: usize, full: &[usize], order: Order) -> Program {
+    let pattern = (order == Order::Hessian).then(|| {
+        let targets = parts.iter().flat_map(|part| &part.targets);
+        let used = targets.filter_map(|target| match *target {
+            Target::Hessian(pair) => Some(pair),
+            _ => None,
         });
-        cells.clone()
-    }
-
-    fn load(&mut self, node: Sym<'g>) -> Load {
-        if !node.has_param() {
-            return Load::Column(self.values(node));
-        }
-        let (mut intercept, mut slopes, mut lookups) = (Vec::new(), Vec::new(), Vec::new());
-        for part in self.parts(Some(node)) {
-            match part.index() {
-                Some(index) => {
-                    let (codes, column) = (
-                        self.store.codes(index, self.term.rows),
-                        part.column.varies().then(|| self.values(part.column)),
-                    );
-                    lookups.push(Lookup { first: part.first(), scale: part.scale, codes, column });
+        let kept = full.iter().flat_map(|&i| (0..params).map(move |j| [i as u32, j as u32]));
+        Arc::new(Pattern::covering(params, used.chain(kept)))
+    });
+    let place = |Unlinked { mut kernel, targets }| {
+        for (entry, target) in kernel.entries.iter_mut().zip(targets) {
+            entry.to = match target {
+                Target::Value => 0,
+                Target::Gradient(i) => 1 + i,
+                Target::Hessian([i, j]) => {
+                    let slot = pattern.as_ref().and_then(|own| own.slot(i as usize, j as usize));
+                    (1 + params + slot.expect("the pattern covers every target")) as u32
                 }
-                None if part.is_slope() => slopes.push((part.first(), part.scale)),
-                None => intercept.push((part.first(), part.scale)),
-            }
+            };
         }
-        Load::Linear { intercept, slopes, panel: self.panel(node), lookups }
-    }
-
-    fn finish(mut self) -> (Kernel, Vec<Target>) {
-        let (lanes, numbers) = (std::mem::take(&mut self.lanes), std::mem::take(&mut self.numbers));
-        let tape =
-            Tape::compile(self.term.density.graph(), &lanes, &numbers, |node| match node.view() {
-                View::Param(at) => Role::Number(at),
-                View::Op(..) if node.has_param() => Role::Computed,
-                _ => {
-                    let load = self.load(node);
-                    Role::Lanes(push(&mut self.kernel.loads, load))
-                }
-            });
-        (Kernel { tape, ..self.kernel }, self.targets)
-    }
+        kernel
+    };
+    let kernels = parts.into_iter().map(place).collect();
+    let gradient = if order == Order::Value { 0 } else { params };
+    let outputs = 1 + gradient + pattern.as_ref().map_or(0, |pattern| pattern.slots());
+    Program { params, pattern, outputs, kernels }
 }
 
-/// Each part with its position among the slopes.
-fn positioned(parts: Vec<Part<'_>>) -> Vec<(Part<'_>, usize)> {
-    parts
-        .into_iter()
-        .scan(0, |slopes, part| {
-            Some((part, std::mem::replace(slopes, *slopes + usize::from(part.is_slope()))))
-        })
-        .collect()
+/// A linear term `p` of the predictor `a`.
+#[derive(Clone, Copy)]
+struct Side<'g> {
+    a: Sym<'g>,
+    p: LinearTerm<'g>,
+    /// If `p` is a slope, its column in the design matrix of `a`.
+    column: Option<usize>,
+}
+
+/// A derivative of `f`, and its product with the weight as a number that rows share times the rest.
+#[derive(Clone, Copy)]
+struct Summand<'g> {
+    derivative: Sym<'g>,
+    number: usize,
+    lanes: Sym<'g>,
+    /// Whether the lanes are worked out anyway, for other terms of the same predictors.
+    reused: bool,
+}
+
+pub(super) struct Assembly<'g, 's> {
+    builder: KernelBuilder<'g, 's>,
+    params: usize,
+    entries: Vec<Entry>,
+    targets: Vec<Target>,
+}
+
+impl<'g, 's> Assembly<'g, 's> {
+    pub(super) fn new(builder: KernelBuilder<'g, 's>, params: usize) -> Self {
+        Self { builder, params, entries: Vec::new(), targets: Vec::new() }
+    }
+
+    /// The kernel for `f`, a function of the builder's predictors.
+    pub(super) fn differentiate(mut self, f: Sym<'g>, order: Order) -> Unlinked {
+        for (number, total) in self.builder.factored_sum(f) {
+            self.enter(Target::Value, 1.0, number, total);
+        }
+        let firsts = if order >= Order::Gradient { f.gradient() } else { Vec::new() };
+        for (a, f_a) in firsts {
+            self.add_gradient(a, f_a);
+            let seconds = if order == Order::Hessian { f_a.gradient() } else { Vec::new() };
+            for (b, f_ab) in seconds.into_iter().filter(|(b, _)| b.id() <= a.id()) {
+                self.add_hessian(a, b, f_ab);
+            }
+        }
+        Unlinked { kernel: self.builder.finish(self.entries), targets: self.targets }
+    }
+
+    fn add_gradient(&mut self, a: Sym<'g>, f_a: Sym<'g>) {
+        let sides = self.sides(a);
+        if sides.is_empty() {
+            return;
+        }
+        let summand = self.summand(f_a, sides.len());
+        // The first formula is the second with 1 in place of `s_q x_q`.
+        let one = Side { a, p: LinearTerm::plain(a.constant(1.0)), column: None };
+        for side in sides {
+            self.add_sums(summand, [side, one], |[i, _]| (Target::Gradient(i), side.p.scale));
+        }
+    }
+
+    /// Adds to the lower triangle of minus the Hessian, for `(a, b)` and `(b, a)` at once.
+    fn add_hessian(&mut self, a: Sym<'g>, b: Sym<'g>, f_ab: Sym<'g>) {
+        let (lefts, rights) = (self.sides(a), self.sides(b));
+        let summand = self.summand(f_ab, lefts.len() * rights.len());
+        for (k, &left) in lefts.iter().enumerate() {
+            let count = if a == b { k + 1 } else { rights.len() };
+            for (l, &right) in rights[..count].iter().enumerate() {
+                let scale = -left.p.scale * right.p.scale;
+                let is_own_mirror = a == b && k == l;
+                self.add_sums(summand, [left, right], |[i, j]| {
+                    // On the diagonal, the pair `(q, p)` falls in the same slot as `(p, q)`.
+                    let times = if i == j && !is_own_mirror { 2.0 } else { 1.0 };
+                    (Target::Hessian([i, j]), times * scale)
+                });
+            }
+        }
+    }
+
+    /// Adds the sum over rows of `summand x_p x_q` for each `[i_p, i_q]` that occurs, to the target
+    /// and with the constant that `aim` gives for that pair.
+    fn add_sums(
+        &mut self,
+        summand: Summand<'g>,
+        [left, right]: [Side<'g>; 2],
+        aim: impl Fn([u32; 2]) -> (Target, f64),
+    ) {
+        let Summand { derivative, number, lanes, reused } = summand;
+        let (p, q) = (left.p, right.p);
+        let [i, j] = [p.first() as u32, q.first() as u32];
+        if p.index().is_some() || q.index().is_some() {
+            let (first, cells) = self.builder.scatter(lanes * p.column * q.column, [p, q]);
+            for (cell, levels) in cells.levels.iter().enumerate() {
+                let (target, scale) = aim([i + levels[0], j + levels[1]]);
+                self.enter(target, scale, number, first + cell);
+            }
+            return;
+        }
+        let (target, scale) = aim([i, j]);
+        let total = match (left.column, right.column) {
+            (Some(k), Some(l)) => self.builder.gram(lanes, [left.a, right.a], [k, l]),
+            (Some(k), None) => self.builder.dot(lanes, left.a, k),
+            (None, Some(l)) => self.builder.dot(lanes, right.a, l),
+            // Factoring lanes that are there anyway would only add sums.
+            (None, None) if reused => self.builder.sum(lanes),
+            (None, None) => {
+                for (number, total) in self.builder.factored_sum(derivative) {
+                    self.enter(target, scale, number, total);
+                }
+                return;
+            }
+        };
+        self.enter(target, scale, number, total);
+    }
+
+    /// The terms of the predictor `a`, less those that read constants.
+    fn sides(&self, a: Sym<'g>) -> Vec<Side<'g>> {
+        let mut columns = 0..;
+        let side = |p: LinearTerm<'g>| {
+            let column = if p.is_slope() { columns.next() } else { None };
+            Side { a, p, column }
+        };
+        let sides = self.builder.predictors.terms(a).into_iter().map(side);
+        sides.filter(|side| side.p.first() < self.params).collect()
+    }
+
+    fn summand(&mut self, derivative: Sym<'g>, uses: usize) -> Summand<'g> {
+        let (shared, lanes) = (derivative * self.builder.term.weight).factors();
+        let number = self.builder.number(shared);
+        Summand { derivative, number, lanes, reused: uses > 1 && lanes.has_param() }
+    }
+
+    fn enter(&mut self, target: Target, scale: f64, number: usize, total: usize) {
+        self.entries.push(Entry { to: 0, number: number as u32, total: total as u32, scale });
+        self.targets.push(target);
+    }
 }

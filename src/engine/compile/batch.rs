@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::{Program, Weights};
+use super::evaluate::Weights;
+use super::program::Program;
 use crate::graph::{Points, Sym, Tape};
 
 /// Operations that make a run of points worth a thread.
@@ -30,7 +31,7 @@ impl Batch {
 
     pub(crate) fn log_likelihood(&self, point: &[f64]) -> f64 {
         let mut evaluator = self.program.evaluator();
-        evaluator.weights = Weights { prior: 0.0, likelihood: 1.0 };
+        evaluator.weights = Weights::LIKELIHOOD;
         evaluator.at(point)[0]
     }
 
@@ -44,8 +45,8 @@ impl Batch {
                 tape.fill(&mut tape.scratch(), &inputs, out.len(), out);
             }
             None => {
-                let (mut evaluator, mut point) =
-                    (self.program.evaluator(), vec![0.0; self.program.params]);
+                let mut evaluator = self.program.evaluator();
+                let mut point = vec![0.0; self.program.params];
                 evaluator.parallel = false;
                 for (index, out) in (k * size..).zip(out) {
                     point
@@ -56,9 +57,10 @@ impl Batch {
                 }
             }
         };
-        match out.len() > 2 * size {
-            true => out.par_chunks_mut(size).enumerate().for_each(task),
-            false => out.chunks_mut(size).enumerate().for_each(task),
+        if out.len() > 2 * size {
+            out.par_chunks_mut(size).enumerate().for_each(task);
+        } else {
+            out.chunks_mut(size).enumerate().for_each(task);
         }
     }
 }

@@ -5,24 +5,35 @@ use std::ops::Range;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::{Kernel, Load, Program, Sink};
+use super::program::{Kernel, Load, Program, Reduction};
+use crate::engine::term::TermKind;
 use crate::graph::{BLOCK, Io, Scratch, blocks};
 use crate::numeric::{block, dispatch};
 
-/// Operations that make a share of the rows worth a thread: some tens of microseconds.
-const SHARE_WORK: usize = 200_000;
+/// Operations that make a chunk of the rows worth a thread: some tens of microseconds.
+const CHUNK_WORK: usize = 200_000;
 
-const MOST_SHARES: usize = 64;
+const MOST_CHUNKS: usize = 64;
 
-/// What the priors and the likelihood are multiplied by.
+/// What each [`TermKind`] is multiplied by.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Weights {
     pub(crate) prior: f64,
+    pub(crate) effects: f64,
     pub(crate) likelihood: f64,
 }
 
 impl Weights {
-    pub(crate) const POSTERIOR: Self = Self { prior: 1.0, likelihood: 1.0 };
+    pub(crate) const POSTERIOR: Self = Self { prior: 1.0, effects: 1.0, likelihood: 1.0 };
+    pub(crate) const LIKELIHOOD: Self = Self { prior: 0.0, effects: 0.0, likelihood: 1.0 };
+
+    fn of(self, kind: TermKind) -> f64 {
+        match kind {
+            TermKind::Prior => self.prior,
+            TermKind::Effects => self.effects,
+            TermKind::Likelihood => self.likelihood,
+        }
+    }
 }
 
 /// A program with one caller's working memory.
@@ -36,12 +47,12 @@ pub(crate) struct Evaluator<'p> {
 }
 
 struct State<'p> {
-    panels: Vec<Vec<&'p [f64]>>,
-    shares: Vec<Share>,
+    designs: Vec<Vec<&'p [f64]>>,
+    chunks: Vec<Chunk>,
 }
 
 /// A run of rows with its own totals. The runs depend on the table alone, not on the threads.
-struct Share {
+struct Chunk {
     rows: Range<usize>,
     scratch: Scratch,
     totals: Vec<f64>,
@@ -63,23 +74,23 @@ impl Program {
 
 impl<'p> State<'p> {
     fn new(kernel: &'p Kernel) -> Self {
-        // Shares cost a little even on one thread, so past the second they come more slowly.
-        let wanted = (kernel.work() / SHARE_WORK).min(2).max(kernel.work() / (5 * SHARE_WORK));
-        let count = wanted.min(kernel.rows / kernel.totals.max(BLOCK)).clamp(1, MOST_SHARES);
+        // Chunks cost a little even on one thread, so past the second they come more slowly.
+        let wanted = (kernel.work() / CHUNK_WORK).min(2).max(kernel.work() / (5 * CHUNK_WORK));
+        let count = wanted.min(kernel.rows / kernel.totals.max(BLOCK)).clamp(1, MOST_CHUNKS);
         // A power of two divides evenly among the usual numbers of cores.
         let size = kernel.rows.div_ceil(1 << count.ilog2()).next_multiple_of(BLOCK);
-        let share = |start: usize| Share {
+        let chunk = |start: usize| Chunk {
             rows: start..kernel.rows.min(start + size),
             scratch: kernel.tape.scratch(),
             totals: vec![1.0; kernel.totals],
             slopes: Vec::new(),
         };
-        let panels = kernel
-            .panels
+        let designs = kernel
+            .designs
             .iter()
-            .map(|panel| panel.iter().map(|column| &column[..]).collect())
+            .map(|design| design.iter().map(|column| &column[..]).collect())
             .collect();
-        Self { panels, shares: (0..kernel.rows).step_by(size).map(share).collect() }
+        Self { designs, chunks: (0..kernel.rows).step_by(size).map(chunk).collect() }
     }
 }
 
@@ -87,27 +98,26 @@ impl Evaluator<'_> {
     /// The value, then the gradient, then minus the Hessian, as far as the program goes.
     pub(crate) fn at(&mut self, params: &[f64]) -> &[f64] {
         self.output.fill(0.0);
-        for (kernel, State { panels, shares }) in self.program.kernels.iter().zip(&mut self.states)
+        for (kernel, State { designs, chunks }) in self.program.kernels.iter().zip(&mut self.states)
         {
-            let weight =
-                if kernel.likelihood { self.weights.likelihood } else { self.weights.prior };
+            let weight = self.weights.of(kernel.kind);
             if weight == 0.0 {
                 continue;
             }
-            let run = |share: &mut Share| {
-                kernel.tape.start(&mut share.scratch, params);
-                if !kernel.sinks.is_empty() {
-                    dispatch(Run { kernel, panels, params, share });
+            let run = |chunk: &mut Chunk| {
+                kernel.tape.start(&mut chunk.scratch, params);
+                if !kernel.reductions.is_empty() {
+                    dispatch(Run { kernel, designs, params, chunk });
                 }
             };
-            match &mut shares[..] {
+            match &mut chunks[..] {
                 [only] => run(only),
-                shares if self.parallel && rayon::current_num_threads() > 1 => {
-                    shares.par_iter_mut().for_each(run)
+                chunks if self.parallel && rayon::current_num_threads() > 1 => {
+                    chunks.par_iter_mut().for_each(run)
                 }
-                shares => shares.iter_mut().for_each(run),
+                chunks => chunks.iter_mut().for_each(run),
             }
-            let Some((first, others)) = shares.split_first_mut() else { continue };
+            let Some((first, others)) = chunks.split_first_mut() else { continue };
             for other in others {
                 first
                     .totals
@@ -128,9 +138,9 @@ impl Evaluator<'_> {
 
 struct Run<'a> {
     kernel: &'a Kernel,
-    panels: &'a [Vec<&'a [f64]>],
+    designs: &'a [Vec<&'a [f64]>],
     params: &'a [f64],
-    share: &'a mut Share,
+    chunk: &'a mut Chunk,
 }
 
 impl WithSimd for Run<'_> {
@@ -138,14 +148,14 @@ impl WithSimd for Run<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { kernel, panels, params, share: Share { rows, scratch, totals, slopes } } = self;
+        let Self { kernel, designs, params, chunk: Chunk { rows, scratch, totals, slopes } } = self;
         totals[1..].fill(0.0);
         for rows in blocks(rows.clone()) {
             kernel.tape.run(
                 simd,
                 scratch,
                 rows.len(),
-                &mut Rows { kernel, panels, params, rows, totals, slopes },
+                &mut Rows { kernel, designs, params, rows, totals, slopes },
             );
         }
     }
@@ -154,7 +164,7 @@ impl WithSimd for Run<'_> {
 /// One block of rows, as the tape sees it.
 struct Rows<'a> {
     kernel: &'a Kernel,
-    panels: &'a [Vec<&'a [f64]>],
+    designs: &'a [Vec<&'a [f64]>],
     params: &'a [f64],
     rows: Range<usize>,
     totals: &'a mut [f64],
@@ -165,10 +175,10 @@ impl Io for Rows<'_> {
     #[inline(always)]
     fn load<S: Simd>(&mut self, simd: S, input: usize, lanes: &mut [f64]) {
         let (rows, params) = (self.rows.clone(), self.params);
-        let (intercept, slopes, panel, lookups) = match &self.kernel.loads[input] {
+        let (intercept, slopes, design, lookups) = match &self.kernel.loads[input] {
             Load::Column(column) => return lanes.copy_from_slice(&column[rows]),
-            Load::Linear { intercept, slopes, panel, lookups } => {
-                (intercept, slopes, panel, lookups)
+            Load::Linear { intercept, slopes, design, lookups } => {
+                (intercept, slopes, design, lookups)
             }
         };
         let value = |&(at, scale): &(usize, f64)| scale * params[at];
@@ -179,7 +189,7 @@ impl Io for Rows<'_> {
             lanes,
             intercept.iter().map(value).sum(),
             self.slopes,
-            &self.panels[*panel],
+            &self.designs[*design],
             rows.clone(),
         );
         for lookup in lookups {
@@ -202,29 +212,29 @@ impl Io for Rows<'_> {
 
     #[inline(always)]
     fn emit<S: Simd>(&mut self, simd: S, output: usize, lanes: &[f64]) {
-        let ((sink, first), rows) = (&self.kernel.sinks[output], self.rows.clone());
+        let ((reduction, first), rows) = (&self.kernel.reductions[output], self.rows.clone());
         let totals = &mut self.totals[*first..];
-        match *sink {
-            Sink::Sum => totals[0] += block::sum(simd, lanes),
-            Sink::Dots(panel) => block::dots(
+        match *reduction {
+            Reduction::Sum => totals[0] += block::sum(simd, lanes),
+            Reduction::Dots(design) => block::dots(
                 simd,
-                &mut totals[..self.panels[panel].len()],
+                &mut totals[..self.designs[design].len()],
                 lanes,
-                &self.panels[panel],
+                &self.designs[design],
                 rows,
             ),
-            Sink::Gram(left, right) => {
-                let totals = &mut totals[..self.panels[left].len() * self.panels[right].len()];
+            Reduction::Gram(left, right) => {
+                let totals = &mut totals[..self.designs[left].len() * self.designs[right].len()];
                 block::gram(
                     simd,
                     totals,
                     lanes,
-                    &self.panels[left],
-                    (left != right).then(|| &self.panels[right][..]),
+                    &self.designs[left],
+                    (left != right).then(|| &self.designs[right][..]),
                     rows,
                 );
             }
-            Sink::Scatter(ref codes) => {
+            Reduction::Scatter(ref codes) => {
                 for (&code, lane) in codes[rows].iter().zip(lanes) {
                     totals[code as usize] += lane;
                 }

@@ -2,18 +2,18 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::graph::{Op, Sym, View};
+use crate::graph::{Interval, Op, Sym, View, push};
 
 /// `scale * source * column`, where the source is a parameter or a look-up.
 #[derive(Clone, Copy)]
-pub(super) struct Part<'g> {
+pub(super) struct LinearTerm<'g> {
     pub(super) source: Sym<'g>,
     pub(super) scale: f64,
     /// Data alone; the constant 1 if there is no column.
     pub(super) column: Sym<'g>,
 }
 
-impl<'g> Part<'g> {
+impl<'g> LinearTerm<'g> {
     pub(super) fn plain(source: Sym<'g>) -> Self {
         Self { source, scale: 1.0, column: source.constant(1.0) }
     }
@@ -23,6 +23,12 @@ impl<'g> Part<'g> {
         self.source.as_params().map_or(0, |at| at.start)
     }
 
+    /// How many parameters the source can be.
+    pub(super) fn levels(self) -> usize {
+        self.source.as_params().map_or(1, |at| at.len())
+    }
+
+    /// The index, if the source is a look-up.
     pub(super) fn index(self) -> Option<Sym<'g>> {
         self.source.args().next()
     }
@@ -37,75 +43,124 @@ impl<'g> Part<'g> {
     }
 }
 
-/// `density` with each linear predictor replaced by an input, and the parts of each input.
-/// A parameter that is not linear stays as it is: products are never expanded.
-pub(super) fn split(density: Sym<'_>) -> (Sym<'_>, Vec<Vec<Part<'_>>>) {
-    let graph = density.graph();
-    let open = |node: Sym<'_>| node.varies() && node.has_param() && node.as_params().is_none();
-    let is_sum =
-        |node: Sym<'_>| open(node) && matches!(node.view(), View::Op(Op::Add | Op::Sub, _));
-    let nodes = graph.walk(&[density], open);
-    // A sum that only one other sum uses is merely a piece of that one.
-    let mut is_piece: FxHashMap<Sym<'_>, bool> = FxHashMap::default();
-    for &node in nodes.iter().filter(|&&node| open(node)) {
-        for arg in node.args().filter(|&arg| is_sum(arg)) {
-            is_piece.entry(arg).and_modify(|piece| *piece = false).or_insert(is_sum(node));
+/// The linear predictors of a density. Predictor `k` is the graph's input `k`.
+#[derive(Default)]
+pub(super) struct Predictors<'g>(Vec<Vec<LinearTerm<'g>>>);
+
+impl<'g> Predictors<'g> {
+    /// `density` with each linear predictor replaced by an input.
+    /// A parameter that is not linear stays as it is: products are never expanded.
+    pub(super) fn split(density: Sym<'g>) -> (Sym<'g>, Self) {
+        let nodes = density.graph().walk(&[density], is_row_work);
+        let mut split = Split {
+            predictors: Self::default(),
+            pieces: pieces(&nodes),
+            terms: FxHashMap::default(),
+            done: FxHashMap::default(),
+        };
+        for node in nodes {
+            split.visit(node);
+        }
+        (split.done[&density], split.predictors)
+    }
+
+    /// The input that stands for the sum of `terms`, of which there is at least one.
+    pub(super) fn add(&mut self, terms: Vec<LinearTerm<'g>>, range: Interval) -> Sym<'g> {
+        let graph = terms[0].source.graph();
+        graph.input(push(&mut self.0, terms), range)
+    }
+
+    /// The terms of a leaf of the small function. A parameter is a predictor with one term.
+    pub(super) fn terms(&self, leaf: Sym<'g>) -> Vec<LinearTerm<'g>> {
+        match leaf.view() {
+            View::Input(at) => self.0[at].clone(),
+            _ => vec![LinearTerm::plain(leaf)],
         }
     }
-    let is_piece = |node| is_piece.get(&node) == Some(&true);
-
-    let (mut parts, mut done, mut predictors) =
-        (FxHashMap::default(), FxHashMap::default(), Vec::new());
-    let mut input = |parts, range| graph.input(crate::graph::push(&mut predictors, parts), range);
-    for &node in nodes.iter().filter(|&&node| !is_piece(node)) {
-        let part = as_part(node, &parts);
-        parts.extend(part.map(|part| (node, part)));
-        let new = match part {
-            Some(part) if part.varies() => input(vec![part], node.range()),
-            _ if is_sum(node) => {
-                let (mut linear, mut rest, mut waiting) =
-                    (Vec::new(), graph.constant(0.0), vec![(node, 1.0)]);
-                while let Some((summand, sign)) = waiting.pop() {
-                    match (summand.view(), parts.get(&summand)) {
-                        (View::Op(op, [a, b, _]), _) if summand == node || is_piece(summand) => {
-                            waiting
-                                .extend([(b, if op == Op::Sub { -sign } else { sign }), (a, sign)]);
-                        }
-                        (_, Some(&part)) => linear.push(Part { scale: sign * part.scale, ..part }),
-                        _ => rest = rest + sign * done[&summand],
-                    }
-                }
-                match linear.iter().any(|part| part.varies()) {
-                    true => {
-                        rest + input(
-                            linear,
-                            if rest.is(0.0) { node.range() } else { crate::graph::Interval::ALL },
-                        )
-                    }
-                    false => rest + graph.sum(linear.iter().map(|part| part.scale * part.source)),
-                }
-            }
-            _ if open(node) => node.rebuilt(|arg| done[&arg]),
-            _ => node,
-        };
-        done.insert(node, new);
-    }
-    (done[&density], predictors)
 }
 
-/// `node` as a part, given the parts among its arguments.
-fn as_part<'g>(node: Sym<'g>, parts: &FxHashMap<Sym<'g>, Part<'g>>) -> Option<Part<'g>> {
-    let View::Op(Op::Mul, [a, b, _]) = node.view() else {
-        return node.as_params().map(|_| Part::plain(node));
-    };
-    let (factor, rest) = if a.has_param() { (b, a) } else { (a, b) };
-    let part = rest
-        .as_params()
-        .map(|_| Part::plain(rest))
-        .or_else(|| parts.get(&rest).copied())
-        .filter(|_| !factor.has_param())?;
-    Some(match factor.as_const() {
-        Some(value) => Part { scale: part.scale * value, ..part },
-        None => Part { column: part.column * factor, ..part },
-    })
+/// Whether `node` is an operation that is done for each row and each parameter vector.
+fn is_row_work(node: Sym<'_>) -> bool {
+    node.varies() && node.has_param() && node.as_params().is_none()
+}
+
+fn is_sum(node: Sym<'_>) -> bool {
+    is_row_work(node) && matches!(node.view(), View::Op(Op::Add | Op::Sub, _))
+}
+
+/// For each sum, whether only one other sum uses it, so that it is merely a piece of that one.
+fn pieces<'g>(nodes: &[Sym<'g>]) -> FxHashMap<Sym<'g>, bool> {
+    let mut pieces = FxHashMap::default();
+    for &node in nodes.iter().filter(|&&node| is_row_work(node)) {
+        for arg in node.args().filter(|&arg| is_sum(arg)) {
+            pieces.entry(arg).and_modify(|piece| *piece = false).or_insert(is_sum(node));
+        }
+    }
+    pieces
+}
+
+struct Split<'g> {
+    predictors: Predictors<'g>,
+    pieces: FxHashMap<Sym<'g>, bool>,
+    /// The nodes so far that are linear terms.
+    terms: FxHashMap<Sym<'g>, LinearTerm<'g>>,
+    /// What each node so far has become.
+    done: FxHashMap<Sym<'g>, Sym<'g>>,
+}
+
+impl<'g> Split<'g> {
+    fn is_piece(&self, node: Sym<'g>) -> bool {
+        self.pieces.get(&node) == Some(&true)
+    }
+
+    fn visit(&mut self, node: Sym<'g>) {
+        if self.is_piece(node) {
+            return;
+        }
+        let term = self.as_term(node);
+        self.terms.extend(term.map(|term| (node, term)));
+        let new = match term {
+            Some(term) if term.varies() => self.predictors.add(vec![term], node.range()),
+            _ if is_sum(node) => self.sum(node),
+            _ if is_row_work(node) => node.rebuilt(|arg| self.done[&arg]),
+            _ => node,
+        };
+        self.done.insert(node, new);
+    }
+
+    /// A sum as one predictor, plus whatever of it is not linear.
+    fn sum(&mut self, node: Sym<'g>) -> Sym<'g> {
+        let mut linear = Vec::new();
+        let mut rest = node.constant(0.0);
+        let mut waiting = vec![(node, 1.0)];
+        while let Some((summand, sign)) = waiting.pop() {
+            match (summand.view(), self.terms.get(&summand)) {
+                (View::Op(op, [a, b, _]), _) if summand == node || self.is_piece(summand) => {
+                    waiting.push((b, if op == Op::Sub { -sign } else { sign }));
+                    waiting.push((a, sign));
+                }
+                (_, Some(&term)) => linear.push(LinearTerm { scale: sign * term.scale, ..term }),
+                _ => rest = rest + sign * self.done[&summand],
+            }
+        }
+        if !linear.iter().any(|term| term.varies()) {
+            return rest + node.graph().sum(linear.iter().map(|term| term.scale * term.source));
+        }
+        let range = if rest.is(0.0) { node.range() } else { Interval::ALL };
+        rest + self.predictors.add(linear, range)
+    }
+
+    fn as_term(&self, node: Sym<'g>) -> Option<LinearTerm<'g>> {
+        let plain = |node: Sym<'g>| node.as_params().map(|_| LinearTerm::plain(node));
+        let View::Op(Op::Mul, [a, b, _]) = node.view() else { return plain(node) };
+        let (factor, rest) = if a.has_param() { (b, a) } else { (a, b) };
+        if factor.has_param() {
+            return None;
+        }
+        let term = plain(rest).or_else(|| self.terms.get(&rest).copied())?;
+        Some(match factor.as_const() {
+            Some(value) => LinearTerm { scale: term.scale * value, ..term },
+            None => LinearTerm { column: term.column * factor, ..term },
+        })
+    }
 }

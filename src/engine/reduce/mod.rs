@@ -9,19 +9,22 @@ pub(super) use classes::Classes;
 use rand::RngExt;
 
 use crate::engine::lower::Store;
-use crate::engine::term::Term;
+use crate::engine::term::{Term, TermKind};
 use crate::graph::{Sym, View};
 use crate::random;
 
-/// Operations up to which writing out every row beats the overhead of a block.
+/// Rows and operations up to which writing out every row beats the overhead of a block.
+const UNROLLED_ROWS: usize = 8;
 const UNROLLED_STEPS: usize = 64;
 
-pub(super) fn reduce<'g>(term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
+pub(super) fn reduce<'g>(mut term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
     if !term.density.varies() {
         return term;
     }
-    let smaller = || sufficient::statistics(term, store).or_else(|| merge::merge(term, store));
-    let term = term.likelihood.then(smaller).flatten().unwrap_or(term);
+    if term.kind == TermKind::Likelihood {
+        let smaller = sufficient::statistics(term, store).or_else(|| merge::merge(term, store));
+        term = smaller.unwrap_or(term);
+    }
     unroll(term, store).unwrap_or(term)
 }
 
@@ -35,7 +38,9 @@ fn unroll<'g>(term: Term<'g>, store: &Store<'g>) -> Option<Term<'g>> {
             .filter(|node| node.varies() && node.has_param())
             .count()
     };
-    (term.rows <= 8 && term.rows * steps() <= UNROLLED_STEPS).then_some(())?;
+    if term.rows > UNROLLED_ROWS || term.rows * steps() > UNROLLED_STEPS {
+        return None;
+    }
     let at = |row: usize| {
         each.substitute(|leaf| match leaf.view() {
             View::Column(index) => Some(graph.constant(store.columns[index][row])),
@@ -54,7 +59,7 @@ fn unroll<'g>(term: Term<'g>, store: &Store<'g>) -> Option<Term<'g>> {
 /// About the same term from `kept` of its rows: one at random from each stretch of the table.
 /// This alone is not exact, and serves only to find starts.
 pub(super) fn subsample<'g>(term: Term<'g>, kept: usize, store: &mut Store<'g>) -> Term<'g> {
-    let mut rng = random::stream(0, "thin", 0);
+    let mut rng = random::stream(0, "subsample", 0);
     let rows: Vec<u32> = (0..kept)
         .map(|k| rng.random_range(k * term.rows / kept..(k + 1) * term.rows / kept) as u32)
         .collect();

@@ -12,7 +12,7 @@ use crate::error::{ErrorKind, Result};
 use crate::graph::Graph;
 use crate::infer::mvn::noise;
 use crate::model::OwnedKey;
-use crate::numeric::{Arrow, Factor, Shape};
+use crate::numeric::{Factor, Pattern, Precision};
 use crate::optimize::{End, Goal, Point, Programs, Starts, Surface, climb, dot, search};
 use crate::random;
 
@@ -54,7 +54,8 @@ impl Base {
     /// The approximation with the curvature at `point`, or only its diagonal if the whole is not
     /// positive definite, or would cost more to apply than the density of `work` operations.
     pub(super) fn at(point: &Point, work: usize) -> Self {
-        let (n, affordable) = (point.position.len(), point.curvature.shape.storage() <= 4 * work);
+        let (n, affordable) =
+            (point.position.len(), point.curvature.pattern.factor_size() <= 4 * work);
         let factor = affordable.then(|| point.curvature.factor(&vec![0.0; n])).flatten();
         Self {
             centre: point.position.clone(),
@@ -65,7 +66,7 @@ impl Base {
 }
 
 fn diagonal(precisions: &[f64]) -> Factor {
-    let zeros = Arrow::zeros(Arc::new(Shape::diagonal(precisions.len())));
+    let zeros = Precision::zeros(Arc::new(Pattern::diagonal(precisions.len())));
     zeros.factor(precisions).expect("scales are positive and finite")
 }
 

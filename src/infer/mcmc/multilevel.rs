@@ -198,7 +198,7 @@ impl Marginal<'_> {
 
     /// The priors alone at `position` if `prior` is 1, or the likelihood alone if it is 0.
     fn part(&mut self, position: Vec<f64>, prior: f64) -> Option<Point> {
-        self.surface.weigh(Weights { prior, likelihood: 1.0 - prior });
+        self.surface.weigh(Weights { prior, effects: prior, likelihood: 1.0 - prior });
         let point = self.surface.point(position);
         self.surface.weigh(Weights::POSTERIOR);
         point

@@ -1,0 +1,114 @@
+//! What a compiled density is made of.
+
+use std::sync::Arc;
+
+use crate::engine::term::TermKind;
+use crate::graph::{Tape, Values};
+use crate::numeric::Pattern;
+
+/// How many derivatives a program gives.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Order {
+    Value,
+    Gradient,
+    Hessian,
+}
+
+/// Its output is the value, then the gradient, then the slots of minus the Hessian.
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    /// The parameters that derivatives are taken in. Any numbers that the program reads past
+    /// these are constants, set at run time.
+    pub(crate) params: usize,
+    /// How the Hessian is stored.
+    pub(crate) pattern: Option<Arc<Pattern>>,
+    pub(super) outputs: usize,
+    pub(super) kernels: Vec<Kernel>,
+}
+
+/// An operation on one number costs about this many on the lanes of a vector.
+const SCALAR_COST: usize = 16;
+
+impl Program {
+    /// Roughly the vector operations on single numbers in one evaluation.
+    pub(crate) fn work(&self) -> usize {
+        let scalar = |kernel: &Kernel| kernel.tape.number_steps() + kernel.entries.len();
+        self.kernels.iter().map(|kernel| kernel.work() + SCALAR_COST * scalar(kernel)).sum()
+    }
+}
+
+/// One term. Its reductions add rows into totals, and its entries add totals into the output.
+#[derive(Clone, Debug)]
+pub(super) struct Kernel {
+    pub(super) tape: Tape,
+    pub(super) rows: usize,
+    pub(super) kind: TermKind,
+    /// One for each lane input of the tape.
+    pub(super) loads: Vec<Load>,
+    /// One for each lane output of the tape, with the position of its first total.
+    pub(super) reductions: Vec<(Reduction, usize)>,
+    /// Design matrices: columns that loads and reductions read together.
+    pub(super) designs: Vec<Vec<Values>>,
+    /// How many totals there are. The first is always 1.
+    pub(super) totals: usize,
+    pub(super) entries: Vec<Entry>,
+}
+
+impl Kernel {
+    pub(super) fn work(&self) -> usize {
+        let width = |design: usize| self.designs[design].len();
+        let reductions = self.reductions.iter().map(|(reduction, _)| match *reduction {
+            Reduction::Sum => 0,
+            Reduction::Dots(design) => 2 * width(design),
+            Reduction::Gram(left, right) => width(left) * width(right) / 4,
+            Reduction::Scatter(_) => SCALAR_COST,
+        });
+        let slopes = self.designs.first().map_or(0, Vec::len);
+        self.rows * (self.tape.lane_steps() + slopes + reductions.sum::<usize>())
+    }
+}
+
+/// A parameter's position, and a constant that multiplies it.
+pub(super) type Coefficient = (usize, f64);
+
+#[derive(Clone, Debug)]
+pub(super) enum Load {
+    Column(Values),
+    /// A linear predictor.
+    Linear {
+        intercept: Vec<Coefficient>,
+        /// One for each column of the design matrix.
+        slopes: Vec<Coefficient>,
+        design: usize,
+        lookups: Vec<Lookup>,
+    },
+}
+
+/// `scale * params[first + codes] * column`
+#[derive(Clone, Debug)]
+pub(super) struct Lookup {
+    pub(super) first: usize,
+    pub(super) scale: f64,
+    pub(super) codes: Arc<Vec<u32>>,
+    pub(super) column: Option<Values>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Reduction {
+    Sum,
+    /// One total for each column of a design matrix.
+    Dots(usize),
+    /// One total for each pair of columns of two design matrices.
+    Gram(usize, usize),
+    /// One total for each code.
+    Scatter(Arc<Vec<u32>>),
+}
+
+/// `output[to] += scale * (the tape's number) * totals[total]`
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub(super) to: u32,
+    pub(super) number: u32,
+    pub(super) total: u32,
+    pub(super) scale: f64,
+}

@@ -1,0 +1,52 @@
+//! A symmetric matrix on a pattern.
+
+use std::sync::Arc;
+
+use super::factor::Factor;
+use super::pattern::Pattern;
+
+/// A symmetric matrix, such as minus the Hessian of a log density.
+#[derive(Clone, Debug)]
+pub(crate) struct Precision {
+    pub(crate) pattern: Arc<Pattern>,
+    /// One for each slot.
+    pub(crate) values: Vec<f64>,
+}
+
+impl Precision {
+    pub(crate) fn zeros(pattern: Arc<Pattern>) -> Self {
+        Self { values: vec![0.0; pattern.slots()], pattern }
+    }
+
+    /// The number of rows.
+    pub(crate) fn len(&self) -> usize {
+        self.pattern.len()
+    }
+
+    pub(crate) fn get(&self, i: usize, j: usize) -> f64 {
+        self.pattern.slot(i, j).map_or(0.0, |slot| self.values[slot])
+    }
+
+    /// Visits each entry of the lower triangle, with its row and column.
+    pub(crate) fn for_each_mut(&mut self, mut visit: impl FnMut(usize, usize, &mut f64)) {
+        let mut slot = 0;
+        self.pattern.entries().for_each(|[row, column]| {
+            visit(row as usize, column as usize, &mut self.values[slot]);
+            slot += 1;
+        });
+    }
+
+    /// The Cholesky factor of `self + diag(ridge)`, if that is positive definite and finite.
+    /// The ridge may be empty.
+    pub(crate) fn factor(&self, ridge: &[f64]) -> Option<Factor> {
+        let symbolic = self.pattern.symbolic();
+        if ridge.iter().all(|&extra| extra == 0.0) {
+            return Factor::new(symbolic, &self.values);
+        }
+        let mut values = self.values.clone();
+        for (at, extra) in ridge.iter().enumerate() {
+            values[self.pattern.slot(at, at)?] += extra;
+        }
+        Factor::new(symbolic, &values)
+    }
+}

@@ -1,0 +1,16 @@
+//! Symmetric matrices, dense or sparse, and their Cholesky factors.
+//!
+//! Callers use their own *indices*. A factor knows its rows by *position* in the order of
+//! elimination, which is chosen once for each pattern to keep the factor sparse.
+
+mod factor;
+mod inverse;
+mod matrix;
+mod pattern;
+mod symbolic;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use factor::Factor;
+pub(crate) use matrix::Precision;
+pub(crate) use pattern::Pattern;
