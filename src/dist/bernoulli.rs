@@ -1,7 +1,7 @@
 use rand::RngExt;
 
 use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
-use crate::graph::Op;
+use crate::graph::{Op, View};
 
 distribution! {
     /// The Bernoulli distribution: `dbern(prob)` in formulas.
@@ -19,10 +19,11 @@ pub(crate) static FAMILY: Family = Family {
     }],
     domain: Domain::Count,
     edges: [Edge::Open, Edge::At(1.0)],
-    log_density: |x, args| match args[0].inside(Op::InvLogit) {
-        // 1 - inv_logit(z) = inv_logit(-z), so one term serves both outcomes.
-        Some(z) => -((1.0 - 2.0 * x) * z).softplus(),
-        None => x.xlogy(args[0]) + (1.0 - x).abs().xlog1my(args[0]),
+    log_density: |x, args| match args[0].view() {
+        // These links have `1 - f(z) = f(-z)`, so one term serves both outcomes.
+        View::Op(Op::InvLogit, [z, ..]) => -((1.0 - 2.0 * x) * z).softplus(),
+        View::Op(Op::NormalCdf, [z, ..]) => ((2.0 * x - 1.0) * z).normal_cdf().ln(),
+        _ => x.xlogy(args[0]) + (1.0 - x).abs().xlog1my(args[0]),
     },
     centre: Centre::Mean(|args| args[0]),
     typical: None,

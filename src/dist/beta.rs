@@ -1,7 +1,7 @@
 use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
-use super::normal::LN_SQRT_2PI;
 use super::variate;
 use crate::graph::{Op, Sym};
+use crate::numeric::math::LN_SQRT_2PI;
 
 distribution! {
     /// The beta distribution: `dbeta(shape1, shape2)` in formulas.

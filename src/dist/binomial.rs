@@ -33,7 +33,7 @@ fn log_density<'g>(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
         // In the log odds of the rarer outcome one softplus serves, and nothing cancels.
         Some(z) => {
             let log_odds = (1.0 - 2.0 * (size - x).less(x)) * z;
-            rarer(size, x) * log_odds - size * log_odds.softplus()
+            rarer(size, x).mul_no_nan(log_odds) - size.mul_no_nan(log_odds.softplus())
         }
         // `abs` changes nothing in the support, and shows the sign to the proof of concavity.
         None => x.xlogy(prob) + (size - x).abs().xlog1my(prob),

@@ -6,9 +6,8 @@
 use rand::RngExt;
 use rand::distr::Open01;
 
-use super::normal::LN_SQRT_2PI;
 use super::variate;
-use crate::numeric::math;
+use crate::numeric::math::{self, LN_SQRT_2PI};
 use crate::random::Rng;
 
 /// The mean from which rejection is faster than inversion. Its constants hold from 10 up.

@@ -1,5 +1,6 @@
 use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, finite_or_nan};
 use crate::graph::Sym;
+use crate::numeric::math::LN_SQRT_2PI;
 use crate::random::fill_normal;
 
 distribution! {
@@ -9,9 +10,6 @@ distribution! {
     /// `z = (x - mean) / sd`, for any `x`.
     Normal(mean, sd): Continuous
 }
-
-/// `ln(sqrt(2 * pi))`
-pub(super) const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_7;
 
 pub(crate) static FAMILY: Family = Family {
     names: &["dnorm", "normal"],

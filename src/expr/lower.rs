@@ -4,17 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::print::print;
-use super::{Expr, Func, Names, Token, pop};
+use super::{Expr, Names, Statistic, Token, pop};
 use crate::error::{Result, err};
-use crate::graph::{Graph, Op, Sym};
+use crate::graph::{Graph, Sym};
 use crate::limits;
-use crate::summary::{finite_sd, mean_sd};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Statistic {
-    Mean,
-    Sd,
-}
+use crate::summary::{extremes, finite_sd, mean_sd};
 
 pub(crate) trait Leaves<'g>: Names {
     /// The node for a column, a name or a matrix term.
@@ -41,6 +35,8 @@ impl Statistic {
         let (mean, sd) = mean_sd(values);
         match self {
             Self::Mean => Ok(mean),
+            Self::Max => Ok(extremes(values).1),
+            Self::Min => Ok(extremes(values).0),
             Self::Sd if values.iter().any(|&x| x != values[0]) => finite_sd(text, sd),
             Self::Sd => Err(err!(
                 InvalidValue,
@@ -59,7 +55,8 @@ impl Expr {
     ) -> Result<Sym<'g>> {
         // Each value, with the position of its first token.
         let mut stack: Vec<(Sym<'g>, usize)> = Vec::new();
-        let (mut recorded, mut next) = (self.recorded(leaves), 0);
+        let mut recorded = self.recorded(leaves);
+        let mut next = 0;
         while let Some(token) = self.tokens.get(next) {
             let at = next;
             if let Some((last, value)) = recorded.remove(&at) {
@@ -79,22 +76,24 @@ impl Expr {
                     ));
                 }
                 Token::Call(func) => {
-                    let (y, start) = pop(&mut stack);
-                    let (x, start) = if func.is_binary() { pop(&mut stack) } else { (y, start) };
-                    let statistic = |statistic, name: &str| {
-                        let text = format!("{name}({})", print(&self.tokens[start..at], leaves).0);
-                        leaves.statistic(statistic, x, text).map(|value| graph.constant(value))
-                    };
-                    (call(func, x, y, statistic)?, start)
+                    let operands = pop(&mut stack, func.arity());
+                    let start = operands[0].1;
+                    let mut values: Vec<_> = operands.iter().map(|&(value, _)| value).collect();
+                    for &statistic in func.signature().statistics {
+                        let argument = print(&self.tokens[start..at], leaves).0;
+                        let text = format!("{}({argument})", statistic.name());
+                        values.push(graph.constant(leaves.statistic(statistic, values[0], text)?));
+                    }
+                    ((func.signature().lower)(&values), start)
                 }
                 _ => (leaves.leaf(token)?, at),
             };
             stack.push(value);
         }
-        Ok(pop(&mut stack).0)
+        Ok(stack[0].0)
     }
 
-    /// Each `mean(..)` and `sd(..)` whose value is known, so that its columns need not be read:
+    /// Each statistic whose value is known, so that its columns need not be read:
     /// by its first token, its last token and its value.
     fn recorded<'g>(&self, leaves: &impl Leaves<'g>) -> BTreeMap<usize, (usize, f64)> {
         let known = |call: RangeInclusive<usize>| {
@@ -104,52 +103,20 @@ impl Expr {
         self.summaries().into_iter().filter_map(known).collect()
     }
 
-    /// The tokens of each call of `mean` or `sd`, inner calls first.
+    /// The tokens of each call of a statistic such as `mean`, inner calls first.
     pub(crate) fn summaries(&self) -> Vec<RangeInclusive<usize>> {
-        let (mut starts, mut calls) = (Vec::new(), Vec::new());
-        if !self.tokens.iter().any(|token| matches!(token, Token::Call(Func::Mean | Func::Sd))) {
-            return calls;
-        }
+        // The first token of each operand so far.
+        let mut starts = Vec::new();
+        let mut calls = Vec::new();
         for (at, token) in self.tokens.iter().enumerate() {
             match token {
-                Token::Call(func) if func.is_binary() => _ = starts.pop(),
-                Token::Call(Func::Mean | Func::Sd) => calls.push(starts[starts.len() - 1]..=at),
-                Token::Call(_) => {}
+                Token::Call(func) if func.is_statistic() => {
+                    calls.push(starts[starts.len() - 1]..=at)
+                }
+                Token::Call(func) => starts.truncate(starts.len() + 1 - func.arity()),
                 _ => starts.push(at),
             }
         }
         calls
     }
-}
-
-fn call<'g>(
-    func: Func,
-    x: Sym<'g>,
-    y: Sym<'g>,
-    mut statistic: impl FnMut(Statistic, &str) -> Result<Sym<'g>>,
-) -> Result<Sym<'g>> {
-    Ok(match func {
-        Func::Add => x + y,
-        Func::Sub => x - y,
-        Func::Mul => x * y,
-        Func::Div => x / y,
-        Func::Pow => x.pow(y),
-        Func::Neg => -x,
-        Func::Exp => x.exp(),
-        Func::Log => x.ln(),
-        Func::Log1p => x.ln_1p(),
-        Func::Sqrt => x.sqrt(),
-        Func::Abs => x.abs(),
-        Func::InvLogit => x.inv_logit(),
-        Func::Logit => x.ln() - (-x).ln_1p(),
-        Func::Sin => x.unary(Op::Sin),
-        Func::Cos => x.unary(Op::Cos),
-        Func::LnGamma => x.ln_gamma(),
-        Func::Mean => statistic(Statistic::Mean, "mean")?,
-        Func::Sd => statistic(Statistic::Sd, "sd")?,
-        Func::Center => x - statistic(Statistic::Mean, "mean")?,
-        Func::Standardize => {
-            (x - statistic(Statistic::Mean, "mean")?) / statistic(Statistic::Sd, "sd")?
-        }
-    })
 }

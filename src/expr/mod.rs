@@ -13,6 +13,7 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 
+mod functions;
 mod handle;
 mod lower;
 mod matrix;
@@ -22,9 +23,10 @@ mod table;
 
 use std::sync::Arc;
 
+pub(crate) use functions::{Func, Precedence, Statistic};
 pub(crate) use handle::Handle;
 pub use handle::{Col, Defined, Entry, Param, Vector, col};
-pub(crate) use lower::{Leaves, Statistic};
+pub(crate) use lower::Leaves;
 pub(crate) use matrix::{Basis, Knots};
 pub use matrix::{Matrix, bspline, bspline_at, matrix};
 pub(crate) use print::{
@@ -62,54 +64,6 @@ pub(crate) enum Token {
     Call(Func),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Func {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Pow,
-    Neg,
-    Exp,
-    Log,
-    Log1p,
-    Sqrt,
-    Abs,
-    InvLogit,
-    Logit,
-    Sin,
-    Cos,
-    LnGamma,
-    Mean,
-    Sd,
-    Center,
-    Standardize,
-}
-
-impl Func {
-    /// The functions of one argument, by their names in formulas.
-    pub(crate) const NAMED: [(&str, Self); 14] = [
-        ("exp", Self::Exp),
-        ("log", Self::Log),
-        ("log1p", Self::Log1p),
-        ("sqrt", Self::Sqrt),
-        ("abs", Self::Abs),
-        ("inv_logit", Self::InvLogit),
-        ("logit", Self::Logit),
-        ("sin", Self::Sin),
-        ("cos", Self::Cos),
-        ("lgamma", Self::LnGamma),
-        ("mean", Self::Mean),
-        ("sd", Self::Sd),
-        ("center", Self::Center),
-        ("standardize", Self::Standardize),
-    ];
-
-    pub(crate) fn is_binary(self) -> bool {
-        matches!(self, Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Pow)
-    }
-}
-
 impl Token {
     /// The line of the model that this refers to.
     pub(crate) fn handle(&self) -> Option<Handle> {
@@ -139,13 +93,18 @@ impl Expr {
         if self.tokens.len() > limits::FORMULA_TERMS { Self::leaf(Token::TooLarge) } else { self }
     }
 
-    pub(crate) fn binary(mut self, func: Func, other: Self) -> Self {
-        self.tokens.extend(other.tokens);
+    pub(crate) fn binary(self, func: Func, other: Self) -> Self {
+        self.call(func, [other])
+    }
+
+    /// `func` of this and the `others`.
+    pub(crate) fn call(mut self, func: Func, others: impl IntoIterator<Item = Self>) -> Self {
+        self.tokens.extend(others.into_iter().flat_map(|other| other.tokens));
         self.unary(func)
     }
 }
 
-/// Takes the last operand of a postfix evaluation.
-fn pop<T>(stack: &mut Vec<T>) -> T {
-    stack.pop().expect("an expression is built whole")
+/// Takes the last `count` operands of a postfix evaluation.
+fn pop<T>(stack: &mut Vec<T>, count: usize) -> Vec<T> {
+    stack.split_off(stack.len() - count)
 }

@@ -40,6 +40,14 @@ macro_rules! operators {
                 Expr::from(self).unary(Func::Neg)
             }
         }
+
+        /// 1 where the operand is 0, else 0.
+        impl ops::Not for $operand {
+            type Output = Expr;
+            fn not(self) -> Expr {
+                Expr::from(self).unary(Func::Not)
+            }
+        }
     )*};
     (@each $operand:ty: $($Trait:ident $method:ident),*) => {$(
         impl<R: Into<Expr>> ops::$Trait<R> for $operand {
@@ -65,17 +73,34 @@ macro_rules! operators {
 operators!(Expr, &Expr, Param, Defined, Col<'_>, Entry, &Entry);
 
 macro_rules! functions {
-    ([$($operand:ty),*] $functions:tt) => {$(
+    ([$($operand:ty),*] $unary:tt $binary:tt) => {$(
         impl $operand {
             /// This to the power `exponent`.
             pub fn pow(&self, exponent: impl Into<Expr>) -> Expr {
                 Expr::from(self.to_owned()).binary(Func::Pow, exponent.into())
             }
 
-            functions!(@methods $functions);
+            /// `yes` in the rows where this is not 0, and `no` in the others: `ifelse` in formulas.
+            pub fn if_else(&self, yes: impl Into<Expr>, no: impl Into<Expr>) -> Expr {
+                Expr::from(self.to_owned()).call(Func::IfElse, [yes.into(), no.into()])
+            }
+
+            /// `log(w * exp(a) + (1 - w) * exp(b))`, where `w` is this.
+            pub fn log_mix(&self, a: impl Into<Expr>, b: impl Into<Expr>) -> Expr {
+                Expr::from(self.to_owned()).call(Func::LogMix, [a.into(), b.into()])
+            }
+
+            functions!(@unary $unary);
+            functions!(@binary $binary);
         }
     )*};
-    (@methods {$($(#[$doc:meta])* $method:ident => $func:ident,)*}) => {$(
+    (@binary {$($(#[$doc:meta])* $method:ident => $func:ident,)*}) => {$(
+        $(#[$doc])*
+        pub fn $method(&self, other: impl Into<Expr>) -> Expr {
+            Expr::from(self.to_owned()).binary(Func::$func, other.into())
+        }
+    )*};
+    (@unary {$($(#[$doc:meta])* $method:ident => $func:ident,)*}) => {$(
         $(#[$doc])*
         pub fn $method(&self) -> Expr {
             Expr::from(self.to_owned()).unary(Func::$func)
@@ -90,6 +115,10 @@ functions!([Expr, Param, Defined, Col<'_>, Entry] {
     log => Log,
     /// `log(1 + x)`, accurate near 0.
     log1p => Log1p,
+    /// `log(1 - x)`, accurate near 0.
+    log1m => Log1m,
+    /// `exp(x) - 1`, accurate near 0.
+    expm1 => ExpM1,
     /// The square root.
     sqrt => Sqrt,
     /// The absolute value.
@@ -98,6 +127,12 @@ functions!([Expr, Param, Defined, Col<'_>, Entry] {
     inv_logit => InvLogit,
     /// `log(x / (1 - x))`.
     logit => Logit,
+    /// The standard Normal CDF, which is the inverse of the probit link: `Phi` in formulas.
+    pnorm => Phi,
+    /// `1 - exp(-exp(x))`, which is the inverse of the complementary log-log link.
+    inv_cloglog => InvCloglog,
+    /// The hyperbolic tangent.
+    tanh => Tanh,
     /// The sine, of radians.
     sin => Sin,
     /// The cosine, of radians.
@@ -112,6 +147,33 @@ functions!([Expr, Param, Defined, Col<'_>, Entry] {
     center => Center,
     /// This less its [`mean`](Self::mean), over its [`sd`](Self::sd).
     standardize => Standardize,
+    /// The greatest value in the fitted data, which predictions keep: `max(x)` in formulas.
+    greatest => Greatest,
+    /// The least value in the fitted data, which predictions keep: `min(x)` in formulas.
+    least => Least,
+} {
+    /// 1 where this is below `other`, else 0.
+    below => Less,
+    /// 1 where this is at most `other`, else 0.
+    at_most => AtMost,
+    /// 1 where this is above `other`, else 0.
+    above => Greater,
+    /// 1 where this is at least `other`, else 0.
+    at_least => AtLeast,
+    /// 1 where this equals `other`, else 0.
+    equals => Equal,
+    /// 1 where this is not equal to `other`, else 0.
+    differs_from => Unequal,
+    /// 1 where neither is 0, else 0.
+    and => And,
+    /// 1 where either is not 0, else 0.
+    or => Or,
+    /// The greater of the two, row by row.
+    pmax => Max,
+    /// The lesser of the two, row by row.
+    pmin => Min,
+    /// `log(exp(self) + exp(other))`, which does not overflow.
+    log_sum_exp => LogSumExp,
 });
 
 impl<T: Into<Expr>> std::iter::Sum<T> for Expr {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Basis, Expr, Func, Handle, Knots, Token, pop};
+use super::{Basis, Expr, Func, Handle, Knots, Precedence, Token, pop};
 
 /// What the names in an expression are called.
 pub(crate) trait Names {
@@ -11,32 +11,22 @@ pub(crate) trait Names {
     fn this(&self) -> String;
 }
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Binding {
-    Sum,
-    Product,
-    Matrix,
-    Sign,
-    Power,
-    Atom,
-}
-
 struct Piece {
     text: String,
-    binding: Binding,
+    precedence: Precedence,
     depth: usize,
 }
 
 impl Piece {
     /// In brackets, unless it binds at least as tightly as `least`.
-    fn at_least(self, least: Binding) -> Self {
-        match self.binding >= least {
-            true => self,
-            false => Self {
-                text: format!("({})", self.text),
-                binding: Binding::Atom,
-                depth: self.depth + 1,
-            },
+    fn at_least(self, least: Precedence) -> Self {
+        if self.precedence >= least {
+            return self;
+        }
+        Self {
+            text: format!("({})", self.text),
+            precedence: Precedence::Atom,
+            depth: self.depth + 1,
         }
     }
 }
@@ -57,21 +47,25 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
     let mut stack: Vec<Piece> = Vec::new();
     for token in tokens {
         let name = || token.handle().map(|handle| symbol(names.name(handle))).unwrap_or_default();
-        let (text, binding) = match token {
-            Token::Number(x) if x.is_sign_negative() => (number(*x), Binding::Sign),
-            Token::Number(x) => (number(*x), Binding::Atom),
-            Token::Pi => ("pi".to_owned(), Binding::Atom),
-            Token::Column(column) => (column_symbol(column).into_owned(), Binding::Atom),
-            Token::Name(handle) => (line_symbol(names.name(*handle)).into_owned(), Binding::Atom),
-            Token::Index(_, column) => (format!("{}[{}]", name(), symbol(column)), Binding::Atom),
-            Token::Entry(_, label) => (format!("{}[{}]", name(), quoted(label)), Binding::Atom),
-            Token::Product(basis, _) => {
-                (format!("{} %*% {}", basis.text(), name()), Binding::Matrix)
+        let (text, precedence) = match token {
+            Token::Number(x) if x.is_sign_negative() => (number(*x), Precedence::Sign),
+            Token::Number(x) => (number(*x), Precedence::Atom),
+            Token::Pi => ("pi".to_owned(), Precedence::Atom),
+            Token::Column(column) => (column_symbol(column).into_owned(), Precedence::Atom),
+            Token::Name(handle) => {
+                (line_symbol(names.name(*handle)).into_owned(), Precedence::Atom)
             }
-            Token::This => (names.this(), Binding::Atom),
-            Token::TooLarge => ("...".to_owned(), Binding::Atom),
+            Token::Index(_, column) => {
+                (format!("{}[{}]", name(), symbol(column)), Precedence::Atom)
+            }
+            Token::Entry(_, label) => (format!("{}[{}]", name(), quoted(label)), Precedence::Atom),
+            Token::Product(basis, _) => {
+                (format!("{} %*% {}", basis.text(), name()), Precedence::Matrix)
+            }
+            Token::This => (names.this(), Precedence::Atom),
+            Token::TooLarge => ("...".to_owned(), Precedence::Atom),
             Token::Call(func) => {
-                let piece = call(*func, &mut stack);
+                let piece = call(*func, pop(&mut stack, func.arity()));
                 stack.push(piece);
                 continue;
             }
@@ -79,49 +73,49 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
         let depth = match token {
             // The call of `bs`, and the sign of a knot.
             Token::Product(basis, _) if matches!(**basis, Basis::Spline { .. }) => 2,
-            _ => usize::from(binding == Binding::Sign),
+            _ => usize::from(precedence == Precedence::Sign),
         };
-        stack.push(Piece { text, binding, depth });
+        stack.push(Piece { text, precedence, depth });
     }
-    let whole = pop(&mut stack);
+    let whole = stack.remove(0);
     (whole.text, whole.depth)
 }
 
-fn call(func: Func, stack: &mut Vec<Piece>) -> Piece {
-    let last = pop(stack);
+fn call(func: Func, mut args: Vec<Piece>) -> Piece {
+    let depth = args.iter().map(|arg| arg.depth).max().unwrap_or(0);
     // Too deep to be accepted: the text would only cost quadratic time.
-    let first = stack.last().filter(|_| func.is_binary());
-    let depth = last.depth.max(first.map_or(0, |first| first.depth));
     if depth > crate::limits::NESTING {
-        stack.truncate(stack.len() - usize::from(func.is_binary()));
-        return Piece { text: "...".to_owned(), binding: Binding::Atom, depth };
+        return Piece { text: "...".to_owned(), precedence: Precedence::Atom, depth };
     }
-    let (sign, binding, left, right) = match func {
-        Func::Add => (" + ", Binding::Sum, Binding::Sum, Binding::Product),
-        Func::Sub => (" - ", Binding::Sum, Binding::Sum, Binding::Product),
-        Func::Mul => (" * ", Binding::Product, Binding::Product, Binding::Matrix),
-        Func::Div => (" / ", Binding::Product, Binding::Product, Binding::Matrix),
-        Func::Pow => ("^", Binding::Power, Binding::Atom, Binding::Power),
-        Func::Neg => {
-            let inner = last.at_least(Binding::Power);
-            return Piece {
-                text: format!("-{}", inner.text),
-                binding: Binding::Sign,
-                depth: inner.depth + 1,
-            };
+    let name = func.name();
+    let precedence = func.precedence();
+    // What the left and right operands must bind as tightly as.
+    let (left, right) = match precedence {
+        Precedence::Or => (Precedence::Or, Precedence::And),
+        Precedence::And => (Precedence::And, Precedence::Not),
+        Precedence::Comparison => (Precedence::Sum, Precedence::Sum),
+        Precedence::Sum => (Precedence::Sum, Precedence::Product),
+        Precedence::Product => (Precedence::Product, Precedence::Matrix),
+        Precedence::Power => (Precedence::Atom, Precedence::Power),
+        Precedence::Sign => {
+            let inner = args.remove(0).at_least(Precedence::Power);
+            return Piece { text: format!("-{}", inner.text), precedence, depth: inner.depth + 1 };
         }
-        _ => {
-            let name = Func::NAMED.iter().find(|named| named.1 == func).map_or("", |named| named.0);
-            return Piece {
-                text: format!("{name}({})", last.text),
-                binding: Binding::Atom,
-                depth: last.depth + 1,
-            };
+        // Always in brackets, as `!Y` is the outcome of a `custom` density.
+        Precedence::Not => {
+            return Piece { text: format!("!({})", args[0].text), precedence, depth: depth + 2 };
+        }
+        Precedence::Matrix | Precedence::Atom => {
+            let texts: Vec<_> = args.into_iter().map(|arg| arg.text).collect();
+            let text = format!("{name}({})", texts.join(", "));
+            return Piece { text, precedence, depth: depth + 1 };
         }
     };
-    let (left, right) = (pop(stack).at_least(left), last.at_least(right));
+    let right = args.remove(1).at_least(right);
+    let left = args.remove(0).at_least(left);
     let depth = left.depth.max(right.depth + usize::from(func == Func::Pow));
-    Piece { text: left.text + sign + &right.text, binding, depth }
+    let space = if func == Func::Pow { "" } else { " " };
+    Piece { text: left.text + space + name + space + &right.text, precedence, depth }
 }
 
 impl Basis {

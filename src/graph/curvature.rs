@@ -66,8 +66,9 @@ fn compose(op: Op, [x, y, _]: [Sym<'_>; 3], [a, b, c]: [Curvature; 3]) -> Curvat
         Op::Guard => Curvature::new(false, a.affine() && b.affine() && c.affine()),
         Op::Abs | Op::Square | Op::LnGamma => Curvature::new(a.affine(), false),
         Op::Exp | Op::ExpM1 => Curvature::new(a.convex, false),
-        Op::LnAddExp => Curvature::new(a.convex && b.convex, false),
-        Op::Ln | Op::Ln1p | Op::Sqrt => Curvature::new(false, a.concave),
+        Op::LnAddExp | Op::Max => Curvature::new(a.convex && b.convex, false),
+        Op::Ln | Op::Ln1p | Op::Sqrt | Op::LnNormalCdf => Curvature::new(false, a.concave),
+        Op::Ln1mExp => Curvature::new(false, a.convex),
         _ => Curvature::new(false, false),
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Op, Sym, View};
+use crate::numeric::math::LN_SQRT_2PI;
 
 impl<'g> Sym<'g> {
     /// The derivative with respect to each parameter, look-up and input that this depends on.
@@ -39,7 +40,7 @@ impl<'g> Sym<'g> {
 fn chain<'g>(
     op: Op,
     value: Sym<'g>,
-    [a, b, _]: [Sym<'g>; 3],
+    [a, b, c]: [Sym<'g>; 3],
     k: usize,
     adjoint: Sym<'g>,
 ) -> Sym<'g> {
@@ -50,31 +51,50 @@ fn chain<'g>(
         (Op::Mul | Op::MulNoNan, 0) => b,
         (Op::Mul | Op::MulNoNan, _) => a,
         (Op::Div, 0) => 1.0 / b,
-        (Op::Div, _) => return -(adjoint * value) / b,
+        (Op::Div, _) => -value.chained(1.0 / b),
         (Op::Pow, 0) => b.mul_no_nan(a.pow(b - 1.0)),
-        // Where the base is 0 so is the power, for every exponent that has a derivative.
-        (Op::Pow, _) => value * a.select(a, one).ln(),
+        (Op::Pow, _) => value.mul_no_nan(a.ln()),
+        (Op::Max, 0) => return a.less(b).select(zero, adjoint),
+        (Op::Max, _) => return a.less(b).select(adjoint, zero),
         (Op::Select, 1) => return a.select(adjoint, zero),
         (Op::Select, 2) => return a.select(zero, adjoint),
-        (Op::Select | Op::Less | Op::Guard, _) => return zero,
+        (Op::Select | Op::Less | Op::Equal | Op::Guard, _) => return zero,
         (Op::Abs, _) => zero.less(a) - a.less(zero),
         (Op::Square, _) => 2.0 * a,
         (Op::Sqrt, _) => 0.5 / value,
         (Op::Exp, _) => value,
         (Op::ExpM1, _) => a.exp(),
         (Op::Ln, _) => 1.0 / a,
-        (Op::Ln1p, _) => 1.0 / (1.0 + a),
+        (Op::Ln1p | Op::Ln1pUnit, _) => 1.0 / (1.0 + a),
+        (Op::Ln1mExp, _) => -1.0 / (-a).exp_m1(),
+        (Op::Tanh, _) => 4.0 * (2.0 * a).inv_logit() * (-2.0 * a).inv_logit(),
         (Op::Sin, _) => a.unary(Op::Cos),
         (Op::Cos, _) => -a.unary(Op::Sin),
         (Op::LnGamma, _) => a.ln() - 0.5 / a + a.unary(Op::Stirling1),
         (Op::Stirling, _) => a.unary(Op::Stirling1),
         (Op::Stirling1, _) => a.unary(Op::Stirling2),
+        (Op::Stirling2, _) => a.binary(Op::StirlingN, a.constant(3.0)),
+        (Op::StirlingN, _) => a.binary(Op::StirlingN, b + 1.0),
+        (Op::NormalCdf, _) => (-0.5 * a.square() - LN_SQRT_2PI).exp(),
+        (Op::LnNormalCdf, _) => a.unary(Op::InverseMills),
+        (Op::InverseMills, _) => -value.mul_no_nan(a + value),
+        (Op::LnGammaLower, 1) => (ln_gamma_density(a, b) - value).exp(),
+        (Op::LnGammaUpper, 1) => -(ln_gamma_density(a, b) - value).exp(),
+        (Op::LnBetaLower, 2) => {
+            let ln_beta = a.ln_gamma() - b.ln_rising(a);
+            (-(a * (-c).softplus() + b * c.softplus() + ln_beta) - value).exp()
+        }
+        // A model with a parameter in such a shape is refused before this.
+        (Op::LnGammaLower | Op::LnGammaUpper | Op::LnBetaLower, _) => a.constant(f64::NAN),
         (Op::InvLogit, _) => value * (-a).inv_logit(),
         (Op::LnAddExp, 0) => (a - b).inv_logit(),
         (Op::LnAddExp, _) => (-(a - b)).inv_logit(),
-        (Op::Stirling2 | Op::ExpNegAbs | Op::Ln1pUnit, _) => {
-            unreachable!("{op:?} is an argument only of second derivatives, which are the last")
-        }
+        (Op::ExpNegAbs, _) => value * (a.less(zero) - zero.less(a)),
     };
-    adjoint * partial
+    adjoint.chained(partial)
+}
+
+/// With a rate of 1.
+fn ln_gamma_density<'g>(shape: Sym<'g>, x: Sym<'g>) -> Sym<'g> {
+    (shape - 1.0).xlogy(x) - x - shape.ln_gamma()
 }

@@ -31,6 +31,10 @@ impl Interval {
         self.lo < x && x < self.hi
     }
 
+    pub(crate) fn contains(self, x: f64) -> bool {
+        self.lo <= x && x <= self.hi
+    }
+
     fn rising(self, f: fn(f64) -> f64) -> Self {
         Self::new(f(self.lo), f(self.hi))
     }
@@ -55,6 +59,7 @@ impl Interval {
             Op::Sub => Self::new(a.lo - b.hi, a.hi - b.lo),
             Op::Mul | Op::MulNoNan => a.times(b),
             Op::Div if b.lo >= 0.0 => a.times(Self::new(1.0 / b.hi, 1.0 / b.lo.abs())),
+            Op::Div if b.hi < 0.0 => a.times(Self::new(1.0 / b.hi, 1.0 / b.lo)),
             Op::Pow if a.lo >= 0.0 => Self::POSITIVE,
             Op::Select => b.hull(c),
             Op::Abs => a.abs(),
@@ -64,8 +69,11 @@ impl Interval {
             Op::ExpM1 => a.rising(f64::exp_m1),
             Op::Ln => a.rising(f64::ln),
             Op::Ln1p => a.rising(f64::ln_1p),
-            Op::Sin | Op::Cos => Self::new(-1.0, 1.0),
-            Op::Less | Op::ExpNegAbs | Op::Ln1pUnit | Op::InvLogit => Self::new(0.0, 1.0),
+            Op::Sin | Op::Cos | Op::Tanh => Self::new(-1.0, 1.0),
+            Op::Max => Self::new(a.lo.max(b.lo), a.hi.max(b.hi)),
+            Op::InverseMills => Self::POSITIVE,
+            Op::Less | Op::Equal | Op::NormalCdf => Self::new(0.0, 1.0),
+            Op::ExpNegAbs | Op::Ln1pUnit | Op::InvLogit => Self::new(0.0, 1.0),
             Op::LnAddExp => Self::new(a.lo.max(b.lo), f64::INFINITY),
             _ => Self::ALL,
         }

@@ -6,6 +6,7 @@ mod curvature;
 mod derive;
 mod draw_tape;
 mod interval;
+mod limits;
 mod op;
 mod rewrite;
 mod sym;
@@ -51,6 +52,7 @@ struct Node {
     kind: Kind,
     depends: u8,
     range: Interval,
+    finite: bool,
 }
 
 /// The arena. Equal expressions are one node.
@@ -127,7 +129,8 @@ impl Graph {
         let id = *self.known.borrow_mut().entry(kind).or_insert_with(|| {
             let (depends, range) = facts();
             let mut nodes = self.nodes.borrow_mut();
-            nodes.push(Node { kind, depends, range });
+            let finite = limits::is_finite(kind, range, &nodes);
+            nodes.push(Node { kind, depends, range, finite });
             (nodes.len() - 1) as Id
         });
         self.sym(id)
@@ -183,9 +186,10 @@ impl<'g> Sym<'g> {
     pub(crate) fn substitute(self, mut replace: impl FnMut(Sym<'g>) -> Option<Sym<'g>>) -> Sym<'g> {
         let mut done: FxHashMap<Sym<'g>, Sym<'g>> = FxHashMap::default();
         for node in self.graph().walk(&[self], Sym::varies) {
-            let new = match node.varies() {
-                true => replace(node).unwrap_or_else(|| node.rebuilt(|arg| done[&arg])),
-                false => node,
+            let new = if node.varies() {
+                replace(node).unwrap_or_else(|| node.rebuilt(|arg| done[&arg]))
+            } else {
+                node
             };
             done.insert(node, new);
         }

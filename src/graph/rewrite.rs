@@ -19,6 +19,7 @@ impl<'g> Sym<'g> {
             Op::Ln => a.ln(),
             Op::Ln1p => a.ln_1p(),
             Op::InvLogit => a.inv_logit(),
+            Op::Ln1mExp => a.ln_1m_exp(),
             Op::LnAddExp => a.ln_add_exp(b),
             _ => a.graph().raw(op, &[a, b, c][..op.arity()]),
         }
@@ -28,7 +29,7 @@ impl<'g> Sym<'g> {
         self.graph().raw(op, &[self])
     }
 
-    fn binary(self, op: Op, other: Self) -> Self {
+    pub(crate) fn binary(self, op: Op, other: Self) -> Self {
         self.graph().raw(op, &[self, other])
     }
 
@@ -38,6 +39,11 @@ impl<'g> Sym<'g> {
             View::Op(Op::Mul, [factor, x, _]) if factor.is(-1.0) => Some(x),
             _ => None,
         }
+    }
+
+    /// `x`, if this is `1 - exp(x)`.
+    fn negated_exp_m1(self) -> Option<Self> {
+        self.negated()?.inside(Op::ExpM1)
     }
 
     /// `x`, if this is `1 + x`.
@@ -73,6 +79,8 @@ impl<'g> Sym<'g> {
             (_, View::Const(0.0)) => self,
             (View::Const(0.0), _) => -other,
             (View::Const(1.0), View::Op(Op::InvLogit, [x, ..])) => (-x).inv_logit(),
+            (View::Const(1.0), View::Op(Op::NormalCdf, [x, ..])) => (-x).normal_cdf(),
+            (View::Const(1.0), _) if let Some(x) = other.negated_exp_m1() => x.exp(),
             (View::Const(1.0), View::Op(Op::Exp, [x, ..])) => -x.exp_m1(),
             (View::Op(Op::Exp, [x, ..]), View::Const(1.0)) => x.exp_m1(),
             _ => match other.negated() {
@@ -116,12 +124,15 @@ impl<'g> Sym<'g> {
             return self.binary(Op::Div, other);
         }
         if let Some(x) = other.inside(Op::Exp) {
-            return self * (-x).exp();
+            return self.inside(Op::Exp).map_or_else(|| self * (-x).exp(), |top| (top - x).exp());
         }
         if let Some(power) = other.one_plus()
             && let Some(x) = power.inside(Op::Exp)
         {
             return if self == power { x.inv_logit() } else { self * (-x).inv_logit() };
+        }
+        if let Some(share) = self.share_of(other) {
+            return share;
         }
         // A reciprocal is cheaper than the quotient, or is shared with its derivatives.
         let reciprocal = |x: Self| if x.is(1.0) { x } else { x.constant(1.0).binary(Op::Div, x) };
@@ -129,35 +140,23 @@ impl<'g> Sym<'g> {
         self * reciprocal(shared) * reciprocal(rest)
     }
 
-    /// `self * other`, and 0 where `self` is 0 whatever `other` is.
-    pub(crate) fn mul_no_nan(self, other: Self) -> Self {
-        let (own, range) = (self.range(), other.range());
-        let finite = range.lo.is_finite() && range.hi.is_finite();
-        match self.is(0.0) {
-            true => self,
-            false if own.lo > 0.0 || own.hi < 0.0 || finite => self * other,
-            false => self.binary(Op::MulNoNan, other),
-        }
-    }
-
-    /// `self * ln(y)`, and 0 where `self` is 0.
-    pub(crate) fn xlogy(self, y: Self) -> Self {
-        let log = y.ln();
-        // In a row where both are 0, the derivatives of the log would be infinite, and theirs NaN.
-        let at_risk = y.varies() && y.has_param() && !self.has_param() && self.range().lo <= 0.0;
-        match (y.view(), log.view()) {
-            (View::Op(Op::Exp | Op::InvLogit, _), _) => self * log,
-            (_, View::Op(op @ (Op::Ln | Op::Ln1p), [arg, ..])) if at_risk => {
-                self * self.select(arg, self.constant(1.0)).unary(op)
-            }
-            _ => self.mul_no_nan(log),
-        }
-    }
-
-    /// `self * ln(1 - y)`, and 0 where `self` is 0.
-    pub(crate) fn xlog1my(self, y: Self) -> Self {
-        // A constant `1 - y` would be rounded before the log could see its form.
-        if y.as_const().is_some() { self.mul_no_nan((-y).ln_1p()) } else { self.xlogy(1.0 - y) }
+    /// `self / total` as `k / (1 + c / x)`, if it is `k x / (c + x)` and `x` may be infinite.
+    fn share_of(self, total: Self) -> Option<Self> {
+        let View::Op(Op::Add, [a, b, _]) = total.view() else { return None };
+        [(a, b), (b, a)].into_iter().find_map(|(x, c)| {
+            let may_be_infinite = match x.view() {
+                View::Op(Op::Exp, _) => !x.is_finite(),
+                View::Op(Op::Pow, [base, ..]) => !base.is_finite(),
+                _ => false,
+            };
+            let k = match self.view() {
+                _ if !may_be_infinite => return None,
+                _ if self == x => self.constant(1.0),
+                View::Op(Op::Mul, [k, rest, _] | [rest, k, _]) if rest == x => k,
+                _ => return None,
+            };
+            Some(k / (1.0 + c / x))
+        })
     }
 
     pub(crate) fn pow(self, power: Self) -> Self {
@@ -165,13 +164,11 @@ impl<'g> Sym<'g> {
             Some(0.0) => self.constant(1.0),
             Some(1.0) => self,
             Some(0.5) => self.sqrt(),
-            Some(n) if n.fract() == 0.0 && n.abs() <= 16.0 => match n < 0.0 {
-                true => 1.0 / self.pow(-power),
-                false => {
-                    self.pow(self.constant((n / 2.0).floor())).square()
-                        * self.pow(self.constant(n % 2.0))
-                }
-            },
+            Some(n @ -16.0..0.0) if n.fract() == 0.0 => 1.0 / self.pow(-power),
+            Some(n @ 0.0..=16.0) if n.fract() == 0.0 => {
+                let half = self.pow(self.constant((n / 2.0).floor()));
+                half.square() * self.pow(self.constant(n % 2.0))
+            }
             _ if self.range().lo > 0.0 && (power.has_param() || self.has_param()) => {
                 (power * self.ln()).exp()
             }
@@ -208,7 +205,9 @@ impl<'g> Sym<'g> {
         match self.view() {
             View::Op(Op::Exp, [x, ..]) => x,
             View::Op(Op::InvLogit, [x, ..]) => -(-x).softplus(),
-            // The log of each factor is needed less often than the log of their product, or is free.
+            View::Op(Op::NormalCdf, [x, ..]) => x.unary(Op::LnNormalCdf),
+            _ if let Some(x) = self.negated_exp_m1() => x.ln_1m_exp(),
+            // The log of each factor is needed less often than that of their product, or is free.
             View::Op(Op::Mul, [a, b, _])
                 if self.has_param()
                     && (self.has_column() || b.inside(Op::Exp).or(a.inside(Op::Exp)).is_some())
@@ -221,16 +220,40 @@ impl<'g> Sym<'g> {
     }
 
     pub(crate) fn ln_1p(self) -> Self {
-        match (self.inside(Op::Exp), self.negated().and_then(|p| p.inside(Op::InvLogit))) {
-            (Some(x), _) => x.softplus(),
-            (_, Some(x)) => -x.softplus(),
-            _ => self.inside(Op::ExpM1).unwrap_or_else(|| self.unary(Op::Ln1p)),
+        match (self.view(), self.negated().map(Self::view)) {
+            (View::Op(Op::Exp, [x, ..]), _) => x.softplus(),
+            (View::Op(Op::ExpM1, [x, ..]), _) => x,
+            (_, Some(View::Op(Op::InvLogit, [x, ..]))) => -x.softplus(),
+            (_, Some(View::Op(Op::NormalCdf, [x, ..]))) => (-x).unary(Op::LnNormalCdf),
+            (_, Some(View::Op(Op::Exp, [x, ..]))) => x.ln_1m_exp(),
+            _ => self.unary(Op::Ln1p),
         }
+    }
+
+    /// `ln(1 - self)`.
+    pub(crate) fn ln_1m(self) -> Self {
+        // A constant `1 - y` would be rounded before the log could see its form.
+        if self.as_const().is_some() { (-self).ln_1p() } else { (1.0 - self).ln() }
     }
 
     /// `ln(1 - exp(self))`.
     pub(crate) fn ln_1m_exp(self) -> Self {
-        (-self.exp_m1()).ln()
+        /// Below this, `ln(1 - exp(-exp(x)))` rounds to `x`, and further on `exp(x)` underflows.
+        const LINEAR_BELOW: f64 = -37.0;
+        let plain = self.unary(Op::Ln1mExp);
+        match self.negated().and_then(|x| x.inside(Op::Exp)) {
+            Some(x) => x.less(self.constant(LINEAR_BELOW)).select(x, plain),
+            None => plain,
+        }
+    }
+
+    /// `ln(self * exp(a) + (1 - self) * exp(b))`.
+    pub(crate) fn ln_mix(self, a: Self, b: Self) -> Self {
+        (self.ln() + a).ln_add_exp(self.ln_1m() + b)
+    }
+
+    pub(crate) fn normal_cdf(self) -> Self {
+        self.unary(Op::NormalCdf)
     }
 
     pub(crate) fn inv_logit(self) -> Self {
@@ -267,21 +290,49 @@ impl<'g> Sym<'g> {
         self.binary(Op::Less, other)
     }
 
+    /// 1 where `self == other`, else 0.
+    pub(crate) fn equals(self, other: Self) -> Self {
+        self.binary(Op::Equal, other)
+    }
+
+    /// 1 where this is 0, else 0.
+    pub(crate) fn not(self) -> Self {
+        self.equals(self.constant(0.0))
+    }
+
+    /// 0 where this is 0, else 1.
+    pub(crate) fn truth(self) -> Self {
+        if matches!(self.view(), View::Op(Op::Less | Op::Equal, _)) {
+            self
+        } else {
+            self.not().not()
+        }
+    }
+
+    pub(crate) fn max(self, other: Self) -> Self {
+        self.binary(Op::Max, other)
+    }
+
+    pub(crate) fn min(self, other: Self) -> Self {
+        -(-self).max(-other)
+    }
+
     /// `yes` where `self` is not 0, else `no`.
     pub(crate) fn select(self, yes: Self, no: Self) -> Self {
         match self.as_const() {
             Some(0.0) => no,
             Some(_) => yes,
+            None if yes == no => yes,
             None => self.graph().raw(Op::Select, &[self, yes, no]),
         }
     }
 
     /// 0 where `lo <= self <= hi`, else minus infinity.
     pub(crate) fn guard(self, lo: Self, hi: Self) -> Self {
-        match lo.range().hi <= self.range().lo && self.range().hi <= hi.range().lo {
-            true => self.constant(0.0),
-            false => self.graph().raw(Op::Guard, &[self, lo, hi]),
+        if lo.range().hi <= self.range().lo && self.range().hi <= hi.range().lo {
+            return self.constant(0.0);
         }
+        self.graph().raw(Op::Guard, &[self, lo, hi])
     }
 
     /// `choices[self]`, where `self` is data. Neighbouring parameters become one look-up.
@@ -295,7 +346,7 @@ impl<'g> Sym<'g> {
                 choices.iter().fold(choices[0].range(), |range, choice| range.hull(choice.range()));
             return graph.lookup(first, choices.len(), self, range);
         }
-        let chosen = |k: usize| (self - k as f64).abs().less(self.constant(0.5));
-        graph.sum(choices.iter().enumerate().map(|(k, &choice)| chosen(k) * choice))
+        let chosen = |k: usize| self.equals(self.constant(k as f64));
+        graph.sum(choices.iter().enumerate().map(|(k, &choice)| chosen(k).mul_no_nan(choice)))
     }
 }

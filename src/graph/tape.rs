@@ -225,6 +225,7 @@ impl Tape {
                 Op::Mul => a * b,
                 Op::Add => a + b,
                 Op::Sub => a - b,
+                Op::MulNoNan if a != 0.0 && b != 0.0 => a * b,
                 _ => on_numbers(op, a, b, slots[c as usize]),
             };
         }
@@ -278,7 +279,8 @@ fn on_numbers(op: Op, a: f64, b: f64, c: f64) -> f64 {
 /// Whether `op` has a loop for when operand `k` is one number. Others are copied to every lane.
 #[inline(always)]
 fn reads_slot(op: Op, k: usize) -> bool {
-    matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Div) || (op, k) == (Op::LnAddExp, 1)
+    matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Div)
+        || (k == 1 && matches!(op, Op::LnAddExp | Op::Max))
 }
 
 /// One operation over one block. The result may share a register with an operand.

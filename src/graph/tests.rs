@@ -42,8 +42,8 @@ fn derivative(of: Sym<'_>, k: usize) -> Sym<'_> {
 
 /// Whether `got` is within `tolerance` of a finite `want`, or is the same infinity, or both are NaN.
 fn agrees(got: f64, want: f64, tolerance: f64) -> bool {
-    match want.is_finite() {
-        true => (got - want).abs() <= tolerance,
-        false => got == want || (got.is_nan() && want.is_nan()),
+    if want.is_finite() {
+        return (got - want).abs() <= tolerance;
     }
+    got == want || (got.is_nan() && want.is_nan())
 }

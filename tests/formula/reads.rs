@@ -65,12 +65,17 @@ fn expressions_have_the_precedence_of_r() {
         ("a^-x * +2", "a^(-x) * 2"),
         ("a * 1e-3 * .5 * 2. * 1E+20 * 1e−9", "a * 0.001 * 0.5 * 2 * 1e20 * 1e-9"),
         ("1 + logistic(a) + plogis(a)", "1 + inv_logit(a) + inv_logit(a)"),
-        ("a * log2(x) - log10(x)", "a * (log(x) / log(2)) - log(x) / log(10)"),
+        ("a * log2(x) - log10(x)", "a * log2(x) - log10(x)"),
+        ("(a + 1 < x) | ((x >= 2) && (a != 3))", "a + 1 < x | x >= 2 & a != 3"),
+        ("(a | x) & !x == 2 & a ≤ -1", "(a | x) & !(x == 2) & a <= -1"),
+        ("2 * !a + x > 1", "2 * (!(a + x > 1))"),
+        ("ifelse(no = 1, a > x, 2) * (a < x)", "ifelse(a > x, 2, 1) * (a < x)"),
+        ("pmax(a, x, 0) - min(x) + pnorm(a)", "max(max(a, x), 0) - min(x) + Phi(a)"),
         ("pow(y = 2, a + 1)", "(a + 1)^2"),
         ("a * `log gdp` + `kcal.per.g` * pi", "a * `log gdp` + kcal.per.g * pi"),
         ("2 * X %*% a + (X %*% a)^2", "2 * X %*% a + (X %*% a)^2"),
-        ("bs(x, 15) %*% a", "bs(x, knots = 15, degree = 3) %*% a"),
-        ("bs(x, degree = 1, c(-1, 2)) %*% a", "bs(x, knots = c(-1, 2), degree = 1) %*% a"),
+        ("bs(x, knots=15) %*% a", "bs(x, knots = 15, degree = 3) %*% a"),
+        ("bs(x, degree = 1, knots = c(-1, 2)) %*% a", "bs(x, knots = c(-1, 2), degree = 1) %*% a"),
         ("a[g] - a[“oak”] + a['007'] + a[2.0]", "a[g] - a[\"oak\"] + a[\"007\"] + a[2]"),
     ] {
         assert_line(
@@ -103,6 +108,23 @@ fn distributions_go_by_the_names_of_r_and_stan() {
     ] {
         let text = format!("y ~ {written}\na ~ std_normal()");
         assert_eq!(printed(&text), format!("y ~ {meant}\na ~ dnorm(0, 1)"));
+    }
+}
+
+#[test]
+fn a_call_of_r_gives_its_own_meanings() {
+    for (fitter, written, meant) in [
+        ("ulam", "gamma(a, 2)", "dgamma2(a, 2)"),
+        ("ulam", "gamma(shape = a, rate = 2)", "dgamma(a, 2)"),
+        ("ulam", "beta_binomial(9, a, 2)", "dbetabinom(9, a, 2)"),
+        ("ulam", "dgampois(a, 2)", "dgampois(a, 2)"),
+        ("ulam", "half_normal(0, a)", "dhalfnorm(a)"),
+        ("quap", "dgampois(a, 2)", "dgampois(a, a / 2)"),
+        ("map", "dgampois(scale = 2, mu = a)", "dgampois(a, a / 2)"),
+        ("quap", "dgampois(a, phi = 2)", "dgampois(a, 2)"),
+    ] {
+        let text = format!("{fitter}(alist(y ~ {written}, a ~ dexp(1)), d, sample_prior = FALSE)");
+        assert_line(&text, &format!("y ~ {meant}"));
     }
 }
 

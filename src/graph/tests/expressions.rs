@@ -18,17 +18,17 @@ const RANGES: [Interval; 3] = [Interval::ALL, Interval::POSITIVE, Interval { lo:
 #[rustfmt::skip]
 enum Call {
     Add, Sub, Mul, Div, Pow, Xlogy, LnAddExp, LnRising, Neg, OnePlus, OneMinus,
-    Abs, Square, Sqrt, Exp, ExpM1, Ln, Ln1p, InvLogit, Softplus, Sin, Cos, LnGamma,
+    Abs, Square, Sqrt, Exp, ExpM1, Ln, Ln1p, InvLogit, Softplus, Sin, Cos, LnGamma, Phi, Tanh, Max,
 }
 
 use Call::*;
 
 /// Those that the rewrites look for come up more often.
-const BINARY: [Call; 12] = [Add, Add, Sub, Sub, Mul, Mul, Mul, Div, Div, Pow, Xlogy, LnAddExp];
+const BINARY: [Call; 13] = [Add, Add, Sub, Sub, Mul, Mul, Mul, Div, Div, Pow, Xlogy, LnAddExp, Max];
 #[rustfmt::skip]
-const UNARY: [Call; 20] = [
+const UNARY: [Call; 22] = [
     Neg, Neg, OnePlus, OneMinus, OneMinus, Abs, Square, Sqrt, Exp, Exp, Exp, ExpM1, Ln, Ln, Ln1p,
-    InvLogit, Softplus, Sin, Cos, LnGamma,
+    InvLogit, Softplus, Sin, Cos, LnGamma, Phi, Tanh,
 ];
 
 #[derive(Debug)]
@@ -89,6 +89,9 @@ impl Tree {
             Sin => a.unary(Op::Sin),
             Cos => a.unary(Op::Cos),
             LnGamma => a.ln_gamma(),
+            Phi => a.normal_cdf(),
+            Tanh => a.unary(Op::Tanh),
+            Max => a.max(b),
         }
     }
 
@@ -111,7 +114,7 @@ impl Tree {
             Div => (a * b.powf(-1.0)).valued(x / y),
             // A negative base needs a whole exponent, which a computed one is only by luck.
             Pow if x < 0.0 && computed => Jet::constant(f64::NAN),
-            Pow if b.0[1..] == [0.0; 3] => a.powf(y),
+            Pow if b.0[1..] == [0.0; 7] => a.powf(y),
             Pow => (b * a.ln()).exp().valued(x.powf(y)),
             Xlogy if x == 0.0 && y >= 0.0 => (a * b.ln()).valued(0.0),
             Xlogy => a * b.ln(),
@@ -120,7 +123,7 @@ impl Tree {
             Neg => minus * a,
             OnePlus => one + a,
             OneMinus => one + minus * a,
-            Abs => a.through([x.abs(), x / x.abs(), 0.0]),
+            Abs => a.through([x.abs(), x / x.abs(), 0.0, 0.0]),
             Square => a * a,
             Sqrt => a.powf(0.5).valued(x.sqrt()),
             Exp => a.exp(),
@@ -129,20 +132,28 @@ impl Tree {
             Ln1p => (one + a).ln().valued(x.ln_1p()),
             InvLogit => (one + (minus * a).exp()).powf(-1.0),
             Softplus => (one + a.exp()).ln().valued(x.exp().ln_1p()),
-            Sin => a.through([x.sin(), x.cos(), -x.sin()]),
-            Cos => a.through([x.cos(), -x.sin(), -x.cos()]),
+            Sin => a.through([x.sin(), x.cos(), -x.sin(), -x.cos()]),
+            Cos => a.through([x.cos(), -x.sin(), -x.cos(), x.sin()]),
             LnGamma => a.ln_gamma(),
+            Phi => a.phi(),
+            Tanh => a.tanh(),
+            Max if x.is_nan() || y.is_nan() => Jet::constant(f64::NAN),
+            // There is no derivative at a tie.
+            Max if x == y => Jet([f64::NAN; 8]).valued(x),
+            // An infinite slope that every row shares spoils the rows that do not use it too.
+            Max if x < y => (b + Jet::constant(0.0) * a).valued(y),
+            Max => (a + Jet::constant(0.0) * b).valued(x),
         })
     }
 }
 
-/// An expression, a point, and two parameters to differentiate by.
+/// An expression, a point, and three parameters to differentiate by.
 #[derive(Debug)]
 struct Case {
     tree: Tree,
     params: [f64; 3],
     rows: [[f64; 3]; ROWS],
-    by: [usize; 2],
+    by: [usize; 3],
 }
 
 /// A point in the ranges. Now and then a coordinate is a whole number, 0 included.
@@ -159,7 +170,7 @@ impl Case {
             let mut rng = stream(1, purpose, case);
             let tree = Tree::random(&mut rng, DEPTH - case as u32 % 3);
             let (params, rows) = (point(&mut rng), [(); ROWS].map(|()| point(&mut rng)));
-            (Self { tree, params, rows, by: [(); 2].map(|()| rng.random_range(0..3)) }, rng)
+            (Self { tree, params, rows, by: [(); 3].map(|()| rng.random_range(0..3)) }, rng)
         })
     }
 
@@ -168,10 +179,11 @@ impl Case {
         run(roots, &self.params, &columns.each_ref().map(|column| &column[..]))
     }
 
-    fn plain(&self, row: usize, mut step: impl FnMut(Jet) -> Jet) -> [f64; 4] {
-        let [i, j] = self.by;
-        let params =
-            [0, 1, 2].map(|k| Jet([self.params[k], (k == i).into(), (k == j).into(), 0.0]));
+    fn plain(&self, row: usize, mut step: impl FnMut(Jet) -> Jet) -> [f64; 8] {
+        let mut params = self.params.map(Jet::constant);
+        for (direction, &by) in self.by.iter().enumerate() {
+            params[by].0[1 << direction] = 1.0;
+        }
         self.tree.plain(params, self.rows[row], &mut step).0
     }
 
@@ -187,14 +199,14 @@ impl Case {
 
     /// The plain value and derivatives, each with a tolerance, where they are well determined:
     /// an error of 1e-9 in every operation moves them by less than 1e-4. Rounding is far smaller.
-    fn reference(&self, row: usize, rng: &mut Rng) -> [Option<(f64, f64)>; 4] {
+    fn reference(&self, row: usize, rng: &mut Rng) -> [Option<(f64, f64)>; 8] {
         let (want, tame) = (self.plain(row, |x| x), self.stays_within(row, 150.0));
         let shaken = [(); 6].map(|()| {
             self.plain(row, |x| {
                 Jet(x.0.map(|x| x + (1.0 + x.abs()) * rng.random_range(-1e-9..1e-9)))
             })
         });
-        [0, 1, 2, 3].map(|k| {
+        std::array::from_fn(|k| {
             let (size, moved) = (1.0 + want[k].abs(), |k: usize| {
                 shaken.iter().map(|other| (other[k] - want[k]).abs()).sum::<f64>()
             });
@@ -252,8 +264,11 @@ fn derivatives_agree_with_hyper_dual_numbers() {
     for (case, mut rng) in Case::all("derivatives") {
         let graph = Graph::new();
         let value = case.tree.build(&graph);
-        let [first, other] = case.by.map(|k| derivative(value, k));
-        let results = case.run(&[value, first, other, derivative(first, case.by[1])]);
+        let mut derivatives = vec![value];
+        for by in case.by {
+            derivatives.extend(derivatives.clone().into_iter().map(|of| derivative(of, by)));
+        }
+        let results = case.run(&derivatives);
         let references: Vec<_> = (0..ROWS).map(|row| case.reference(row, &mut rng)).collect();
         for (row, references) in references.into_iter().enumerate() {
             for (k, reference) in references.into_iter().enumerate().skip(1) {
@@ -262,11 +277,11 @@ fn derivatives_agree_with_hyper_dual_numbers() {
                     agrees(got, want, tolerance),
                     "{k}, row {row}: {got} is not {want} in {case:?}"
                 );
-                compared += u64::from(k == 3 && want != 0.0);
+                compared += u64::from(k == 7 && want != 0.0);
             }
         }
     }
-    assert!(compared > CASES / 2, "only {compared} second derivatives were compared");
+    assert!(compared > CASES / 4, "only {compared} third derivatives were compared");
 }
 
 #[test]

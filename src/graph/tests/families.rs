@@ -95,7 +95,9 @@ fn every_family_has_the_derivatives_of_its_density() {
         let (args, params) = arguments(&graph, family, form, &mut rng);
         let value = (family.log_density)(outcome(&graph, family), &args);
         let slopes = (0..params.len()).map(|k| derivative(value, k));
-        for (order, of) in [value].into_iter().chain(slopes).enumerate() {
+        let slopes: Vec<_> = slopes.collect();
+        let curvatures = slopes.iter().enumerate().map(|(k, &slope)| derivative(slope, k / 2));
+        for (order, of) in [value].into_iter().chain(slopes.clone()).chain(curvatures).enumerate() {
             let sizes = run(&[of], &params, &columns).remove(0);
             for k in 0..params.len() {
                 let got = run(&[derivative(of, k)], &params, &columns).remove(0);

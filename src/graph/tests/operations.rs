@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_PI_2;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::plain::stirling;
+use super::plain::{phi, stirling};
 use super::{agrees, run};
 use crate::graph::{Graph, Interval, Op};
 use crate::numeric::on_each_instruction_set;
@@ -21,10 +21,26 @@ fn statement(op: Op, [a, b, c]: [f64; 3]) -> (f64, f64) {
         Op::Sub => exactly(a - b),
         Op::Mul => exactly(a * b),
         Op::Div => exactly(a / b),
-        Op::MulNoNan => exactly(if a == 0.0 { 0.0 } else { a * b }),
+        Op::MulNoNan => exactly(if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
         Op::Pow if a.powf(b).fract() == 0.0 => exactly(a.powf(b)),
         Op::Pow => within(1e-14, a.powf(b)),
         Op::Less => exactly(f64::from(a < b)),
+        Op::Equal => exactly(f64::from(a == b)),
+        Op::Max if a.is_nan() || b.is_nan() => exactly(f64::NAN),
+        Op::Max => exactly(a.max(b)),
+        Op::Ln1mExp if a < -1.0 => rounded((-a.exp()).ln_1p()),
+        Op::Ln1mExp => rounded((-a.exp_m1()).ln()),
+        Op::Tanh => rounded(a.tanh()),
+        // Rounding `a` moves a tail by this much.
+        Op::NormalCdf => within(2e-15 * (1.0 + (a * a).min(1500.0)), phi(a)),
+        Op::LnNormalCdf if a < -TAIL => {
+            within(1e-14, -a / 2.0 * a - std::f64::consts::TAU.ln() / 2.0 - inverse_mills(a).ln())
+        }
+        Op::LnNormalCdf if a < 0.0 => within(1e-14, phi(a).ln()),
+        Op::LnNormalCdf => within(3e-12, (-phi(-a)).ln_1p()),
+        Op::InverseMills => within(3e-12, inverse_mills(a)),
+        Op::StirlingN => within(1e-12, stirling(a)[3]),
+        Op::LnGammaLower | Op::LnGammaUpper | Op::LnBetaLower => unreachable!("not a vector form"),
         Op::Select => exactly(if a == 0.0 { c } else { b }),
         Op::Guard => exactly(f64::from(b <= a && a <= c).ln()),
         Op::Abs => exactly(a.abs()),
@@ -44,11 +60,28 @@ fn statement(op: Op, [a, b, c]: [f64; 3]) -> (f64, f64) {
         Op::ExpNegAbs => rounded((-a.abs()).exp()),
         Op::InvLogit if a < -40.0 => rounded(a.exp()),
         Op::InvLogit => rounded(1.0 / (1.0 + (-a).exp())),
+        Op::LnAddExp if a == b => rounded(a + std::f64::consts::LN_2),
         Op::LnAddExp => {
             let (top, excess) = (a.max(b), (-(a - b).abs()).exp().ln_1p());
             (top + excess, rounded(top.abs() + excess).1)
         }
     }
+}
+
+/// Past this many sds, Laplace's continued fraction converges in a few terms.
+const TAIL: f64 = 20.0;
+
+fn inverse_mills(x: f64) -> f64 {
+    if x < -TAIL {
+        return (1..30).rev().fold(-x, |rest, k| -x + f64::from(k) / rest);
+    }
+    (-x * x / 2.0).exp() / std::f64::consts::TAU.sqrt() / phi(x)
+}
+
+/// All but the incomplete gamma and beta functions, which are tested as the CDFs of families.
+fn operations() -> impl Iterator<Item = Op> {
+    let is_cdf = |op: &Op| matches!(op, Op::LnGammaLower | Op::LnGammaUpper | Op::LnBetaLower);
+    Op::ALL.iter().copied().filter(move |op| !is_cdf(op))
 }
 
 const EDGES: [f64; 11] =
@@ -81,11 +114,11 @@ fn arguments() -> [Vec<f64>; 3] {
 fn check(op: Op, shared: u32, params: [f64; 3], columns: [&[f64]; 3]) {
     let graph = Graph::new();
     let is_shared = |k: usize| shared >> k & 1 == 1;
-    let args = [0, 1, 2].map(|k| match is_shared(k) {
-        true => graph.param(k, Interval::ALL),
-        false => graph.column(k, Interval::ALL),
+    let args = [0, 1, 2].map(|k| {
+        if is_shared(k) { graph.param(k, Interval::ALL) } else { graph.column(k, Interval::ALL) }
     });
     let node = match op {
+        Op::StirlingN => args[0].binary(op, graph.constant(3.0)),
         Op::InvLogit => args[0].inv_logit(),
         Op::LnAddExp => args[0].ln_add_exp(args[1]),
         _ => graph.raw(op, &args[..op.arity()]),
@@ -103,9 +136,7 @@ fn check(op: Op, shared: u32, params: [f64; 3], columns: [&[f64]; 3]) {
 fn every_operation_holds_on_columns() {
     let columns = arguments();
     on_each_instruction_set(|| {
-        Op::ALL
-            .iter()
-            .for_each(|&op| check(op, 0, [0.0; 3], columns.each_ref().map(Vec::as_slice)));
+        operations().for_each(|op| check(op, 0, [0.0; 3], columns.each_ref().map(Vec::as_slice)));
     });
 }
 
@@ -113,7 +144,7 @@ fn every_operation_holds_on_columns() {
 fn every_operation_holds_with_any_operands_shared_by_the_rows() {
     let mut rng = stream(2, "operations", 0);
     on_each_instruction_set(|| {
-        for &op in Op::ALL {
+        for op in operations() {
             for shared in (1..1 << op.arity()).flat_map(|shared| [shared; 20]) {
                 let params = [(); 3].map(|()| number(&mut rng));
                 let columns = [(); 3].map(|()| [(); 19].map(|()| number(&mut rng)));

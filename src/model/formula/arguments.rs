@@ -84,6 +84,13 @@ impl<'a> Argument<'a> {
         given.ok_or_else(|| fault!(function, Syntax, "`{function}` needs its `{slot}`"))
     }
 
+    pub(super) fn unnamed(self, function: &str) -> Parsed<'a, Self> {
+        match self.name {
+            Some(name) => Err(fault!(name, Syntax, "`{function}` has no argument `{name}`")),
+            None => Ok(self),
+        }
+    }
+
     pub(super) fn single(mut self) -> Parsed<'a, Steps<'a>> {
         match self.values.pop() {
             Some(steps) if !self.is_list => Ok(steps),

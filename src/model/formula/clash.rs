@@ -76,22 +76,21 @@ fn weigh(
     // For each operand: whether it has a parameter, and where its lines start among the unmarked.
     let (mut operands, mut unmarked) = (Vec::<(bool, usize)>::new(), Vec::new());
     for token in tokens {
-        match (token, &mut operands[..]) {
-            (Token::Call(func), [.., left, right]) if func.is_binary() => {
-                if !matches!(func, Func::Add | Func::Sub) {
-                    let from = if right.0 { left.1 } else { right.1 };
-                    let to = if left.0 { unmarked.len() } else { right.1 };
-                    unmarked.drain(from..to).for_each(|line: usize| weighted[line] = true);
-                }
-                left.0 |= right.0;
-                operands.pop();
+        let Token::Call(func) = token else {
+            let line = named(token);
+            operands.push((line.is_some_and(|line| estimated[line]), unmarked.len()));
+            unmarked.extend(line);
+            continue;
+        };
+        for _ in 1..func.arity() {
+            let [.., left, right] = &mut operands[..] else { break };
+            if !matches!(func, Func::Add | Func::Sub) {
+                let from = if right.0 { left.1 } else { right.1 };
+                let to = if left.0 { unmarked.len() } else { right.1 };
+                unmarked.drain(from..to).for_each(|line: usize| weighted[line] = true);
             }
-            (Token::Call(_), _) => {}
-            _ => {
-                let line = named(token);
-                operands.push((line.is_some_and(|line| estimated[line]), unmarked.len()));
-                unmarked.extend(line);
-            }
+            left.0 |= right.0;
+            operands.pop();
         }
     }
 }

@@ -47,11 +47,13 @@ pub(super) struct Cursor<'l, 'a> {
     /// Never empty: the cursor stays on the end.
     rest: &'l [Lexeme<'a>],
     depth: usize,
+    /// The function of R's that the text calls to fit the model, such as `ulam`.
+    pub(super) fitter: Option<&'a str>,
 }
 
 impl<'l, 'a> Cursor<'l, 'a> {
     pub(super) fn new(lexemes: &'l [Lexeme<'a>]) -> Self {
-        Self { rest: lexemes, depth: 0 }
+        Self { rest: lexemes, depth: 0, fitter: None }
     }
 
     pub(super) fn ahead(&self, steps: usize) -> &'l Lexeme<'a> {
@@ -162,9 +164,10 @@ impl<'l, 'a> Cursor<'l, 'a> {
             return Ok(Reference { name, subscript: Subscript::None });
         }
         let wanted = "a column, a number or a label in quotes";
-        let subscript = match self.peek().is_name() {
-            true => Subscript::Column(self.name(wanted)?),
-            false => Subscript::Label(self.label(wanted)?),
+        let subscript = if self.peek().is_name() {
+            Subscript::Column(self.name(wanted)?)
+        } else {
+            Subscript::Label(self.label(wanted)?)
         };
         let advice = match self.peek().kind {
             _ if self.eat(']') => return Ok(Reference { name, subscript }),
@@ -188,9 +191,9 @@ impl<'l, 'a> Cursor<'l, 'a> {
         }
         let number = self.advance(1);
         let digits = number.text.trim_end_matches('L');
-        Ok(match digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            true => format!("{sign}{digits}").into(),
-            false => format!("{sign}{}", number.value()?).into(),
-        })
+        if digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Ok(format!("{sign}{digits}").into());
+        }
+        Ok(format!("{sign}{}", number.value()?).into())
     }
 }

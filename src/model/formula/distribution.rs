@@ -78,17 +78,51 @@ const VARIANTS: [Variant; 6] = [
     },
 ];
 
+/// Names whose arguments mean something else inside these functions of R's.
+const DIALECTS: [(&[&str], Variant); 3] = [
+    (
+        &["ulam"],
+        Variant {
+            name: "gamma",
+            family: "dgamma2",
+            slots: &[&["mu"], &["scale"]],
+            rewrite: |_| {},
+        },
+    ),
+    (
+        &["ulam"],
+        Variant {
+            name: "beta_binomial",
+            family: "dbetabinom",
+            slots: &[&["size", "N"], &["prob", "p"], &["theta"]],
+            rewrite: |_| {},
+        },
+    ),
+    (
+        &["quap", "map"],
+        Variant {
+            name: "dgampois",
+            family: "dgampois",
+            slots: &[&["mu"], &["scale"]],
+            // The variance is mu (1 + scale), so phi = mu / scale.
+            rewrite: |args| args[1] = [&args[0][..], &args[1], &[Step::Call(Func::Div)]].concat(),
+        },
+    ),
+];
+
 /// Arguments of R's that would mean another model here, and what to write instead.
 const REFUSED: [(&str, &str, &str); 2] = [
     (
         "dgampois",
         "scale",
-        "it takes `mean` and `phi`, with variance mean + mean^2 / phi; for a scale s, write `phi = mean / s`",
+        "it takes `mean` and `phi`, with variance mean + mean^2 / phi; for a scale s, \
+         write `phi = mean / s`",
     ),
     (
         "dgamma",
         "scale",
-        "it takes `shape` and `rate`; for a scale s, write `rate = 1 / s`, or use `dgamma2(mu, scale)`",
+        "it takes `shape` and `rate`; for a scale s, write `rate = 1 / s`, or use \
+         `dgamma2(mu, scale)`",
     ),
 ];
 
@@ -109,13 +143,45 @@ fn unknown(name: &str) -> Fault<'_> {
     Fault { error: Error::unknown("distribution", name, &known), at: Some(name) }
 }
 
-pub(super) fn density(call: Call<'_>) -> Parsed<'_, Density<'_>> {
+/// What `call` means inside R's `fitter`, if that is not what it means elsewhere. An argument by a
+/// name that R's version lacks shows that ours is meant.
+fn dialect<'a>(call: &Call<'a>, fitter: Option<&str>) -> Parsed<'a, Option<&'static Variant>> {
     let name = call.name;
-    let (family, variant) = family(name).ok_or_else(|| unknown(name))?;
+    let found = DIALECTS.iter().find(|(_, variant)| variant.name == name);
+    let (Some(fitter), Some((fitters, variant))) = (fitter, found) else { return Ok(None) };
+    let mut given = call.arguments.iter().filter_map(|argument| argument.name);
+    if !given.all(|given| variant.slots.iter().any(|slot| slot.contains(&given))) {
+        return Ok(None);
+    }
+    if fitter == "map2stan" {
+        return Err(fault!(
+            name,
+            Syntax,
+            "R's fitters disagree on the arguments of `{name}`; write `dgamma(shape, rate)`, \
+             `dgamma2(mu, scale)`, `dbetabinom(size, prob, theta)` or `dgampois(mu, phi = ...)`"
+        ));
+    }
+    Ok(Some(variant).filter(|_| fitters.contains(&fitter)))
+}
+
+pub(super) fn density<'a>(mut call: Call<'a>, fitter: Option<&str>) -> Parsed<'a, Density<'a>> {
+    let name = call.name;
+    let dialect = dialect(&call, fitter)?;
+    let (family, variant) =
+        family(dialect.map_or(name, |dialect| dialect.family)).ok_or_else(|| unknown(name))?;
+    let variant = dialect.or(variant);
     for given in call.arguments.iter().filter_map(|argument| argument.name) {
-        if let Some((.., way)) = REFUSED.iter().find(|no| (no.0, no.1) == (family.name(), given)) {
+        let refused = REFUSED.iter().find(|no| (no.0, no.1) == (family.name(), given));
+        if let (Some((.., way)), None) = (refused, dialect) {
             return Err(fault!(given, Syntax, "`{name}` has no argument `{given}`: {way}"));
         }
+    }
+    if matches!(name, "half_normal" | "half_cauchy")
+        && let [location, _] = &call.arguments[..]
+        && location.name.is_none()
+        && location.numbers().is_ok_and(|numbers| numbers == [0.0])
+    {
+        call.arguments.remove(0);
     }
     let slots: Vec<_> = match variant {
         Some(variant) => variant.slots.to_vec(),

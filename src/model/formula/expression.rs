@@ -1,11 +1,11 @@
 //! Expressions, with R's precedence, read straight into postfix order.
 
-use super::arguments::{Argument, Call, Slots};
+use super::arguments::{Argument, Call};
 use super::cursor::{Cursor, Name, Reference, Subscript};
 use super::fault::{Fault, Parsed, fault};
 use super::lex::Kind;
 use crate::error::Error;
-use crate::expr::{Func, Knots};
+use crate::expr::{Func, Knots, starts_name};
 
 /// A step of an expression whose names have no meaning yet.
 #[derive(Clone)]
@@ -26,31 +26,47 @@ pub(super) struct Factor<'a> {
 
 pub(super) type Steps<'a> = Vec<Step<'a>>;
 
-/// Functions besides [`Func::NAMED`]: their arguments, and the steps that follow those.
-const REWRITTEN: [(&str, Slots, &[Step]); 5] = [
-    ("logistic", &[&["x"]], &[Step::Call(Func::InvLogit)]),
-    ("plogis", &[&["q"]], &[Step::Call(Func::InvLogit)]),
-    ("log2", &[&["x"]], &log_to_base(2.0)),
-    ("log10", &[&["x"]], &log_to_base(10.0)),
-    ("pow", &[&["x"], &["y"]], &[Step::Call(Func::Pow)]),
+const COMPARISONS: [(Kind, Func); 6] = [
+    (Kind::Sign('<'), Func::Less),
+    (Kind::OrEqual('<'), Func::AtMost),
+    (Kind::Sign('>'), Func::Greater),
+    (Kind::OrEqual('>'), Func::AtLeast),
+    (Kind::OrEqual('='), Func::Equal),
+    (Kind::OrEqual('!'), Func::Unequal),
 ];
-
-const fn log_to_base(base: f64) -> [Step<'static>; 4] {
-    [Step::Call(Func::Log), Step::Number(base), Step::Call(Func::Log), Step::Call(Func::Div)]
-}
 
 const OPERAND: &str = "a number, a name or `(`";
 
 impl<'a> Cursor<'_, 'a> {
     pub(super) fn expression(&mut self) -> Parsed<'a, Steps<'a>> {
         let mut steps = Vec::new();
-        self.sum(&mut steps)?;
+        self.either(&mut steps)?;
         Ok(steps)
     }
 
+    fn either(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
+        self.chain(steps, &[('|', Func::Or)], |cursor, steps| {
+            cursor.chain(steps, &[('&', Func::And)], Self::comparison)
+        })
+    }
+
+    fn comparison(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
+        let next = |cursor: &Self| COMPARISONS.iter().find(|known| known.0 == cursor.peek().kind);
+        self.sum(steps)?;
+        let Some(&(_, func)) = next(self) else { return Ok(()) };
+        self.advance(1);
+        self.sum(steps)?;
+        steps.push(Step::Call(func));
+        if next(self).is_some() {
+            let at = self.peek().text;
+            return Err(fault!(at, Syntax, "comparisons do not chain: write `a < x & x < b`"));
+        }
+        Ok(())
+    }
+
     fn sum(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
-        self.chain(steps, [('+', Func::Add), ('-', Func::Sub)], |cursor, steps| {
-            cursor.chain(steps, [('*', Func::Mul), ('/', Func::Div)], Self::signed)
+        self.chain(steps, &[('+', Func::Add), ('-', Func::Sub)], |cursor, steps| {
+            cursor.chain(steps, &[('*', Func::Mul), ('/', Func::Div)], Self::signed)
         })?;
         match self.peek().kind {
             Kind::Dot => Err(misplaced_product(self.peek().text)),
@@ -58,11 +74,11 @@ impl<'a> Cursor<'_, 'a> {
         }
     }
 
-    /// Operands joined from the left by either of two operators.
+    /// Operands joined from the left by any of `operators`.
     fn chain(
         &mut self,
         steps: &mut Steps<'a>,
-        operators: [(char, Func); 2],
+        operators: &[(char, Func)],
         operand: impl Fn(&mut Self, &mut Steps<'a>) -> Parsed<'a, ()>,
     ) -> Parsed<'a, ()> {
         operand(self, steps)?;
@@ -87,6 +103,12 @@ impl<'a> Cursor<'_, 'a> {
             }
             return Ok(());
         }
+        if self.eat('!') {
+            // As in R, it takes in all that follows as far as a `&` or `|`.
+            self.nested(|cursor| cursor.comparison(steps))?;
+            steps.push(Step::Call(Func::Not));
+            return Ok(());
+        }
         if self.eat('+') {
             return self.nested(|cursor| cursor.signed(steps));
         }
@@ -109,7 +131,7 @@ impl<'a> Cursor<'_, 'a> {
             Kind::Number => steps.push(Step::Number(self.advance(1).value()?)),
             Kind::Sign('(') => {
                 let open = self.advance(1).text;
-                self.nested(|cursor| cursor.sum(steps))?;
+                self.nested(|cursor| cursor.either(steps))?;
                 self.close(open, "an operator or `)`")?;
             }
             _ if self.call_at(0).is_some() => function(self.nested(Self::call)?, steps)?,
@@ -141,23 +163,28 @@ fn misplaced_product(at: &str) -> Fault<'_> {
     fault!(
         at,
         Syntax,
-        "`%*%` takes just a matrix or `bs(...)` on its left and a vector parameter on its right; put the product in brackets, as in `(X %*% b)^2`"
+        "`%*%` takes just a matrix or `bs(...)` on its left and a vector parameter on its right; \
+         put the product in brackets, as in `(X %*% b)^2`"
     )
 }
 
 fn function<'a>(call: Call<'a>, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
     let name = call.name;
-    let named = Func::NAMED.iter().find(|named| named.0 == name).map(|named| [Step::Call(named.1)]);
-    let (slots, after): (Slots, &[Step]) =
-        match (&named, REWRITTEN.iter().find(|known| known.0 == name)) {
-            (Some(step), _) => (&[&["x"]], step),
-            (None, Some(&(_, slots, after))) => (slots, after),
-            (None, None) => return Err(unknown_function(name)),
-        };
-    for (argument, slot) in call.matched(slots)?.into_iter().zip(slots) {
+    let func = Func::named(name, call.arguments.len()).ok_or_else(|| unknown_function(name))?;
+    if func.takes_more() && call.arguments.len() > func.arity() {
+        for (k, argument) in call.arguments.into_iter().enumerate() {
+            steps.append(&mut argument.unnamed(name)?.single()?);
+            if k > 0 {
+                steps.push(Step::Call(func));
+            }
+        }
+        return Ok(());
+    }
+    let slots: Vec<_> = func.signature().args.iter().map(std::slice::from_ref).collect();
+    for (argument, slot) in call.matched(&slots)?.into_iter().zip(&slots) {
         steps.append(&mut Argument::required(argument, name, slot[0])?.single()?);
     }
-    steps.extend_from_slice(after);
+    steps.push(Step::Call(func));
     Ok(())
 }
 
@@ -168,13 +195,24 @@ fn unknown_function(name: &str) -> Fault<'_> {
     if name == "c" {
         return fault!(name, Syntax, "`c(...)` lists cutpoints or knots; one value is needed here");
     }
-    let named = Func::NAMED.iter().map(|named| named.0);
-    let known: Vec<_> = named.chain(REWRITTEN.iter().map(|known| known.0)).collect();
+    let names = Func::ALL.iter().flat_map(|func| func.signature().names).copied();
+    let known: Vec<_> = names.filter(|name| name.starts_with(starts_name)).collect();
     Fault { error: Error::unknown("function", name, &known), at: Some(name) }
 }
 
 fn spline(call: Call<'_>) -> Parsed<'_, Factor<'_>> {
     let name = call.name;
+    // R's `bs` has `df`, the number of columns, where this has `knots`.
+    let mut unnamed = call.arguments.iter().filter(|argument| argument.name.is_none());
+    let second = unnamed.nth(usize::from(!call.arguments.iter().any(|x| x.name == Some("x"))));
+    if let Some(df) = second.or(call.arguments.iter().find(|x| x.name == Some("df"))) {
+        return Err(fault!(
+            df.at,
+            Syntax,
+            "R reads this as a number of columns, but here a spline is set by its knots, which \
+             count both ends; write `bs(x, knots = 5)`, which has 7 columns, or `knots = c(...)`"
+        ));
+    }
     let mut given = call.matched(&[&["x"], &["knots"], &["degree"]])?.into_iter();
     let column = Argument::required(given.next().flatten(), name, "x")?;
     let knots = Argument::required(given.next().flatten(), name, "knots")?;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use winnow::ascii::{digit0, digit1};
-use winnow::combinator::{alt, dispatch, empty, fail, opt, peek, repeat};
+use winnow::combinator::{alt, dispatch, empty, fail, opt, peek, repeat, terminated};
 use winnow::error::EmptyError;
 use winnow::prelude::*;
 use winnow::token::{any, none_of, one_of, take_till, take_while};
@@ -23,6 +23,8 @@ pub(super) enum Kind {
     Arrow,
     /// `%*%`
     Dot,
+    /// `<=`, `>=`, `==` or `!=`, by its first character.
+    OrEqual(char),
     /// Any other character, in its plain form.
     Sign(char),
     End,
@@ -75,13 +77,22 @@ fn kind(input: &mut &str) -> Lexed<Kind> {
         '`' => enclosed('`').value(Kind::Quoted),
         mark @ ('"' | '\'') => enclosed(mark).value(Kind::Text),
         '←' => any.value(Kind::Arrow),
-        '<' => alt((('<', plain_sign('-')).value(Kind::Arrow), any.map(Kind::Sign))),
+        '<' => alt((('<', plain_sign('-')).value(Kind::Arrow), comparison)),
+        '>' | '=' | '!' => comparison,
+        '≤' => any.value(Kind::OrEqual('<')),
+        '≥' => any.value(Kind::OrEqual('>')),
+        '≠' => any.value(Kind::OrEqual('!')),
+        sign @ ('&' | '|') => (any, opt(sign)).value(Kind::Sign(sign)),
         '%' => alt((('%', plain_sign('*'), '%').value(Kind::Dot), any.map(Kind::Sign))),
         '*' => alt(("**".value(Kind::Sign('^')), any.value(Kind::Sign('*')))),
         c if starts_name(c) || c == '_' => name,
         c => any.value(Kind::Sign(c)),
     }
     .parse_next(input)
+}
+
+fn comparison(input: &mut &str) -> Lexed<Kind> {
+    alt((terminated(any, '=').map(Kind::OrEqual), any.map(Kind::Sign))).parse_next(input)
 }
 
 fn name(input: &mut &str) -> Lexed<Kind> {

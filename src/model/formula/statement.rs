@@ -81,12 +81,15 @@ impl<'a> Cursor<'_, 'a> {
             Some("levels") => return self.levels(),
             Some("log") => Func::Exp,
             Some("logit") => Func::InvLogit,
+            Some("probit") => Func::Phi,
+            Some("cloglog") => Func::InvCloglog,
             Some("exp") => Func::Log,
             Some(other) => {
                 return Err(fault!(
                     other,
                     Syntax,
-                    "`{other}(...)` cannot start a line; the links are `log`, `logit` and `exp`, and any other goes on the right as its inverse"
+                    "`{other}(...)` cannot start a line; the links are `log`, `logit`, \
+                     `probit`, `cloglog` and `exp`, and any other goes on the right as its inverse"
                 ));
             }
             None => {
@@ -136,7 +139,7 @@ impl<'a> Cursor<'_, 'a> {
                 "a distribution such as `dnorm(0, 1)` after `~` (a definition takes `<-`)",
             ));
         }
-        let density = density(self.call()?)?;
+        let density = density(self.call()?, self.fitter)?;
         if let [_, second, ..] = &targets[..]
             && density.family.is(&custom::FAMILY)
         {

@@ -7,11 +7,19 @@ use super::statement::Statement;
 
 const FITTERS: [&str; 4] = ["quap", "ulam", "map", "map2stan"];
 
-/// Arguments of those functions that change the model, so that passing over them would mislead.
-const OF_THE_MODEL: [&str; 4] = ["constraints", "types", "custom_block", "pre_model"];
+/// Arguments of those functions that give the data, or say how to fit and what to keep. Any other
+/// may change the model, so that passing over it would mislead.
+#[rustfmt::skip]
+const HARMLESS: [&str; 30] = [
+    "data", "start", "init", "method", "hessian", "control", "chains", "cores", "threads", "grain",
+    "iter", "warmup", "thin", "seed", "rng_seed", "log_lik", "WAIC", "DIC", "pars", "pars_omit",
+    "cmdstan", "rstanout", "force_compile", "cpp_options", "stanc_options", "file", "refresh",
+    "messages", "verbose", "debug",
+];
 
 pub(super) fn formula<'a>(lexemes: &[Lexeme<'a>]) -> Parsed<'a, Vec<Statement<'a>>> {
     let mut cursor = Cursor::new(lexemes);
+    cursor.fitter = (0..lexemes.len()).find_map(|at| cursor.call_at(at).filter(is_fitter));
     let fitter = cursor.open(&FITTERS);
     let list = cursor.open(&["alist", "list"]);
     if fitter.is_some() && list.is_none() {
@@ -66,16 +74,27 @@ impl<'a> Cursor<'_, 'a> {
                         "this line is outside `alist(...)`; look for an extra `)` before it"
                     ));
                 }
-                Kind::Name if depth == 0 && OF_THE_MODEL.contains(&text) => {
-                    return Err(fault!(
-                        text,
-                        Syntax,
-                        "`{text}` is not supported; bound a parameter by its prior, such as `dhalfnorm` or `dunif`"
-                    ));
+                Kind::Name if depth == 0 && self.ahead(1).kind == Kind::Sign('=') => {
+                    check_setting(text, self.ahead(2))?
                 }
                 _ => {}
             }
             self.advance(1);
         }
     }
+}
+
+fn is_fitter(name: &&str) -> bool {
+    FITTERS.contains(name)
+}
+
+fn check_setting<'a>(name: &'a str, value: &Lexeme) -> Parsed<'a, ()> {
+    let advice = match name {
+        _ if HARMLESS.contains(&name) => return Ok(()),
+        "sample_prior" if value.is("FALSE") || value.is("F") => return Ok(()),
+        "sample_prior" => "remove it, and call `sample_prior` on the model",
+        "constraints" => "bound a parameter by its prior, such as `dhalfnorm` or `dunif`",
+        _ => "remove it if it does not change the model",
+    };
+    Err(fault!(name, Syntax, "`{name}` is not supported; {advice}"))
 }

@@ -127,3 +127,22 @@ fn ln_1p_near_zero<S: Simd, const N: usize>(f: Lanes<S>, fit: &[f64; N]) -> Lane
 pub(crate) fn sqrt<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     simd.sqrt_f64s(x)
 }
+
+/// `ln(1 - e^x)`, by whichever of two forms keeps its digits (Mächler, 2012).
+#[inline(always)]
+pub(crate) fn ln_1m_exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+    let far = Lanes(simd, x).below(-LN_2);
+    let value_near = ln(simd, simd.sub_f64s(simd.splat_f64s(0.0), exp_m1(simd, x)));
+    if simd.first_true_m64s(far) >= S::F64_LANES {
+        return value_near;
+    }
+    simd.select_f64s(far, ln_1p(simd, simd.neg_f64s(exp(simd, x))), value_near)
+}
+
+/// The hyperbolic tangent, which rounds to 1 from 20 up.
+#[inline(always)]
+pub(crate) fn tanh<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+    return_if_scalar!(S, x, f64::tanh);
+    let rise = Lanes(simd, exp_m1(simd, (Lanes(simd, x).clamp(-20.0, 20.0) * 2.0).1));
+    (rise / (rise + 2.0)).1
+}

@@ -64,6 +64,35 @@ pub(crate) fn stirling_2<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     d.unless(x.below(1.0), (u * 0.5).mul_add(u, d)).unless(x.below(0.0), f64::NAN).1
 }
 
+/// The derivative of `d` of this `order`, from the second up.
+pub(crate) fn stirling_n(mut x: f64, order: i32) -> f64 {
+    /// The Bernoulli numbers of order 2, 4, ... 14.
+    const BERNOULLI: [f64; 7] =
+        [1.0 / 6.0, -1.0 / 30.0, 1.0 / 42.0, -1.0 / 30.0, 5.0 / 66.0, -691.0 / 2730.0, 7.0 / 6.0];
+    /// From here up, the first term that the series leaves out is lost in rounding.
+    const SERIES_FROM: f64 = 25.0;
+    // The unused lanes of a register may hold any order.
+    if x.is_nan() || x < 0.0 || !(2..100).contains(&order) {
+        return f64::NAN;
+    }
+    let product = |from: i32, count: i32| (from..from + count).map(f64::from).product::<f64>();
+    let n = order - 2;
+    let mut size = 0.0;
+    while x < SERIES_FROM {
+        // Leibniz's rule on `d''(x) - d''(x + 1) = x^-2 (x + 1)^-2 / 2`.
+        let term = |k: i32| {
+            let powers = x.abs().recip().powi(k + 2) * (x + 1.0).recip().powi(n - k + 2);
+            f64::from((k + 1) * (n - k + 1)) * powers
+        };
+        size += product(1, n) * (0..=n).map(term).sum::<f64>() / 2.0;
+        x += 1.0;
+    }
+    for (bernoulli, k) in BERNOULLI.iter().zip(1..) {
+        size += bernoulli * product(2 * k + 1, n) * x.recip().powi(2 * k + 1 + n);
+    }
+    if order % 2 == 0 { size } else { -size }
+}
+
 /// The argument of the fits: `1 / x`, or `1 / (x + 1)` below 1.
 #[inline(always)]
 fn fitted_at<S: Simd>(x: Lanes<S>) -> Lanes<S> {

@@ -15,10 +15,14 @@ macro_rules! return_if_scalar {
 mod elementary;
 mod fits;
 mod gamma;
+mod incomplete;
+mod normal;
 mod ordinary;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use elementary::{exp, exp_m1, ln, ln_1p, ln_1p_unit, sqrt};
-pub(crate) use gamma::{ln_gamma, stirling, stirling_1, stirling_2};
-pub(crate) use ordinary::{cos, pow, sin};
+pub(crate) use elementary::{exp, exp_m1, ln, ln_1m_exp, ln_1p, ln_1p_unit, sqrt, tanh};
+pub(crate) use gamma::{ln_gamma, stirling, stirling_1, stirling_2, stirling_n};
+pub(crate) use incomplete::{ln_beta_lower, ln_gamma_lower, ln_gamma_upper};
+pub(crate) use normal::{LN_SQRT_2PI, inverse_mills, ln_normal_cdf, normal_cdf};
+pub(crate) use ordinary::{cos, each_lane, pow, sin};

@@ -92,6 +92,17 @@ fn or_else<S: Simd>(
     values[0]
 }
 
+/// `scalar` of the arguments in each lane, for a function that has no vector form.
+#[inline(always)]
+pub(crate) fn each_lane<S: Simd>(_: S, args: [S::f64s; 3], scalar: fn([f64; 3]) -> f64) -> S::f64s {
+    let numbers: &[f64] = bytemuck::cast_slice(&args);
+    let mut values = [args[0]];
+    for (lane, value) in bytemuck::cast_slice_mut(&mut values).iter_mut().enumerate() {
+        *value = scalar([0, 1, 2].map(|k| numbers[k * S::F64_LANES + lane]));
+    }
+    values[0]
+}
+
 #[cold]
 fn patch(values: &mut [f64], args: &[f64], exact: fn(f64, f64) -> f64) {
     let (x, y) = args.split_at(values.len());
