@@ -1,4 +1,4 @@
-//! Fits a model in the book's notation to a CSV file. Run it with no arguments for its options.
+//! Fits a model in the book's notation to a data file. Run it with no arguments for its options.
 
 use std::error::Error;
 use std::io::Write;
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rethinking::Progress;
-use rethinking::data::Decimal;
+use rethinking::data::{Csv, Decimal};
 use rethinking::prelude::*;
 use serde_json::{Value, json};
 
@@ -21,7 +21,7 @@ MODEL is a file of formulas, such as
     a ~ dnorm(178, 20)
     b ~ dlnorm(0, 1)
     sigma ~ dunif(0, 50)
-and DATA is a CSV file.
+and DATA is a CSV file, or Stan's JSON if its name ends in .json.
 
   --method map|nuts|metropolis  how to fit it (map)
   --seed N                      the seed of all draws (1)
@@ -32,6 +32,9 @@ and DATA is a CSV file.
   --outcome NAME                the outcome to score, if there are several
   --predict NEW.csv             give each defined quantity at each row of NEW.csv
   --decimal point|comma         the decimal mark, where a file leaves it unclear
+  --separator CHARACTER         what separates the cells of a file
+  --missing MARK                a cell that means no value, in place of NA; may be repeated
+  --text COLUMN                 a column of labels that look like numbers; may be repeated
   --all                         show every entry of long vectors
   --json                        print JSON instead of tables";
 
@@ -51,7 +54,8 @@ struct Options {
     waic: bool,
     outcome: Option<String>,
     predict: Option<String>,
-    decimal: Option<Decimal>,
+    csv: Csv,
+    missing: Vec<String>,
     all: bool,
     json: bool,
 }
@@ -63,20 +67,23 @@ impl Options {
             let mut value = || args.next().ok_or_else(|| format!("{arg} needs a value"));
             match &arg[..] {
                 "--method" => options.method = Some(value()?),
-                "--seed" => options.seed = Some(number(&arg, &value()?)?),
-                "--draws" => options.draws = Some(number(&arg, &value()?)?),
+                "--seed" => options.seed = Some(parsed(&arg, &value()?)?),
+                "--draws" => options.draws = Some(parsed(&arg, &value()?)?),
                 "--start" => options.starts.push(assignment(&arg, &value()?)?),
                 "--constant" => options.constants.push(assignment(&arg, &value()?)?),
                 "--waic" => options.waic = true,
                 "--outcome" => options.outcome = Some(value()?),
                 "--predict" => options.predict = Some(value()?),
                 "--decimal" => match &value()?[..] {
-                    "point" => options.decimal = Some(Decimal::Point),
-                    "comma" => options.decimal = Some(Decimal::Comma),
+                    "point" => options.csv = options.csv.decimal(Decimal::Point),
+                    "comma" => options.csv = options.csv.decimal(Decimal::Comma),
                     other => {
                         return Err(format!("--decimal is point or comma, not `{other}`").into());
                     }
                 },
+                "--separator" => options.csv = options.csv.separator(parsed(&arg, &value()?)?),
+                "--missing" => options.missing.push(value()?),
+                "--text" => options.csv = options.csv.text([value()?]),
                 "--all" => options.all = true,
                 "--json" => options.json = true,
                 _ if arg.starts_with('-') => {
@@ -85,23 +92,32 @@ impl Options {
                 _ => options.files.push(arg),
             }
         }
+        if !options.missing.is_empty() {
+            options.csv = options.csv.missing(&options.missing);
+        }
         Ok(options)
     }
 
     fn read(&self, path: &str) -> rethinking::Result<Data> {
-        self.decimal
-            .map_or_else(|| Data::read_csv(path), |decimal| Data::read_csv_with(path, decimal))
+        if path.to_lowercase().ends_with(".json") {
+            Data::read_json(path)
+        } else {
+            self.csv.read(path)
+        }
     }
 }
 
-fn number<T: std::str::FromStr>(option: &str, text: &str) -> Outcome<T> {
-    Ok(text.trim().parse().map_err(|_| format!("{option} cannot be `{text}`"))?)
+fn parsed<T: std::str::FromStr>(option: &str, text: &str) -> Outcome<T> {
+    Ok(text
+        .parse()
+        .or_else(|_| text.trim().parse())
+        .map_err(|_| format!("{option} cannot be `{text}`"))?)
 }
 
 fn assignment(option: &str, text: &str) -> Outcome<(String, f64)> {
     let (name, value) =
         text.rsplit_once('=').ok_or_else(|| format!("{option} takes NAME=VALUE, not `{text}`"))?;
-    Ok((name.trim().to_owned(), number(option, value)?))
+    Ok((name.trim().to_owned(), parsed(option, value)?))
 }
 
 /// Moves a bar once the run has lasted long enough to need one. It is drawn only on a terminal.

@@ -1,6 +1,9 @@
 //! The one error type, and the pieces that messages are made of.
 
 use std::fmt;
+use std::ops::Deref;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -11,7 +14,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A file could not be read or written.
     Io,
-    /// A CSV file or a saved fit is malformed or ambiguous.
+    /// A file of data or a saved fit is malformed or ambiguous.
     Format,
     /// Sizes do not fit together: columns of unequal length, no rows, an empty sample.
     Shape,
@@ -49,22 +52,62 @@ pub enum ErrorKind {
 
 /// An error that names the thing at fault, its value and the way out.
 ///
-/// `Debug` prints the message too, so that `?` in `main` gives something to read.
-#[derive(Clone, PartialEq, Eq)]
+/// `Debug` prints the message too, so that `?` in `main` gives something to read. Where a file
+/// could not be read or written, `source()` gives the error of the system.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
 struct Details {
     kind: ErrorKind,
     message: String,
     names: Vec<String>,
     row: Option<usize>,
+    source: Option<Cause>,
 }
+
+/// Another library's error, shared so that an [`Error`] can be cloned. It is only ever read, so a
+/// panic cannot leave it half changed.
+#[derive(Clone, Debug)]
+struct Cause(Arc<AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>>);
+
+impl Deref for Cause {
+    type Target = dyn std::error::Error + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0.0
+    }
+}
+
+impl PartialEq for Cause {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_string() == other.to_string()
+    }
+}
+
+impl Eq for Cause {}
 
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), names: Vec::new(), row: None }))
+        let message = message.into();
+        Self(Box::new(Details { kind, message, names: Vec::new(), row: None, source: None }))
+    }
+
+    /// Records the error of another library that led to this one.
+    pub(crate) fn caused_by(
+        mut self,
+        cause: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        self.0.source = Some(Cause(Arc::new(AssertUnwindSafe(Box::new(cause)))));
+        self
+    }
+
+    /// Says where the error arose, such as in which file, ahead of its message.
+    pub(crate) fn within(self, place: impl fmt::Display) -> Self {
+        self.reworded(|message| format!("{place}: {message}"))
     }
 
     /// Records the columns or parameters at fault.
@@ -119,19 +162,11 @@ impl Error {
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)
-    }
-}
-
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}: {}", self.0.kind, self.0.message)
     }
 }
-
-impl std::error::Error for Error {}
 
 /// Builds an [`Error`] from a kind and a format string.
 macro_rules! err {

@@ -17,6 +17,9 @@ pub const CSV_ROW_BYTES: usize = 32 << 20;
 /// Columns in a CSV file.
 pub const CSV_COLUMNS: usize = 200_000;
 
+/// Bytes in a JSON file of data: 1 GiB.
+pub const JSON_BYTES: u64 = 1 << 30;
+
 /// Parameters in a model, with each entry of a vector counted.
 pub const PARAMETERS: usize = 1_000_000;
 
@@ -54,12 +57,12 @@ pub(crate) fn check(
     limit: impl TryInto<u64>,
     advice: &str,
 ) -> Result<()> {
-    let (size, limit) =
-        (sizes.iter().map(|&n| n as f64).product::<f64>(), limit.try_into().unwrap_or(u64::MAX));
-    match size <= limit as f64 {
-        true => Ok(()),
-        false => Err(err!(Limit, "{what}: {size} is past the limit of {limit}; {advice}")),
+    let size: f64 = sizes.iter().map(|&n| n as f64).product();
+    let limit = limit.try_into().unwrap_or(u64::MAX);
+    if size <= limit as f64 {
+        return Ok(());
     }
+    Err(err!(Limit, "{what}: {size} is past the limit of {limit}; {advice}"))
 }
 
 /// Refuses a table that is too long to work through, as one with no columns can be.

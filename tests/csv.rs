@@ -4,7 +4,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use rethinking::data::{Data, Decimal};
+use rethinking::data::{Csv, Data, Decimal};
 use rethinking::limits::{CSV_BYTES, CSV_COLUMNS, CSV_ROW_BYTES};
 use rethinking::{ErrorKind, Result};
 
@@ -30,7 +30,7 @@ fn refused(text: &str, line: u64, cause: &str) {
 fn every_form_gives_the_clean_result() {
     let each_line =
         |change: fn(&str) -> String| CLEAN.lines().map(|line| change(line) + "\n").collect();
-    for separator in [",", ";", "\t"] {
+    for separator in [",", ";", "\t", "|"] {
         let forms = [
             CLEAN.to_owned(),
             format!("\u{feff}{CLEAN}"),
@@ -51,6 +51,9 @@ fn every_form_gives_the_clean_result() {
             format!("sep=,\n{CLEAN}"),
             format!("Source,field book\nRows,3\n\n{CLEAN}"),
             format!("Place,Size,,\n{CLEAN}"),
+            format!("{}{CLEAN}# done\n", "# step = 1\n#\n".repeat(200)),
+            CLEAN.replace("\nelm", "\n# oak,1,2,3\n#a note\nelm"),
+            format!("# {CLEAN}"),
         ];
         for form in forms.map(|form| form.replace(',', separator)) {
             let with_commas = (separator != ",").then(|| form.replace('.', ","));
@@ -86,6 +89,17 @@ fn narrow_tables_and_row_names_are_told_from_titles_and_decimal_commas() {
         ",y\n0,1.5\n1,2\n",
         "y,2019,2020\n1.5,3,4\n2,5,6\n",
         "Survey\n\ny,2019,2020\n1.5,3,4\n2,5,6\n",
+        "x y\n1 1.5\n2 2\n",
+        "  x     y\n 10   1,5\n  2   2  \n",
+        "\"x\" \"y\"\n\"1\" \"elm tree\" 1.5\n\"2\" \"\" 2\n",
+        "  y z\n1 1.5 a\n2 2.0 b\n",
+        "# x y\n1 1.5\n2 2\n",
+        "# of visits,y\n1,1.5\n2,2\n",
+        "colour,y\n#ff0000,1.5\n#7,2\n",
+        "#,y\n1,1.5\n2,2\n",
+        "Survey data\nx, y\n1, 1.5\n2, 2\n",
+        "y,address\n1.5,\"1 Main St\nAlby, Kent\"\n2,\"Flat 2,\nHigh Road\"\n",
+        "address,y\n\"1 Main St\nAlby,Kent\",1.5\nb,2\n",
         "y,note\n1.5,a;b\n2,c;d\n",
         "y,note\n1.5,\"two\nlines\"\n2,\"say \"\"a,b\"\"\"\n",
     ] {
@@ -196,6 +210,63 @@ fn labels_stay_exact() {
 }
 
 #[test]
+fn a_zero_at_the_end_tells_labels_apart_unless_it_is_the_format() {
+    let plots = read("y\n1.1\n1.10\n2.10\n1.9\n").unwrap();
+    assert_eq!(plots.labels("y").unwrap(), ["1.1", "1.10", "2.10", "1.9"]);
+    assert_eq!(plots.numbers("y").unwrap().to_vec(), [1.1, 1.1, 2.1, 1.9]);
+    assert_eq!(plots.filter("y", |y| y > 2.0).unwrap().labels("y").unwrap(), ["2.10"]);
+    assert_eq!(read("y\n0.50\n1.00\n1.25\n").unwrap().labels("y").unwrap(), ["0.5", "1", "1.25"]);
+
+    let soils = read("y,soil\n1.1,clay\n1.10,sand\n").unwrap();
+    let joined = read("y\n1.10\n").unwrap().join(&soils, "y").unwrap();
+    assert_eq!(joined.labels("soil").unwrap(), ["sand"]);
+}
+
+#[test]
+fn a_quoted_na_is_a_label_among_text_and_a_gap_among_numbers() {
+    let data = read("g,y\n\"NA\",\"NA\"\n\"a \"\"b\"\"\",\"2\"\nNA,\"3\"\n").unwrap();
+    assert_eq!(["g", "y"].map(|name| data.column(name).unwrap().missing()), [1, 1]);
+    assert_eq!(data.drop_incomplete(["g"]).unwrap().labels("g").unwrap(), ["NA", "a \"b\""]);
+    assert_eq!(read("g,y\n\"NA\",1\n").unwrap().labels("g").unwrap(), ["NA"]);
+}
+
+#[test]
+fn one_column_of_phrases_and_an_unnamed_first_column_keep_their_header() {
+    assert_eq!(read("full name\nAnn Lee\nBo Yu\n").unwrap().names(), ["full name"]);
+    assert_eq!(y("y\n1 234\n2 345\n"), Ok(vec![1234.0, 2345.0]));
+    for text in [",site,y\nr1,oak,NA\nr2,ash,2\n", ",site,y\nr1,oak,low\nr2,ash,high\n"] {
+        let data = read(text).unwrap();
+        assert_eq!(data.names(), ["unnamed_1", "site", "y"]);
+        assert_eq!(data.rows(), 2);
+    }
+}
+
+#[test]
+fn a_row_of_units_is_named_whichever_column_meets_it() {
+    let data = read("site,count,y\n,,kg\noak,1,2.5\nash,2,3\n").unwrap();
+    for error in [data.labels("site").err(), data.numbers("count").err(), data.numbers("y").err()] {
+        let message = error.unwrap().to_string();
+        assert!(message.contains("line 2") && message.contains("units"), "{message}");
+    }
+}
+
+#[test]
+fn what_is_stated_is_not_guessed() {
+    let text = "g:id:y\nNA:1.10:-9.0\nEU:1.1:.\nEU:007:3\n".as_bytes();
+    let csv = Csv::new().separator(':').missing(["-9", "."]);
+    let data = csv.clone().numbers(["id"]).text(["y"]).read_from(text).unwrap();
+    assert_eq!(data.labels("g").unwrap(), ["NA", "EU", "EU"]);
+    assert_eq!(data.labels("id").unwrap(), ["1.1", "1.1", "7"]);
+    let y = data.column("y").unwrap();
+    assert!(!y.is_numeric() && y.missing() == 2);
+
+    let kind = |csv: Csv| csv.read_from(text).unwrap_err().kind();
+    assert_eq!(kind(csv.clone().numbers(["g"])), ErrorKind::InvalidValue);
+    assert_eq!(kind(csv.clone().text(["absent"])), ErrorKind::UnknownName);
+    assert_eq!(kind(csv.separator('§')), ErrorKind::Setting);
+}
+
+#[test]
 fn files_that_cannot_be_read_say_why() {
     let latin = Data::from_csv(&b"site,y\noak,1\nCaf\xe9,2\n"[..]).unwrap_err().to_string();
     assert!(latin.starts_with("line 3 is not UTF-8"), "{latin}");
@@ -204,6 +275,8 @@ fn files_that_cannot_be_read_say_why() {
     }
     let absent = Data::read_csv("absent.csv").unwrap_err();
     assert!(absent.kind() == ErrorKind::Io && absent.to_string().starts_with("absent.csv: "));
+    let source = std::error::Error::source(&absent).unwrap().downcast_ref::<std::io::Error>();
+    assert_eq!(source.unwrap().kind(), std::io::ErrorKind::NotFound);
 }
 
 #[test]
@@ -224,11 +297,9 @@ fn limits_are_enforced() {
 }
 
 #[test]
+#[ignore = "needs the published files in ../shared/reference"]
 fn published_files_read_as_their_authors_meant() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/reference/as-published");
-    if !folder.exists() {
-        return eprintln!("skipped: the published files are not here");
-    }
     for (file, size, name, missing, mean) in [
         ("Howell1", (544, 4), "height", 0, Some(138.2636)),
         ("UCBadmit", (12, 5), "admit", 0, Some(146.25)),
@@ -268,7 +339,7 @@ proptest! {
 
     #[test]
     fn any_text_gives_a_whole_table_or_an_error(
-        text in "([,;\t\r\" .1e0y\u{2212}\u{feff}-]|\n|NA|TRUE|234|Total){0,40}",
+        text in "([,;\t\r\" #|.1e0y\u{2212}\u{feff}-]|\n|NA|TRUE|234|Total){0,40}",
     ) {
         if let Ok(data) = read(&text) {
             for name in data.names() {

@@ -183,3 +183,63 @@ fn a_table_can_be_shared_between_threads() {
         }
     });
 }
+
+fn json(text: &str) -> rethinking::Result<Data> {
+    Data::from_json(text.as_bytes())
+}
+
+#[test]
+fn json_gives_a_table_and_the_arrays_beside_it() {
+    let data = json(
+        r#"{"N": 3, "alpha": [1, 2], "y": [1.5, null, NaN], "g": ["NA", "a \"NaN\", b", "NA"],
+            "X": [[1, 2], [3, 4], [5, 6]], "cube": [[[1], [2]], [[3], [4]]], "far": [-Infinity, NaN],
+            "on": [true, false, true], "none": []}"#,
+    )
+    .unwrap();
+    assert_eq!(data.names(), ["y", "g", "X.1", "X.2", "on"]);
+    assert_eq!(data.column("y").unwrap().missing(), 2);
+    assert_eq!(data.labels("g").unwrap(), ["NA", "a \"NaN\", b", "NA"]);
+
+    let kept = data.filter("on", |on| on == 1.0).unwrap();
+    let array = |name| kept.array(name).unwrap();
+    assert_eq!(array("X"), rethinking::ndarray::array![[1.0, 2.0], [5.0, 6.0]].into_dyn());
+    assert_eq!(array("N"), rethinking::ndarray::arr0(3.0).into_dyn());
+    assert_eq!(array("cube")[[1, 0, 0]], 3.0);
+    assert_eq!(array("none").shape(), [0]);
+    assert!(kept.array("far").unwrap_err().to_string().contains("`far[1]` is -inf"));
+    assert!(kept.numbers("alpha").unwrap_err().to_string().contains("is a vector of 2"));
+
+    assert_eq!(json(r#"{"W": 6, "N": 9}"#).unwrap().numbers("W").unwrap().to_vec(), [6.0]);
+    assert_eq!(json("{}").unwrap().rows(), 0);
+}
+
+#[test]
+fn malformed_json_is_refused_at_its_place() {
+    for (text, cause) in [
+        (r#"{"X": [[1, 2], [3]]}"#, "`X[2]` has 1 entries"),
+        (r#"{"X": [1, [3]]}"#, "`X[2]` is an array"),
+        (r#"{"y": [1, "2 kg"]}"#, "value 2 is the text `2 kg`"),
+        (r#"{"y": 1, "y": 2}"#, "`y` twice"),
+        (r#"{"y": {"a": 1}}"#, "is an object"),
+        (r#"[{"y": 1}]"#, "expected one object"),
+        ("{\n\"y\": [1,", "line 2"),
+        (&format!("{{\"y\": {}", "[".repeat(100_000)), "recursion limit"),
+    ] {
+        let error = json(text).unwrap_err();
+        assert!(error.kind() == ErrorKind::Format && error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_table_of_groups_follows_its_key() {
+    let counties = json(r#"{"county": ["Pine", "Lake"], "uranium": [0.4, -0.3]}"#).unwrap();
+    let homes = Data::from_columns([("county", ["Lake", "Pine", "Lake"])]).unwrap();
+    let data = homes.with_groups("county", &counties).unwrap();
+    assert_eq!(data.numbers("uranium").unwrap().to_vec(), [-0.3, 0.4, -0.3]);
+    let moved = data.with_column("county", ["Pine"; 3]).unwrap();
+    assert_eq!(moved.numbers("uranium").unwrap().to_vec(), [0.4; 3]);
+
+    assert_eq!(data.with_column("county", ["Elm"; 3]).unwrap_err().kind(), ErrorKind::UnseenLabel);
+    assert!(counties.join(&homes, "county").unwrap_err().to_string().contains("rows 1 and 3"));
+    assert!(data.join(&counties, "county").unwrap_err().to_string().contains("both tables"));
+}

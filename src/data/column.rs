@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use super::factor::{Factor, label};
+use super::numbers::Numbers;
 use super::texts::{Texts, excerpt};
-use super::{Factor, Numbers};
 use crate::error::{Error, Result, err};
 
 /// A column of numbers or of text. Clones share their storage.
@@ -24,12 +25,15 @@ use crate::error::{Error, Result, err};
 #[derive(Clone)]
 pub struct Column(Arc<Stored>);
 
+#[derive(Clone)]
 struct Stored {
     len: usize,
     /// Absent from a column of text.
     numbers: Option<Numbers>,
     /// The cells of a column of text. Among numbers, only the labels that an `f64` would lose.
     texts: Texts,
+    /// The decimals that a file gave to every number, if some were zeros at the end.
+    decimals: Option<usize>,
     flaw: Option<Flaw>,
     factor: OnceLock<Arc<Factor>>,
 }
@@ -54,7 +58,17 @@ impl Column {
     }
 
     fn new(len: usize, numbers: Option<Numbers>, texts: Texts, flaw: Option<Flaw>) -> Self {
-        Self(Arc::new(Stored { len, numbers, texts, flaw, factor: OnceLock::new() }))
+        let factor = OnceLock::new();
+        Self(Arc::new(Stored { len, numbers, texts, decimals: None, flaw, factor }))
+    }
+
+    pub(super) fn with_decimals(mut self, decimals: Option<usize>) -> Self {
+        Arc::make_mut(&mut self.0).decimals = decimals;
+        self
+    }
+
+    pub(super) fn with_flaw(&self, flaw: Flaw) -> Self {
+        Self(Arc::new(Stored { flaw: Some(flaw), ..Stored::clone(&self.0) }))
     }
 
     /// The number of rows, with the missing ones.
@@ -97,24 +111,26 @@ impl Column {
 
     /// The name of the group that a row's value stands for.
     pub(super) fn label(&self, row: usize) -> Cow<'_, str> {
-        match (self.texts().get(row), self.values()) {
-            // Adding zero turns -0 into 0.
-            ("", Some(values)) => (values[row] + 0.0).to_string().into(),
-            (text, _) => text.into(),
-        }
+        label(self.values(), self.texts(), row)
+    }
+
+    /// The column as numbers, with NaN where one is missing. `name` is for the error.
+    pub(super) fn numbers_or_gaps(&self, name: &str) -> Result<&Numbers> {
+        self.0.numbers.as_ref().ok_or_else(|| self.text_error(name))
     }
 
     /// The column as finite numbers. `name` is for the error.
     pub(super) fn numbers(&self, name: &str) -> Result<&Numbers> {
-        let numbers = self.0.numbers.as_ref().ok_or_else(|| self.text_error(name))?;
+        let numbers = self.numbers_or_gaps(name)?;
         let Some(index) = numbers.first_not_finite() else { return Ok(numbers) };
-        let (row, value) = (index + 1, numbers.values[index]);
+        let value = numbers.values[index];
         if value.is_nan() {
-            return Err(missing_error(name, index));
+            return Err(self.missing_error(name, index));
         }
         let error = err!(
             InvalidValue,
-            "column `{name}`, row {row}: {value} is not finite; correct it, or mark it as missing"
+            "column `{name}`, row {}: {value} is not finite; correct it, or mark it as missing",
+            index + 1
         );
         Err(error.naming([name]).at_index(index))
     }
@@ -128,22 +144,34 @@ impl Column {
         if numbers.is_none()
             && let Some(index) = (0..self.len()).find(|&row| self.is_missing(row))
         {
-            return Err(missing_error(name, index));
+            return Err(self.missing_error(name, index));
         }
-        Ok(self.0.factor.get_or_init(|| Arc::new(Factor::new(self, numbers))))
+        let group = || Factor::new(self.len(), numbers, self.texts(), self.0.decimals);
+        Ok(self.0.factor.get_or_init(|| Arc::new(group())))
     }
 
     /// The column of the given rows.
     pub(super) fn take(&self, rows: &[usize]) -> Self {
-        let texts = self.texts().take(rows);
-        if let Some(values) = self.values() {
-            return Self::of_numbers(rows.iter().map(|&row| values[row]).collect(), texts);
-        }
+        let take_values = |values: &[f64]| rows.iter().map(|&row| values[row]).collect();
+        let numbers = self.values().map(take_values).map(Numbers::new);
         let flaw = self.0.flaw.clone().map(|flaw| Flaw {
             index: rows.iter().position(|&row| Some(row) == flaw.index),
             ..flaw
         });
-        Self::of_text(rows.len(), texts, flaw)
+        Self::new(rows.len(), numbers, self.texts().take(rows), flaw).with_decimals(self.0.decimals)
+    }
+
+    fn missing_error(&self, name: &str, index: usize) -> Error {
+        if self.0.flaw.as_ref().is_some_and(|flaw| flaw.index == Some(index)) {
+            return self.text_error(name);
+        }
+        let error = err!(
+            Missing,
+            "column `{name}`, row {}: the value is missing; fill it in, or drop such rows with \
+             `drop_incomplete`",
+            index + 1
+        );
+        error.naming([name]).at_index(index)
     }
 
     fn text_error(&self, name: &str) -> Error {
@@ -169,11 +197,4 @@ fn is_text(text: &str) -> String {
         "`{}` is text, not a number; text serves only as groups, as in `a[group]`",
         excerpt(text)
     )
-}
-
-fn missing_error(name: &str, index: usize) -> Error {
-    let row = index + 1;
-    err!(Missing, "column `{name}`, row {row}: the value is missing; fill it in, or drop such rows with `drop_incomplete`")
-        .naming([name])
-        .at_index(index)
 }

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayBase, Ix1};
 
-use super::Column;
+use super::column::Column;
 use super::numbers::EXACT_INTEGERS;
 use super::texts::Texts;
 use crate::limits;

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::texts::{counted, excerpt};
-use super::{Column, Data};
+use super::column::Column;
+use super::table::Data;
+use super::texts::{counted, describe, excerpt};
 
 const ROWS_SHOWN: usize = 10;
 const COLUMNS_SHOWN: usize = 12;
@@ -13,12 +14,26 @@ const COLUMNS_SHOWN: usize = 12;
 impl fmt::Display for Data {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} x {}", counted(self.rows, "row"), counted(self.columns.len(), "column"))?;
-        if self.columns.is_empty() {
-            return Ok(());
+        if !self.columns.is_empty() {
+            self.write_rows(f)?;
         }
+        for (name, array) in &self.beside.arrays {
+            let what = if array.shape.is_empty() {
+                cell(&array.entries, 0)
+            } else {
+                describe(&array.shape)
+            };
+            write!(f, "\n{}: {what}", excerpt(name))?;
+        }
+        Ok(())
+    }
+}
+
+impl Data {
+    fn write_rows(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = self.rows.min(f.precision().unwrap_or(ROWS_SHOWN));
         let mut lines = vec![String::new(); rows + 1];
-        for (name, column) in self.names().iter().zip(self.columns.iter()).take(COLUMNS_SHOWN) {
+        for (name, column) in self.columns().take(COLUMNS_SHOWN) {
             let cells: Vec<_> =
                 [excerpt(name)].into_iter().chain((0..rows).map(|row| cell(column, row))).collect();
             let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);

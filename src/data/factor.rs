@@ -1,36 +1,67 @@
 //! A column seen as groups.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::{Column, Numbers};
+use super::numbers::Numbers;
+use super::texts::Texts;
 
 /// The distinct values of a column, in order, and each row's place among them.
 #[derive(Debug)]
 pub(crate) struct Factor {
     pub labels: Vec<String>,
     pub codes: Vec<u32>,
+    /// The decimals that a file gave to every number.
+    decimals: Option<usize>,
+}
+
+/// The name of the group that a row stands for, in a column of `values` or else of `texts`.
+pub(super) fn label<'a>(values: Option<&[f64]>, texts: &'a Texts, row: usize) -> Cow<'a, str> {
+    match (texts.get(row), values) {
+        // Adding zero turns -0 into 0.
+        ("", Some(values)) => (values[row] + 0.0).to_string().into(),
+        (text, _) => text.into(),
+    }
 }
 
 impl Factor {
-    /// Groups a complete column. `numbers` are its own, unless it is text.
-    pub(super) fn new(column: &Column, numbers: Option<&Numbers>) -> Self {
-        let texts = column.texts();
-        let Some(numbers) = numbers else { return Self::hashed(column, |row| texts.get(row)) };
+    /// Groups a complete column of `numbers`, or else of `texts`.
+    pub(super) fn new(
+        rows: usize,
+        numbers: Option<&Numbers>,
+        texts: &Texts,
+        decimals: Option<usize>,
+    ) -> Self {
+        let Some(numbers) = numbers else {
+            return Self::hashed(rows, None, texts, |row| texts.get(row));
+        };
+        let values = Some(&numbers.values[..]);
         let bits = |row: usize| (numbers.values[row] + 0.0).to_bits();
-        if !texts.is_empty() {
-            return Self::hashed(column, |row| (bits(row), texts.get(row)));
-        }
         let span = numbers.max - numbers.min;
-        if numbers.integer
-            && (0.0..(2 * column.len()) as f64).contains(&span)
-            && span < f64::from(i32::MAX)
-        {
+        let is_short_range = (0.0..(2 * rows) as f64).contains(&span) && span < f64::from(i32::MAX);
+        let factor = if !texts.is_empty() {
+            Self::hashed(rows, values, texts, |row| (bits(row), texts.get(row)))
+        } else if numbers.integer && is_short_range {
             Self::counted(numbers, span as usize)
         } else {
-            Self::hashed(column, bits)
-        }
+            Self::hashed(rows, values, texts, bits)
+        };
+        Self { decimals, ..factor }
+    }
+
+    /// What `search` finds for group number `code` among the groups of another column.
+    ///
+    /// A file whose only plot is `1.10` cannot show whether the zero matters. The other column does,
+    /// by having a group that is spelled so.
+    pub(crate) fn find<T>(&self, code: usize, search: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let label = &self.labels[code];
+        let as_written =
+            self.decimals.zip(label.split_once('.')).and_then(|(decimals, (whole, fraction))| {
+                search(&format!("{whole}.{fraction:0<decimals$}"))
+            });
+        as_written.or_else(|| search(label))
     }
 
     /// Groups integers from a short range through a table with a slot for each.
@@ -47,24 +78,29 @@ impl Factor {
         if labels.len() < slots.len() {
             codes.iter_mut().for_each(|code| *code = slots[*code as usize]);
         }
-        Self { labels, codes }
+        Self { labels, codes, decimals: None }
     }
 
     /// Groups rows by `key`, then sorts the groups.
-    fn hashed<K: Hash + Eq>(column: &Column, key: impl Fn(usize) -> K) -> Self {
+    fn hashed<K: Hash + Eq>(
+        rows: usize,
+        values: Option<&[f64]>,
+        texts: &Texts,
+        key: impl Fn(usize) -> K,
+    ) -> Self {
         let mut seen = FxHashMap::default();
         let mut groups = Vec::new();
         let mut code = |row| {
             *seen.entry(key(row)).or_insert_with(|| {
-                let (value, label) =
-                    (column.values().map_or(0.0, |all| all[row] + 0.0), column.label(row));
+                let value = values.map_or(0.0, |all| all[row] + 0.0);
+                let label = label(values, texts, row);
                 // Long ids may round to one float, and their digits then give the order.
-                let digits = column.values().and_then(|_| label.parse::<i128>().ok());
+                let digits = values.and_then(|_| label.parse::<i128>().ok());
                 groups.push((value, (digits, label), groups.len()));
                 groups.len() as u32 - 1
             })
         };
-        let mut codes: Vec<u32> = (0..column.len()).map(&mut code).collect();
+        let mut codes: Vec<u32> = (0..rows).map(&mut code).collect();
 
         groups.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
         let mut ranks = vec![0; groups.len()];
@@ -77,7 +113,7 @@ impl Factor {
             ranks[code] = labels.len() as u32 - 1;
         }
         codes.iter_mut().for_each(|code| *code = ranks[*code as usize]);
-        Self { labels, codes }
+        Self { labels, codes, decimals: None }
     }
 }
 

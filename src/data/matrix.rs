@@ -1,8 +1,11 @@
 //! Tables from arrays, and the rule that columns `X.1`, `X.2`, ... are the matrix `X`.
 
+use std::sync::Arc;
+
 use ndarray::{ArrayView2, AsArray, Ix2};
 
-use super::{Data, Value};
+use super::convert::Value;
+use super::table::Data;
 use crate::error::{Result, err};
 
 impl Data {
@@ -22,8 +25,10 @@ impl Data {
         names: impl IntoIterator<Item = impl AsRef<str>>,
         array: impl AsArray<'a, T, Ix2>,
     ) -> Result<Self> {
-        let (names, array): (Vec<_>, ArrayView2<T>) = (names.into_iter().collect(), array.into());
-        let (given, (rows, width)) = (names.len(), array.dim());
+        let names: Vec<_> = names.into_iter().collect();
+        let array: ArrayView2<T> = array.into();
+        let given = names.len();
+        let (rows, width) = array.dim();
         if given != width {
             return Err(err!(
                 Shape,
@@ -58,20 +63,24 @@ impl Data {
         if rows != self.rows || width == 0 {
             let error = err!(
                 Shape,
-                "matrix `{name}` is {rows} x {width}, but it needs the table's {} rows and at least one column",
+                "matrix `{name}` is {rows} x {width}, but it needs the table's {} rows and \
+                 at least one column",
                 self.rows
             );
             return Err(error.naming([name]));
         }
-        let mut data = Self::with_rows(rows);
-        for (other, column) in self.names().iter().zip(self.columns.iter()) {
-            if split_number(other).is_none_or(|(stem, _)| stem != name) {
-                data.put(other, column.clone())?;
-            }
-        }
+        let mut data = self.without(name)?;
         for (index, column) in matrix.columns().into_iter().enumerate() {
             data.put(&format!("{name}.{}", index + 1), column.into())?;
         }
+        Ok(data)
+    }
+
+    /// These data with no matrix or array called `name`.
+    pub(super) fn without(&self, name: &str) -> Result<Self> {
+        let is_part = |other: &str| split_number(other).is_some_and(|(stem, _)| stem == name);
+        let mut data = self.retain_columns(|other| !is_part(other))?;
+        Arc::make_mut(&mut data.beside).arrays.remove(name);
         Ok(data)
     }
 
@@ -95,7 +104,8 @@ impl Data {
             }
             Some((other, _)) => err!(
                 Shape,
-                "matrix `{name}` has a column `{other}` but no `{name}.{}`; number its columns without gaps",
+                "matrix `{name}` has a column `{other}` but no `{name}.{}`; \
+                 number its columns without gaps",
                 width + 1
             ),
         };

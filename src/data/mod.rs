@@ -1,7 +1,7 @@
 //! Tables of named columns.
 //!
-//! A [`Data`] comes from a CSV file, from vectors or from an array. It never changes: each operation
-//! returns a new table, which shares the columns that it can.
+//! A [`Data`] comes from a CSV or JSON file, from vectors or from an array. It never changes: each
+//! operation returns a new table, which shares the columns that it can.
 //!
 //! ```
 //! use rethinking::data::Data;
@@ -13,11 +13,14 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 
+mod arrays;
 mod column;
 mod convert;
 mod csv;
 mod display;
 mod factor;
+mod groups;
+mod json;
 mod matrix;
 mod numbers;
 mod select;
@@ -25,10 +28,9 @@ mod table;
 mod texts;
 mod write;
 
-pub use self::csv::Decimal;
+pub use self::csv::{Csv, Decimal};
 pub use column::Column;
 pub use convert::Value;
-pub(crate) use factor::Factor;
 pub(crate) use numbers::Numbers;
 pub use table::Data;
 pub(crate) use write::write_csv;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Data;
+use super::table::Data;
 use crate::error::{Result, err};
 use crate::random;
 
@@ -74,12 +74,13 @@ impl Data {
         if count > self.rows {
             return Err(err!(
                 Setting,
-                "cannot draw {count} rows without replacement from a table of {}; ask for no more than it has",
+                "cannot draw {count} rows without replacement from a table of {}; \
+                 ask for no more than it has",
                 self.rows
             ));
         }
         if self.columns.is_empty() {
-            return Ok(Self::with_rows(count));
+            return Ok(Self { rows: count, ..self.clone() });
         }
         let mut rng = random::stream(seed, "sample_rows", 0);
         Ok(self.take(&rand::seq::index::sample(&mut rng, self.rows, count).into_vec()))
@@ -90,8 +91,9 @@ impl Data {
         if rows.len() == self.rows { self.clone() } else { self.take(&rows) }
     }
 
-    fn take(&self, rows: &[usize]) -> Self {
+    /// The table of the given rows, in that order.
+    pub(crate) fn take(&self, rows: &[usize]) -> Self {
         let columns = self.columns.iter().map(|column| column.take(rows)).collect();
-        Self { rows: rows.len(), header: Arc::clone(&self.header), columns: Arc::new(columns) }
+        Self { rows: rows.len(), columns: Arc::new(columns), ..self.clone() }
     }
 }

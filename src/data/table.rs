@@ -1,15 +1,20 @@
 //! The table, and finding its columns by name.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ndarray::ArrayView1;
 use rustc_hash::FxHashMap;
 
-use super::{Column, Factor, Numbers};
+use super::column::Column;
+use super::factor::Factor;
+use super::numbers::Numbers;
+use super::texts::{counted, describe};
 use crate::error::{Error, Result, err};
 use crate::limits;
 
-/// A table of named columns of equal length. Clones share their storage.
+/// A table of named columns of equal length, and any scalars, arrays and tables of groups beside it.
+/// Clones share their storage.
 ///
 /// A name finds the column of exactly that name or, if it has three or more letters, the one column
 /// that differs from it only in letter case.
@@ -28,6 +33,30 @@ pub struct Data {
     pub(super) rows: usize,
     pub(super) header: Arc<Header>,
     pub(super) columns: Arc<Vec<Column>>,
+    pub(super) beside: Arc<Beside>,
+}
+
+/// What is kept beside the table, and so stays the same when rows are chosen.
+#[derive(Clone, Default)]
+pub(super) struct Beside {
+    pub arrays: BTreeMap<String, Shaped>,
+    /// The columns that were looked up in a table of groups, each with that table.
+    pub keyed: BTreeMap<String, Arc<Groups>>,
+    /// The data of which this table is a part.
+    pub whole: Option<Data>,
+}
+
+/// The entries of an array, with the last index moving fastest.
+#[derive(Clone)]
+pub(super) struct Shaped {
+    pub shape: Vec<usize>,
+    pub entries: Column,
+}
+
+/// A table with a row for each group of the column `key`.
+pub(super) struct Groups {
+    pub key: String,
+    pub table: Data,
 }
 
 #[derive(Clone, Default)]
@@ -38,7 +67,7 @@ pub(super) struct Header {
 
 impl Header {
     /// The position of exactly this name, or else those of the names that differ only in case.
-    fn search(&self, name: &str) -> Result<usize, &[usize]> {
+    pub fn search(&self, name: &str) -> Result<usize, &[usize]> {
         let alike = self.by_lower_case.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
         alike.iter().copied().find(|&position| self.names[position] == name).ok_or(alike)
     }
@@ -85,21 +114,24 @@ impl Data {
     /// assert_eq!(rethinking::data::Data::with_rows(100).rows(), 100);
     /// ```
     pub fn with_rows(rows: usize) -> Self {
-        Self { rows, header: Arc::default(), columns: Arc::default() }
+        Self { rows, header: Arc::default(), columns: Arc::default(), beside: Arc::default() }
     }
 
     /// This table with one more column, which replaces any of exactly that name.
     ///
     /// # Errors
-    /// If the column's length is not the table's, or the name is empty.
+    /// If the column's length is not the table's, or the name is empty. If it is the key of a table
+    /// of [groups](Self::with_groups), those errors too.
     pub fn with_column(&self, name: &str, column: impl Into<Column>) -> Result<Self> {
         let mut data = self.clone();
         data.put(name, column.into())?;
+        data.look_up_again(name)?;
         Ok(data)
     }
 
     pub(super) fn put(&mut self, name: &str, column: Column) -> Result<()> {
-        let (length, rows) = (column.len(), self.rows);
+        let length = column.len();
+        let rows = self.rows;
         limits::check_rows(length).map_err(|error| error.naming([name]))?;
         if name.trim().is_empty() {
             return Err(err!(
@@ -113,9 +145,15 @@ impl Data {
                 self.names().first().map_or("the table".into(), |first| format!("`{first}`"));
             let error = err!(
                 Shape,
-                "column `{name}` has length {length}, but {other} has length {rows}; every column needs one value for each row"
+                "column `{name}` has length {length}, but {other} has length {rows}; \
+                 every column needs one value for each row"
             );
             return Err(error.naming([name]));
+        }
+        if self.beside.arrays.contains_key(name) || self.beside.keyed.contains_key(name) {
+            let beside = Arc::make_mut(&mut self.beside);
+            beside.arrays.remove(name);
+            beside.keyed.remove(name);
         }
         let columns = Arc::make_mut(&mut self.columns);
         if let Ok(position) = self.header.search(name) {
@@ -139,12 +177,37 @@ impl Data {
         &self.header.names
     }
 
+    /// Each column with its name, in order.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = (&str, &Column)> {
+        self.names().iter().map(String::as_str).zip(self.columns.iter())
+    }
+
+    /// This table with only the columns whose names pass `keep`.
+    pub(super) fn retain_columns(&self, keep: impl Fn(&str) -> bool) -> Result<Self> {
+        let mut data = Self::with_rows(self.rows);
+        let mut beside = Beside::clone(&self.beside);
+        beside.keyed.retain(|name, _| keep(name));
+        for (name, column) in self.columns().filter(|(name, _)| keep(name)) {
+            data.put(name, column.clone())?;
+        }
+        Ok(Self { beside: Arc::new(beside), ..data })
+    }
+
     /// The column that `name` finds.
     ///
     /// # Errors
     /// If there is none. The message suggests the nearest name.
     pub fn column(&self, name: &str) -> Result<&Column> {
-        self.find(name).ok_or_else(|| Error::unknown("column", name, self.names()))
+        self.find(name).ok_or_else(|| match self.beside.arrays.get(name) {
+            Some(array) => err!(
+                Shape,
+                "`{name}` is {}, but a column is needed here, with a value for each of {}",
+                describe(&array.shape),
+                counted(self.rows, "row")
+            )
+            .naming([name]),
+            None => Error::unknown("column", name, self.names()),
+        })
     }
 
     /// A column's values, all present and finite.
@@ -158,8 +221,8 @@ impl Data {
 
     /// Each row's label: the name of its group when the column indexes a parameter.
     ///
-    /// A number has its shortest form, so that 1.0 and `true` are both `1`, but leading zeros and
-    /// the digits of long integers are kept.
+    /// A number has its shortest form, so that 1.0 and `true` are both `1`. What a file's spelling
+    /// may tell apart is kept: leading zeros, the digits of long integers, and `1.10` beside `1.9`.
     ///
     /// ```
     /// let data = rethinking::data::Data::from_csv("site\n007\n2.0\n2\n".as_bytes())?;
@@ -170,7 +233,7 @@ impl Data {
     /// # Errors
     /// If there is no such column, or it holds a missing or infinite value.
     pub fn labels(&self, name: &str) -> Result<Vec<&str>> {
-        let Factor { labels, codes } = &**self.column(name)?.factor(name)?;
+        let Factor { labels, codes, .. } = &**self.column(name)?.factor(name)?;
         Ok(codes.iter().map(|&code| labels[code as usize].as_str()).collect())
     }
 

@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 /// A text for each row. Rows that were never set are empty.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Texts {
     buffer: String,
     ends: Vec<usize>,
@@ -63,4 +63,15 @@ pub(super) fn excerpt(text: &str) -> String {
 /// "1 row", "2 rows".
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a scalar", "a vector of 3", "a 2 x 3 matrix".
+pub(super) fn describe(shape: &[usize]) -> String {
+    let sizes: Vec<_> = shape.iter().map(usize::to_string).collect();
+    match shape.len() {
+        0 => "a scalar".to_owned(),
+        1 => format!("a vector of {}", sizes[0]),
+        2 => format!("a {} matrix", sizes.join(" x ")),
+        _ => format!("a {} array", sizes.join(" x ")),
+    }
 }

@@ -11,7 +11,7 @@ pub(crate) fn write_csv(writer: impl Write, names: &[&str], columns: &[&[f64]]) 
         return Err(err!(Shape, "a CSV file needs columns of equal length, and a name for each"));
     }
     write_rows(BufWriter::with_capacity(1 << 16, writer), names, columns, rows)
-        .map_err(|error| err!(Io, "cannot write the CSV file: {error}"))
+        .map_err(crate::file::cannot_write)
 }
 
 fn write_rows(

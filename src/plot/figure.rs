@@ -1,8 +1,8 @@
 //! A figure, its settings and its files.
 
+use std::fmt;
 use std::ops::Range;
 use std::path::Path;
-use std::{fmt, fs};
 
 use ndarray::AsArray;
 
@@ -14,6 +14,7 @@ use super::panel::{Layer, Panel};
 use super::source::{check_lengths, drawable};
 use super::text::gist;
 use crate::error::{Error, Result, err};
+use crate::file;
 use crate::summary::Interval;
 
 /// A figure, ready to [`save`](Self::save).
@@ -200,7 +201,8 @@ impl Figure {
         Ok(self.draw()?.svg())
     }
 
-    /// Writes the figure as SVG or PNG, as the extension of `path` says.
+    /// Writes the figure as SVG or PNG, as the extension of `path` says. A file that is there is
+    /// replaced only once the new one is complete.
     ///
     /// # Errors
     ///
@@ -218,8 +220,7 @@ impl Figure {
                 ));
             }
         };
-        fs::write(path, bytes)
-            .map_err(|reason| err!(Io, "cannot write `{}`: {reason}", path.display()))
+        file::replace(path, |out| out.write_all(&bytes).map_err(file::cannot_write))
     }
 
     fn draw(&self) -> Result<Canvas> {

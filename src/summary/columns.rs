@@ -11,10 +11,11 @@ impl Summarize for Data {}
 
 impl Sealed for Data {
     fn precis(&self, prob: f64) -> Result<Precis> {
-        let (mut rows, mut missing, mut scratch) = (Vec::new(), Vec::new(), Scratch::default());
+        let mut scratch = Scratch::default();
+        let mut rows = Vec::new();
+        let mut missing = Vec::new();
         let (mut text, mut empty, mut infinite) = (Vec::new(), Vec::new(), Vec::new());
-        for name in self.names() {
-            let column = self.column(name)?;
+        for (name, column) in self.columns() {
             if column.missing() > 0 {
                 missing.push(format!("{} in `{name}`", column.missing()));
             }
@@ -27,7 +28,8 @@ impl Sealed for Data {
         }
         let mut table = Precis::new(rows, prob);
         if !missing.is_empty() {
-            let (total, counts) = (self.rows(), missing.join(", "));
+            let total = self.rows();
+            let counts = missing.join(", ");
             table = table
                 .with_note(format!("Missing values, of {total} rows, are left out: {counts}."));
         }

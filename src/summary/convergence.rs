@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::{AsArray, Ix2};
 
-use super::mixing::Halves;
+use super::mixing::{Halves, halved};
 use super::moments::{extremes, first_not_finite, mean_sd, unit_scale};
 use super::normal_quantile;
 use super::ranked::Ranked;
@@ -44,7 +44,8 @@ pub fn convergence<'a>(chains: impl AsArray<'a, f64, Ix2>) -> Result<Convergence
     }
     let values: Vec<_> = chains.iter().copied().collect();
     if let Some(index) = first_not_finite(&values) {
-        let (chain, draw, value) = (index / length + 1, index % length + 1, values[index]);
+        let (chain, draw) = (index / length + 1, index % length + 1);
+        let value = values[index];
         return Err(err!(
             InvalidValue,
             "chain {chain}, draw {draw} is {value}: diagnostics need finite values"
@@ -150,16 +151,7 @@ impl Figures {
         let [low, median, high] = [0.05, 0.5, 0.95].map(|prob| ranked.quantile(prob));
         let sd = mean_sd(&scaled).1;
 
-        // A chain of odd length loses its middle draw when it is halved.
-        let mut split = scaled;
-        if length % 2 == 1 {
-            split = split
-                .chunks(length)
-                .flat_map(|chain| [&chain[..length / 2], &chain[length / 2 + 1..]])
-                .flatten()
-                .copied()
-                .collect();
-        }
+        let mut split = halved(&scaled, length).into_owned();
         let greatest = extremes(&split).1;
         let mut halves = Halves::new(split.len(), length / 2);
         let mcse_mean =
@@ -178,7 +170,8 @@ impl Figures {
 
         let scores = NormalScores::new(split.len());
         let bulk = halves.load(|series| scores.fill(&split, &mut ranked, series));
-        let (rhat_bulk, ess_bulk) = (bulk.rhat(), bulk.ess());
+        let rhat_bulk = bulk.rhat();
+        let ess_bulk = bulk.ess();
         split.iter_mut().for_each(|value| *value = (*value - median).abs());
         let rhat_folded = halves.load(|series| scores.fill(&split, &mut ranked, series)).rhat();
         Self {
@@ -229,7 +222,8 @@ impl NormalScores {
         let rounded = |key: &f64| f64::from_bits(key.to_bits() & !mask);
         let keys =
             ranked.load(values.iter().zip(0..values.len() as u64).map(tag)).settle(0..values.len());
-        let (mut rank, mut close) = (0, Vec::new());
+        let mut rank = 0;
+        let mut close = Vec::new();
         for run in keys.chunk_by(|a, b| rounded(a) == rounded(b)) {
             if let [key] = run {
                 scores[index(key)] = self.0[rank];

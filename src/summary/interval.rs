@@ -115,7 +115,8 @@ impl Rule {
             return Err(err!(Shape, "the sample is empty: an interval needs at least one value"));
         }
         if let Some(index) = first_not_finite(&values) {
-            let (place, value) = (index + 1, values[index]);
+            let place = index + 1;
+            let value = values[index];
             let error = err!(
                 InvalidValue,
                 "value {place} of the sample is {value}: an interval needs finite values"

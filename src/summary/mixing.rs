@@ -1,7 +1,29 @@
-//! R-hat and the effective sample size of one series of half-chains (Vehtari and others, 2021, section 3).
+//! R-hat and the effective sample size of one series of half-chains (Vehtari and others, 2021,
+//! section 3).
+
+use std::borrow::Cow;
 
 use super::autocovariance::{Autocovariance, dot};
 use super::moments::{mean, mean_sd};
+
+/// The effective sample size for the mean of `values`, which are `chains` equal chains of at least
+/// 4 draws, end to end.
+#[allow(dead_code, reason = "the scores are its first caller")]
+pub(crate) fn ess_mean(values: &[f64], chains: usize) -> f64 {
+    let length = values.len() / chains;
+    let split = halved(values, length);
+    Halves::new(split.len(), length / 2).load(|series| series.copy_from_slice(&split)).ess()
+}
+
+/// Chains of this `length` as half-chains. One of odd length loses its middle draw.
+pub(super) fn halved(values: &[f64], length: usize) -> Cow<'_, [f64]> {
+    if length.is_multiple_of(2) {
+        return values.into();
+    }
+    let halves =
+        values.chunks(length).flat_map(|chain| [&chain[..length / 2], &chain[length / 2 + 1..]]);
+    halves.flatten().copied().collect()
+}
 
 /// Half-chains end to end, each centred on its own mean. The buffers serve one series after another.
 pub(super) struct Halves {
@@ -35,7 +57,8 @@ impl Halves {
             mean
         };
         let means: Vec<_> = self.centred.chunks_mut(self.length).map(centre).collect();
-        let (squares, size) = (dot(&self.centred, &self.centred), self.centred.len());
+        let squares = dot(&self.centred, &self.centred);
+        let size = self.centred.len();
         self.within = squares / (size - means.len()) as f64;
         self.pooled = squares / size as f64 + mean_sd(&means).1.powi(2);
         self.autocovariance.clear();
@@ -53,8 +76,13 @@ impl Halves {
         if self.pooled == 0.0 {
             return size;
         }
-        let (mut even, mut pair) = (1.0, 1.0 + self.correlation(1));
-        let (mut lag, mut sum, mut ceiling) = (0, 0.0, f64::INFINITY);
+        // The correlation at `lag`, which is even, and that plus the next one.
+        let mut lag = 0;
+        let mut even = 1.0;
+        let mut pair = even + self.correlation(1);
+        // The sum of the pairs so far, each cut down to the least before it.
+        let mut sum = 0.0;
+        let mut ceiling = f64::INFINITY;
         while lag + 5 < self.length && pair > 0.0 {
             ceiling = ceiling.min(pair);
             sum += ceiling;

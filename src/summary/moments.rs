@@ -5,6 +5,10 @@ use pulp::{Simd, WithSimd};
 use crate::error::{Result, err};
 use crate::numeric::dispatch;
 
+/// The square of an sd in this range, summed over any number of values, is far from overflow and
+/// from underflow.
+const SAFE_SDS: std::ops::Range<f64> = 1e-140..1e140;
+
 /// The mean of one or more values. It is finite if they all are.
 pub(crate) fn mean(values: &[f64]) -> f64 {
     let mean = rough_mean(values, 1.0);
@@ -14,7 +18,7 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
 /// The mean and sample standard deviation of one or more values. One value has an sd of 0.
 pub(crate) fn mean_sd(values: &[f64]) -> (f64, f64) {
     let (mean, sd) = scaled_mean_sd(values, 1.0);
-    if (1e-140..1e140).contains(&sd) {
+    if SAFE_SDS.contains(&sd) {
         return (mean, sd);
     }
     // The squares may have overflowed or underflowed.
@@ -25,11 +29,10 @@ pub(crate) fn mean_sd(values: &[f64]) -> (f64, f64) {
 
 /// Refuses an `sd` that overflowed, as that of finite values near both ends of the range does.
 pub(crate) fn finite_sd(name: &str, sd: f64) -> Result<f64> {
-    match sd.is_finite() {
-        true => Ok(sd),
-        false => Err(err!(InvalidValue, "the sd of `{name}` is too large to hold; rescale it")
-            .naming([name])),
+    if sd.is_finite() {
+        return Ok(sd);
     }
+    Err(err!(InvalidValue, "the sd of `{name}` is too large to hold; rescale it").naming([name]))
 }
 
 /// The index of the first value that is NaN or infinite.

@@ -215,7 +215,8 @@ impl Precis {
     pub fn select(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let mut rows = Vec::new();
         for name in names {
-            let (name, before) = (name.as_ref(), rows.len());
+            let name = name.as_ref();
+            let before = rows.len();
             rows.extend(self.rows.iter().filter(|row| row.vector() == Some(name)).cloned());
             if rows.len() == before {
                 rows.push(self.row(name)?.clone());

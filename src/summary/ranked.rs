@@ -129,10 +129,12 @@ fn pivot(arch: Arch, values: &[f64], wanted: Range<usize>) -> f64 {
         let expected = (ranks * size) as f32 / length as f32;
         ((expected + 1.5 * expected.sqrt() + 1.0) as usize).min(size / 2)
     };
-    match one_sided {
-        true if wanted.end < length / 2 => sample[past(wanted.end)],
-        true => sample[size - 1 - past(length - wanted.start)],
-        false => sample[size / 2],
+    if !one_sided {
+        sample[size / 2]
+    } else if wanted.end < length / 2 {
+        sample[past(wanted.end)]
+    } else {
+        sample[size - 1 - past(length - wanted.start)]
     }
 }
 

@@ -1,150 +1,196 @@
 //! Turning the rows of a file into columns.
 
-use super::batches::for_each_row;
-use super::cell::{Decimal, is_missing};
 use super::layout::Layout;
 use super::marks::{Convention, NumberColumn};
-use super::records::Source;
-use super::totals;
-use crate::data::column::Flaw;
+use super::records::{Field, Record, Records, check_line_lengths};
+use super::settings::{Csv, Type};
+use super::strays;
+use crate::data::column::{Column, Flaw};
+use crate::data::table::Data;
 use crate::data::texts::Texts;
-use crate::data::{Column, Data};
-use crate::error::{Result, err};
+use crate::error::{Error, Result, err};
 
 /// A column while the file is read. The text of numbers is not kept, which saves most of the time
 /// and memory; the rare column that needs it after all gets a second pass.
-enum Draft {
-    Numbers(NumberColumn),
-    Text(Texts),
-    Reread(Texts),
+struct Draft {
+    stated: Option<Type>,
+    /// Absent once a word is met.
+    numbers: Option<NumberColumn>,
+    /// Absent while the text is not kept.
+    cells: Option<Cells>,
+}
+
+#[derive(Default)]
+struct Cells {
+    texts: Texts,
+    /// The cells such as a quoted `"NA"`, which are gaps among numbers and labels among text.
+    quoted_marks: Texts,
+}
+
+impl Cells {
+    fn push(&mut self, row: usize, field: Field<'_>, settings: &Csv) {
+        let text = field.text();
+        if !settings.is_missing(text) {
+            self.texts.set(row, text);
+        } else if field.quoted && settings.is_label_if_quoted(text) {
+            self.quoted_marks.set(row, text);
+        }
+    }
+
+    fn into_labels(self, rows: usize) -> Texts {
+        if self.quoted_marks.is_empty() {
+            return self.texts;
+        }
+        let mut labels = Texts::default();
+        for row in 0..rows {
+            labels.set(row, self.texts.get(row));
+            labels.set(row, self.quoted_marks.get(row));
+        }
+        labels
+    }
 }
 
 impl Draft {
+    fn new(stated: Option<Type>) -> Self {
+        let numbers = (stated != Some(Type::Text)).then(NumberColumn::default);
+        Self { stated, numbers, cells: Some(Cells::default()) }
+    }
+
+    /// Text is kept up to the first number, so that a column of words needs no second pass.
     #[inline]
-    fn push(&mut self, row: usize, cell: &str) {
-        if let Self::Numbers(numbers) = self {
-            if numbers.push(cell) {
-                return;
-            }
-            let kind = if numbers.is_all_missing() { Self::Text } else { Self::Reread };
-            *self = kind(Texts::default());
-        }
-        if let Self::Text(texts) = self {
-            keep(texts, row, cell);
-        }
-    }
-
-    fn numbers(&self) -> Option<&NumberColumn> {
-        if let Self::Numbers(numbers) = self { Some(numbers) } else { None }
-    }
-
-    fn finish(self, convention: Convention, lines: &Lines) -> Column {
-        match self {
-            Self::Numbers(numbers) => numbers.finish(),
-            Self::Text(texts) | Self::Reread(texts) => {
-                convention.read_grouped(&texts, lines.rows).unwrap_or_else(|| {
-                    let flaw = convention.blame(&texts).map(|(row, message)| Flaw {
-                        index: Some(row),
-                        line: lines.of(row),
-                        message,
-                    });
-                    Column::of_text(lines.rows, texts, flaw)
-                })
+    fn push(&mut self, row: usize, field: Field<'_>, settings: &Csv) {
+        if let Some(numbers) = &mut self.numbers {
+            let text = field.text();
+            let is_missing = settings.is_missing(text);
+            if !numbers.push(if is_missing { "" } else { text }) {
+                self.numbers = None;
+            } else if !is_missing {
+                self.cells = None;
             }
         }
-    }
-}
-
-fn keep(texts: &mut Texts, row: usize, cell: &str) {
-    if !is_missing(cell) {
-        texts.set(row, cell);
-    }
-}
-
-/// The line of each row, stored only where it jumps.
-#[derive(Default, PartialEq)]
-struct Lines {
-    rows: usize,
-    /// A row, and how far its line and the following ones are ahead of their rows.
-    jumps: Vec<(usize, u64)>,
-}
-
-impl Lines {
-    fn push(&mut self, line: u64) {
-        let lead = line - self.rows as u64;
-        if self.jumps.last().is_none_or(|&(_, last)| last != lead) {
-            self.jumps.push((self.rows, lead));
-        }
-        self.rows += 1;
-    }
-
-    fn of(&self, row: usize) -> u64 {
-        row as u64 + self.jumps[self.jumps.partition_point(|&(from, _)| from <= row) - 1].1
-    }
-}
-
-pub(super) fn read(source: &mut dyn Source, decimal: Option<Decimal>) -> Result<Data> {
-    let layout = Layout::find(source)?;
-    let mut drafts: Vec<_> =
-        layout.header.cells().map(|_| Draft::Numbers(NumberColumn::default())).collect();
-    let lines = visit(source, &layout, &mut drafts, Draft::push)?;
-    if lines.rows == 0 {
-        return Err(err!(
-            Shape,
-            "the file has no rows of data below its header on line {}",
-            layout.header.line
-        ));
-    }
-
-    let found = || Convention::find(drafts.iter().filter_map(Draft::numbers), layout.separator);
-    let convention = decimal.map_or_else(found, Convention::Stated);
-    for draft in &mut drafts {
-        if draft.numbers().is_some_and(|numbers| !numbers.is_certain(convention)) {
-            *draft = Draft::Reread(Texts::default());
+        if let Some(cells) = &mut self.cells {
+            cells.push(row, field, settings);
         }
     }
-    let reread = |draft: &mut Draft, row, cell: &str| {
-        if let Draft::Reread(texts) = draft {
-            keep(texts, row, cell);
+
+    fn needs_second_pass(&self, convention: Convention) -> bool {
+        let suffices = |numbers: &NumberColumn| {
+            numbers.is_certain(convention)
+                && (self.stated == Some(Type::Numbers) || !numbers.needs_spellings())
+        };
+        self.cells.is_none() && !self.numbers.as_ref().is_some_and(suffices)
+    }
+
+    fn finish(self, convention: Convention, lines: &[u64]) -> Column {
+        let rows = lines.len();
+        let cells = self.cells.unwrap_or_default();
+        let may_be_labels = self.stated.is_none() && !cells.quoted_marks.is_empty();
+        if let Some(numbers) = self.numbers
+            && numbers.is_certain(convention)
+            && !(may_be_labels && numbers.is_all_missing())
+        {
+            return numbers.finish(&cells.texts);
         }
+        if self.stated == Some(Type::Text) {
+            return Column::of_text(rows, cells.into_labels(rows), None);
+        }
+        if !cells.texts.is_empty()
+            && let Some(column) = convention.read_grouped(&cells.texts, rows)
+        {
+            return column;
+        }
+        let flaw = convention.blame(&cells.texts).map(|(row, message)| Flaw {
+            index: Some(row),
+            line: lines[row],
+            message,
+        });
+        Column::of_text(rows, cells.into_labels(rows), flaw)
+    }
+}
+
+/// Reads a `text` whose lines all end in `\n`.
+pub(super) fn read(text: &str, settings: &Csv) -> Result<Data> {
+    check_line_lengths(text)?;
+    let layout = Layout::find(text, settings.stated_separator()?)?;
+    let names: Vec<&str> = layout.header.cells().collect();
+    let mut drafts: Vec<_> = stated_types(&names, settings)?.into_iter().map(Draft::new).collect();
+    let lines = for_each_cell(text, &layout, |row, column, field| {
+        drafts[column].push(row, field, settings);
+    })?;
+    let (Some(&first_line), Some(&last_line)) = (lines.first(), lines.last()) else {
+        let line = layout.header.line;
+        return Err(err!(Shape, "the file has no rows of data below its header on line {line}"));
     };
-    if drafts.iter().any(|draft| matches!(draft, Draft::Reread(_)))
-        && visit(source, &layout, &mut drafts, reread)? != lines
-    {
-        return Err(err!(Io, "the file changed while it was being read; try again"));
+
+    let convention = match settings.decimal {
+        Some(decimal) => Convention::Stated(decimal),
+        None => Convention::find(drafts.iter().flat_map(|draft| &draft.numbers), layout.separator),
+    };
+    let mut again: Vec<_> = drafts
+        .iter()
+        .map(|draft| draft.needs_second_pass(convention).then(Cells::default))
+        .collect();
+    if again.iter().any(Option::is_some) {
+        for_each_cell(text, &layout, |row, column, field| {
+            if let Some(cells) = &mut again[column] {
+                cells.push(row, field, settings);
+            }
+        })?;
     }
 
     let mut columns = Vec::with_capacity(drafts.len());
-    for (index, (name, draft)) in layout.header.cells().zip(drafts).enumerate() {
+    for (index, (mut draft, cells)) in drafts.into_iter().zip(again).enumerate() {
+        draft.cells = cells.or(draft.cells);
         let column = draft.finish(convention, &lines);
-        if !name.is_empty() {
-            columns.push((name.to_owned(), column));
-        } else if column.missing() < lines.rows {
+        if !names[index].is_empty() {
+            columns.push((names[index].to_owned(), column));
+        } else if column.missing() < lines.len() {
             columns.push((format!("unnamed_{}", index + 1), column));
         }
     }
+    strays::explain_units(&mut columns, first_line);
     let data = Data::from_columns(columns)?;
-    totals::check(&data, lines.of(lines.rows - 1))?;
+    strays::check_totals(&data, last_line)?;
+    for (name, stated) in &settings.types {
+        if *stated == Type::Numbers {
+            data.column(name)?.numbers_or_gaps(name)?;
+        }
+    }
     Ok(data)
 }
 
-/// Hands each cell below the header to its column.
-fn visit(
-    source: &mut dyn Source,
-    layout: &Layout,
-    drafts: &mut [Draft],
-    push: impl Fn(&mut Draft, usize, &str) + Sync,
-) -> Result<Lines> {
-    let mut lines = Lines::default();
-    for_each_row(source, layout, |record| {
-        let mut cells = record.cells();
-        if layout.row_names {
-            cells.next();
+/// The type that the caller gave to each column, if any.
+fn stated_types(names: &[&str], settings: &Csv) -> Result<Vec<Option<Type>>> {
+    let mut types = vec![None; names.len()];
+    for (name, stated) in &settings.types {
+        let index = names.iter().position(|other| other == name);
+        types[index.ok_or_else(|| Error::unknown("column", name, names))?] = Some(*stated);
+    }
+    Ok(types)
+}
+
+/// Gives `take` each cell below the header, after its row and column. Returns the line of each row.
+fn for_each_cell(
+    text: &str,
+    layout: &Layout<'_>,
+    mut take: impl FnMut(usize, usize, Field<'_>),
+) -> Result<Vec<u64>> {
+    let mut records = Records::new(text, layout.separator);
+    let mut record = Record::default();
+    let mut lines = Vec::new();
+    while records.next(&mut record)? {
+        if record.line <= layout.header.line || record.is_note(layout.usual_width) {
+            continue;
         }
-        for draft in drafts.iter_mut() {
-            push(draft, lines.rows, cells.next().unwrap_or(""));
+        layout.check(&record)?;
+        let mut fields = record.fields();
+        if layout.row_names {
+            fields.next();
+        }
+        for column in 0..layout.header.width {
+            take(lines.len(), column, fields.next().unwrap_or_default());
         }
         lines.push(record.line);
-    })?;
+    }
     Ok(lines)
 }

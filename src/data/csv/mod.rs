@@ -1,30 +1,34 @@
 //! Reading CSV files as people save them.
+//!
+//! `records` cuts the text into rows, `layout` finds the separator and the header from the first of
+//! them, and `columns` turns the rest into columns. `cell` says what one cell stands for, and `marks`
+//! what the points and commas of a column mean.
 
-mod batches;
 mod cell;
 mod columns;
 mod layout;
 mod marks;
 mod records;
-mod sample;
-mod totals;
+mod settings;
+mod strays;
 
-use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::Read;
 use std::path::Path;
 
 pub use cell::Decimal;
+pub use settings::Csv;
 
 use super::Data;
-use crate::error::{Error, Result, err};
+use crate::error::Result;
+use crate::file;
 use crate::limits::CSV_BYTES;
 
 impl Data {
     /// Reads a CSV file in UTF-8.
     ///
-    /// The separator (comma, semicolon or tab) and the decimal mark are found from the file. A title
-    /// above the header, empty rows and spaces around cells are skipped. Empty cells and `NA` are
-    /// missing, and `TRUE` and `FALSE` are 1 and 0.
+    /// The separator (comma, semicolon, tab, bar or spaces) and the decimal mark are found from the
+    /// file; [`Csv`] lets you state them. A title above the header, `#` notes, empty rows and spaces
+    /// around cells are skipped. Empty cells and `NA` are missing, and `TRUE` and `FALSE` are 1 and 0.
     ///
     /// A column with a stray word, or with ambiguous numbers such as `1,234`, is kept as text. Using
     /// it as numbers is then an error that gives the cause and the line.
@@ -43,7 +47,7 @@ impl Data {
     /// header or no rows, a repeated name, a row of the wrong length, an unclosed quote or a row of
     /// totals.
     pub fn read_csv(path: impl AsRef<Path>) -> Result<Self> {
-        read_path(path.as_ref(), None)
+        Csv::new().read(path)
     }
 
     /// Reads CSV text from memory or a stream, as [`read_csv`](Self::read_csv) reads a file.
@@ -56,8 +60,8 @@ impl Data {
     ///
     /// # Errors
     /// As for [`read_csv`](Self::read_csv).
-    pub fn from_csv(mut reader: impl Read) -> Result<Self> {
-        read_stream(&mut reader, None)
+    pub fn from_csv(reader: impl Read) -> Result<Self> {
+        Csv::new().read_from(reader)
     }
 
     /// [`read_csv`](Self::read_csv) for a file whose decimal mark is known.
@@ -65,50 +69,37 @@ impl Data {
     /// # Errors
     /// As for [`read_csv`](Self::read_csv).
     pub fn read_csv_with(path: impl AsRef<Path>, decimal: Decimal) -> Result<Self> {
-        read_path(path.as_ref(), Some(decimal))
+        Csv::new().decimal(decimal).read(path)
     }
 
     /// [`from_csv`](Self::from_csv) for text whose decimal mark is known. [`Decimal`] has an example.
     ///
     /// # Errors
     /// As for [`read_csv`](Self::read_csv).
-    pub fn from_csv_with(mut reader: impl Read, decimal: Decimal) -> Result<Self> {
-        read_stream(&mut reader, Some(decimal))
+    pub fn from_csv_with(reader: impl Read, decimal: Decimal) -> Result<Self> {
+        Csv::new().decimal(decimal).read_from(reader)
     }
 }
 
-fn read_path(path: &Path, decimal: Option<Decimal>) -> Result<Data> {
-    let read = || {
-        let mut file = File::open(path).map_err(io_error)?;
-        let metadata = file.metadata().map_err(io_error)?;
-        if !metadata.is_file() {
-            return read_stream(&mut file, decimal);
-        }
-        check_size(metadata.len())?;
-        columns::read(&mut file, decimal)
-    };
-    read().map_err(|error| error.reworded(|message| format!("{}: {message}", path.display())))
-}
-
-/// A stream is held in memory, because a column that turns out to be text is read a second time.
-fn read_stream(reader: &mut dyn Read, decimal: Option<Decimal>) -> Result<Data> {
-    let mut bytes = Vec::new();
-    reader.take(CSV_BYTES + 1).read_to_end(&mut bytes).map_err(io_error)?;
-    check_size(bytes.len() as u64)?;
-    columns::read(&mut Cursor::new(bytes), decimal)
-}
-
-fn check_size(bytes: u64) -> Result<()> {
-    if bytes > CSV_BYTES {
-        return Err(err!(
-            Limit,
-            "the file is larger than the limit of {} GiB; save only the columns that the model uses",
-            CSV_BYTES >> 30
-        ));
+impl Csv {
+    /// Reads the file at `path` with these settings.
+    ///
+    /// # Errors
+    /// Those of [`Data::read_csv`], and a setting that does not fit the file: a column that it lacks,
+    /// or a word in a column of [`numbers`](Self::numbers).
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Data> {
+        let path = path.as_ref();
+        file::read_text(path, CSV_BYTES)
+            .and_then(|text| columns::read(&records::with_plain_line_ends(text), self))
+            .map_err(|error| error.within(path.display()))
     }
-    Ok(())
-}
 
-fn io_error(error: io::Error) -> Error {
-    err!(Io, "cannot read the file: {error}")
+    /// Reads text from memory or a stream with these settings.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read).
+    pub fn read_from(&self, reader: impl Read) -> Result<Data> {
+        let text = file::text_of(reader, CSV_BYTES)?;
+        columns::read(&records::with_plain_line_ends(text), self)
+    }
 }

@@ -1,205 +1,166 @@
 //! The rows of a file, each with its line number.
 
-use std::io::{BufRead, BufReader, Read, Seek};
+use csv::{ReaderBuilder, StringRecord};
 
-use csv_core::ReadRecordResult;
-use memchr::{memchr, memchr_iter, memchr2};
-
-use super::io_error;
 use crate::error::{Result, err};
 use crate::limits::{CSV_COLUMNS, CSV_ROW_BYTES};
 
-/// Bytes that can be read more than once.
-pub(super) trait Source: Read + Seek + Send {}
+/// `text` with `\n` after every line, the last one too.
+pub(super) fn with_plain_line_ends(mut text: String) -> String {
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text
+}
 
-impl<T: Read + Seek + Send> Source for T {}
+/// Refuses a line that is too long, before memory is taken for its cells.
+pub(super) fn check_line_lengths(text: &str) -> Result<()> {
+    let mut start = 0;
+    while text.len() - start > CSV_ROW_BYTES {
+        let window = &text.as_bytes()[start..=start + CSV_ROW_BYTES];
+        let Some(end) = memchr::memrchr(b'\n', window) else {
+            return check_row_size(text[..start].lines().count() as u64 + 1, window.len());
+        };
+        start += end + 1;
+    }
+    Ok(())
+}
 
-/// A row that is not blank.
-#[derive(Clone, Default)]
-pub(super) struct Record {
-    text: String,
-    /// Where each field ends in `text`.
-    ends: Vec<usize>,
-    /// The bytes between two fields in `text`.
-    gap: usize,
-    /// The line on which it starts, counted from 1.
-    pub line: u64,
-    /// Whether its first field is in quotes.
-    pub starts_quoted: bool,
-    /// Whether a quoted field has a line break in it.
-    pub spans_lines: bool,
-    /// Whether a quote was still open at the end of the file.
+fn check_row_size(line: u64, bytes: usize) -> Result<()> {
+    if bytes <= CSV_ROW_BYTES {
+        return Ok(());
+    }
+    Err(err!(
+        Limit,
+        "the row at line {line} is longer than the limit of {} MiB; \
+         look for a quote that is not closed",
+        CSV_ROW_BYTES >> 20
+    ))
+}
+
+/// One cell of a row.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Field<'a> {
+    /// Without its quotes, but with the spaces around it.
+    pub padded: &'a str,
+    pub quoted: bool,
+    /// Whether it starts with a quote and does not end with one.
     pub unclosed: bool,
 }
 
-impl Record {
-    pub fn width(&self) -> usize {
-        self.ends.len()
+impl<'a> Field<'a> {
+    /// The cell without the spaces around it.
+    #[inline]
+    pub fn text(self) -> &'a str {
+        let is_plain = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_graphic);
+        let bytes = self.padded.as_bytes();
+        if is_plain(bytes.first()) && is_plain(bytes.last()) {
+            return self.padded;
+        }
+        let cell = self.padded.trim_matches(|c: char| c.is_whitespace() || c == '\0');
+        // The CSV parser takes quotes for text when a space comes before them.
+        match cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(inside) if self.padded.starts_with(' ') => inside.trim(),
+            _ => cell,
+        }
     }
+}
 
-    pub fn bytes(&self) -> usize {
-        self.text.len()
-    }
+/// A row that is not blank.
+#[derive(Clone, Default)]
+pub(super) struct Record<'a> {
+    parsed: StringRecord,
+    /// The row as it stands in the file.
+    pub raw: &'a str,
+    /// The line on which it starts, counted from 1.
+    pub line: u64,
+    /// The number of cells.
+    pub width: usize,
+    /// Whether the separator is a run of spaces.
+    spaced: bool,
+}
 
-    /// The fields with their padding.
-    pub fn fields(&self) -> impl Iterator<Item = &str> {
+impl Record<'_> {
+    /// The `csv` crate does not say which fields had quotes, so this follows them in the raw row.
+    #[inline]
+    pub fn fields(&self) -> impl Iterator<Item = Field<'_>> {
+        let raw = self.raw.as_bytes();
         let mut start = 0;
-        self.ends
-            .iter()
-            .map(move |&end| &self.text[std::mem::replace(&mut start, end + self.gap)..end])
+        let fields = self.parsed.iter().map(move |padded| {
+            let quoted = raw.get(start) == Some(&b'"');
+            let quotes = if quoted { 2 + padded.matches('"').count() } else { 0 };
+            let end = start + padded.len() + quotes;
+            start = end + 1;
+            Field { padded, quoted, unclosed: quoted && raw.get(end - 1) != Some(&b'"') }
+        });
+        fields.filter(|field| !self.spaced || field.quoted || !field.padded.is_empty())
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> {
-        self.fields().map(tidy)
+        self.fields().map(Field::text)
+    }
+
+    pub fn starts_quoted(&self) -> bool {
+        self.raw.starts_with('"')
+    }
+
+    /// Whether this is a `#` note in a table of `width` cells, and not a row that starts with a
+    /// label such as `#7`.
+    pub fn is_note(&self, width: usize) -> bool {
+        let Some(rest) = self.raw.strip_prefix('#') else { return false };
+        rest.starts_with([' ', '\t', '#', '\n']) || self.width != width
     }
 }
 
-/// A cell without the padding around it.
-#[inline]
-fn tidy(field: &str) -> &str {
-    let plain = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_graphic);
-    if plain(field.as_bytes().first()) && plain(field.as_bytes().last()) {
-        return field;
-    }
-    let cell = field.trim_matches(|c: char| c.is_whitespace() || c == '\0');
-    // The CSV parser takes quotes for text when a space comes before them.
-    let unquoted = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    unquoted.filter(|_| field.starts_with(' ')).map_or(cell, str::trim)
-}
-
-/// Reads line by line. Only lines with a quote go to the CSV parser: the rest are simply split,
-/// which is several times faster.
 pub(super) struct Records<'a> {
-    source: BufReader<&'a mut dyn Source>,
-    separator: u8,
-    parser: csv_core::Reader,
-    line: String,
-    lines_read: u64,
-    after_return: bool,
+    text: &'a str,
+    reader: csv::Reader<&'a [u8]>,
+    spaced: bool,
 }
 
 impl<'a> Records<'a> {
-    /// Starts at the top of `source`.
-    pub fn new(source: &'a mut dyn Source, separator: u8) -> Result<Self> {
-        source.rewind().map_err(io_error)?;
-        Ok(Self {
-            source: BufReader::with_capacity(1 << 16, source),
-            separator,
-            parser: csv_core::ReaderBuilder::new().delimiter(separator).build(),
-            line: String::new(),
-            lines_read: 0,
-            after_return: false,
-        })
+    /// The rows of a `text` whose lines all end in `\n`.
+    pub fn new(text: &'a str, separator: u8) -> Self {
+        let reader = ReaderBuilder::new()
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.as_bytes());
+        Self { text, reader, spaced: separator == b' ' }
     }
 
     /// Reads the next row that is not blank into `record`, and says whether there was one.
-    pub fn next(&mut self, record: &mut Record) -> Result<bool> {
-        while self.read_line(self.lines_read + 1, 0)? {
-            record.line = self.lines_read;
-            record.starts_quoted = self.line.starts_with('"');
-            record.unclosed = false;
-            record.ends.clear();
-            if memchr(b'"', self.line.as_bytes()).is_some() {
-                self.parse(record)?;
-            } else {
-                std::mem::swap(&mut self.line, &mut record.text);
-                record
-                    .ends
-                    .extend(memchr_iter(self.separator, record.text.as_bytes()).take(CSV_COLUMNS));
-                record.ends.push(record.text.len() - 1);
-                record.gap = 1;
+    pub fn next(&mut self, record: &mut Record<'a>) -> Result<bool> {
+        loop {
+            let start = self.reader.position().clone();
+            let found = self.reader.read_record(&mut record.parsed).map_err(|error| {
+                err!(Format, "line {} cannot be read: {error}", start.line()).caused_by(error)
+            })?;
+            if !found {
+                return Ok(false);
             }
-            record.spans_lines = self.lines_read > record.line;
-            if record.width() > CSV_COLUMNS {
+            let span = &self.text[start.byte() as usize..self.reader.position().byte() as usize];
+            record.raw = span.trim_start_matches('\n');
+            record.line = start.line() + (span.len() - record.raw.len()) as u64;
+            record.spaced = self.spaced;
+            record.width = if self.spaced { record.fields().count() } else { record.parsed.len() };
+            check_row_size(record.line, record.raw.len())?;
+            if record.width > CSV_COLUMNS {
                 return Err(err!(
                     Limit,
-                    "line {} has more columns than the limit of {CSV_COLUMNS}; save only those that the model uses",
+                    "line {} has more columns than the limit of {CSV_COLUMNS}; \
+                     save only those that the model uses",
                     record.line
                 ));
             }
             // A lone `""` is how a file of one column writes a missing value.
-            let lone_quotes = record.starts_quoted && record.width() == 1;
-            if lone_quotes || record.unclosed || record.cells().any(|cell| !cell.is_empty()) {
+            let is_lone_gap = record.starts_quoted() && record.width == 1;
+            if is_lone_gap || record.fields().any(|f| f.unclosed || !f.text().is_empty()) {
                 return Ok(true);
             }
         }
-        Ok(false)
-    }
-
-    /// Parses the current line, and the next ones for as long as a quote is open.
-    fn parse(&mut self, record: &mut Record) -> Result<()> {
-        let mut text = std::mem::take(&mut record.text).into_bytes();
-        let (mut length, mut width, mut size) = (0, 0, 0);
-        loop {
-            let line = self.line.as_bytes();
-            size += line.len();
-            text.resize(length + line.len(), 0);
-            record.ends.resize(width + line.len().min(CSV_COLUMNS + 1), 0);
-            let (state, _, bytes, fields) =
-                self.parser.read_record(line, &mut text[length..], &mut record.ends[width..]);
-            (length, width) = (length + bytes, width + fields);
-            if state == ReadRecordResult::Record || width > CSV_COLUMNS {
-                break;
-            }
-            if !self.read_line(record.line, size)? {
-                record.unclosed = true;
-                break;
-            }
-        }
-        text.truncate(length);
-        record.ends.truncate(width);
-        record.text = self.decode(text)?;
-        record.gap = 0;
-        Ok(())
-    }
-
-    /// Reads one line and ends it with `\n`, whatever ended it in the file. It belongs to a row
-    /// that starts at `row_line` and has `row_size` bytes so far.
-    fn read_line(&mut self, row_line: u64, row_size: usize) -> Result<bool> {
-        let mut line = std::mem::take(&mut self.line).into_bytes();
-        line.clear();
-        loop {
-            let buffer = self.source.fill_buf().map_err(io_error)?;
-            if std::mem::take(&mut self.after_return) && buffer.starts_with(b"\n") {
-                self.source.consume(1);
-                continue;
-            }
-            if buffer.is_empty() && line.is_empty() {
-                return Ok(false);
-            }
-            let end = memchr2(b'\n', b'\r', buffer);
-            let (length, complete) =
-                (end.unwrap_or(buffer.len()), end.is_some() || buffer.is_empty());
-            line.extend_from_slice(&buffer[..length]);
-            self.after_return = buffer.get(length) == Some(&b'\r');
-            self.source.consume(length + usize::from(end.is_some()));
-            if row_size + line.len() > CSV_ROW_BYTES {
-                let limit = CSV_ROW_BYTES >> 20;
-                return Err(err!(
-                    Limit,
-                    "the row at line {row_line} is longer than the limit of {limit} MiB; look for a quote that is not closed"
-                ));
-            }
-            if complete {
-                break;
-            }
-        }
-        line.push(b'\n');
-        self.lines_read += 1;
-        self.line = self.decode(line)?;
-        if self.lines_read == 1 && self.line.starts_with('\u{feff}') {
-            self.line.remove(0);
-        }
-        Ok(true)
-    }
-
-    fn decode(&self, bytes: Vec<u8>) -> Result<String> {
-        String::from_utf8(bytes).map_err(|_| {
-            err!(
-                Format,
-                "line {} is not UTF-8 text; save the file as \"CSV UTF-8\"",
-                self.lines_read
-            )
-        })
     }
 }
