@@ -9,8 +9,9 @@
 //! | Fit it | [`map`], [`grid`], [`nuts`], [`metropolis`] |
 //! | Draw | [`sample_mvn`], [`sample_importance`], [`sample_grid`], [`sample_prior`] |
 //! | Summarise | [`summary::precis`], [`summary::hpdi`], [`summary::pi`] |
-//! | Predict | [`link`], [`sim`]; [`Predictor`] for a service |
-//! | Compare | [`waic`], [`psis`], [`compare::compare`] |
+//! | Predict | [`link`], [`expected`], [`sim`]; [`Predictor`] for a service |
+//! | Find an average effect | [`Effect`] |
+//! | Compare | [`waic`], [`psis`], [`Cv`], [`compare::compare`]; [`compare::sensitivity`] to priors |
 //!
 //! Each method is a function with good defaults, and the type of the same name has its settings.
 //! Bad input is an [`Error`] that names the cause. A doubtful result carries its own
@@ -99,6 +100,7 @@ pub mod summary;
 mod threads;
 mod warning;
 
+pub use compare::cv::Cv;
 pub use compare::log_lik::{LogLik, log_lik, psis, waic};
 pub use draws::Draws;
 pub use error::{Error, ErrorKind, Result};
@@ -110,7 +112,7 @@ pub use infer::{
 };
 pub use model::{Key, LinearBuilder, Model, ModelBuilder};
 pub use ndarray;
-pub use predict::{Band, Link, Prediction, Predictor, Sim, link, sim};
+pub use predict::{Band, Effect, Expected, Link, Prediction, Predictor, Sim, expected, link, sim};
 pub use threads::with_threads;
 pub use warning::{Warning, WarningKind};
 
@@ -122,9 +124,9 @@ pub mod prelude {
     pub use crate::expr::{Expr, bspline, bspline_at, col, matrix};
     pub use crate::summary::{hpdi, pi, precis};
     pub use crate::{
-        Draws, Fit, Grid, Link, Map, Metropolis, Model, Mvn, Nuts, Sim, grid, link, log_lik, map,
-        metropolis, nuts, psis, sample_grid, sample_importance, sample_mvn, sample_prior, sim,
-        waic,
+        Cv, Draws, Effect, Expected, Fit, Grid, Link, Map, Metropolis, Model, Mvn, Nuts, Sim,
+        expected, grid, link, log_lik, map, metropolis, nuts, psis, sample_grid, sample_importance,
+        sample_mvn, sample_prior, sim, waic,
     };
 }
 

@@ -26,6 +26,10 @@ pub enum WarningKind {
     ParetoK,
     /// WAIC or PSIS was asked of rows that the model was not fitted to.
     NotFitted,
+    /// The priors and the data pull some quantities different ways.
+    PriorConflict,
+    /// The priors decide some quantities, on which the data say little.
+    WeakLikelihood,
 }
 
 /// A reason to doubt a result. It prints as its message.
@@ -57,6 +61,11 @@ impl Warning {
     pub(crate) fn naming<S: AsRef<str>>(mut self, names: impl IntoIterator<Item = S>) -> Self {
         self.names.extend(names.into_iter().map(|name| name.as_ref().to_owned()));
         self
+    }
+
+    /// Says first where it arose, such as in which of several models.
+    pub(crate) fn within(self, place: &str) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
     }
 
     /// What it is about.

@@ -57,11 +57,16 @@ fn predictions(draws: &Draws) -> Result<Vec<Array2<f64>>> {
     let (outcome, few) = (outcome.unwrap_or("y"), data.sample_rows(3, 1)?);
     let new = few.with_column("g", ["oak", "fir", "yew"])?.with_column("id", [3, 99, 99])?;
     let scored = log_lik(draws, outcome, &data)?;
+    let is_grouping =
+        |column: &&str| Link::new().new_groups(0).grouping(column).prepare(draws, "mu").is_ok();
+    let groupings = ["g", "id"].into_iter().filter(is_grouping);
+    let open_link = groupings.clone().fold(Link::new().new_groups(3), Link::grouping);
+    let open_sim = groupings.fold(Sim::new().new_groups(), Sim::grouping);
     Ok(vec![
         link(draws, "mu", &few)?.matrix()?,
         sim(draws, outcome, &few, 2)?.matrix()?,
-        Link::new().new_groups(3).prepare(draws, "mu")?.predict(&new)?.matrix()?,
-        Sim::new().new_groups().prepare(draws, outcome, 4)?.predict(&new)?.matrix()?,
+        open_link.prepare(draws, "mu")?.predict(&new)?.matrix()?,
+        open_sim.prepare(draws, outcome, 4)?.predict(&new)?.matrix()?,
         array![[scored.waic()?.elpd().value, scored.psis()?.elpd().value]],
     ])
 }

@@ -195,3 +195,56 @@ fn unlike_scores_are_refused() {
     assert!(refusal("a", of(Waic, 3)).starts_with("two scores are named `a`"));
     assert_eq!(compare(Vec::<(&str, &Score)>::new()).unwrap_err().kind(), ErrorKind::Shape);
 }
+
+/// The answers are from `loo(log_lik, r_eff = relative_eff(..))` in R's loo 2.9.0. With `r_eff = 1`
+/// it flags no row.
+#[test]
+fn psis_of_slow_chains_matches_loo() {
+    // Park and Miller's generator, which R can repeat exactly.
+    let mut state = 1_u64;
+    let mut uniform = || {
+        state = state * 16_807 % 2_147_483_647;
+        state as f64 / 2_147_483_647.0
+    };
+    let mut mu = 0.0;
+    let step = |_| {
+        mu = 0.95 * mu + 0.25 * (uniform() + uniform() + uniform() - 1.5);
+        mu
+    };
+    let chains: Vec<f64> = (0..8000).map(step).collect();
+    let y = [0.0, 1.0, -2.5, 4.0, 7.0];
+    let log_lik = Array2::from_shape_fn((8000, 5), |(k, row)| log_normal(y[row], chains[k], 1.0));
+    let score = Score::from_chains(Psis, &log_lik, 4).unwrap();
+    let k = [0.118_079_441, 0.121_124_225, 0.470_874_104, 0.581_868_626, 1.067_033_826];
+    let elpd = [-1.005_129_875, -1.609_047_194, -4.692_036_949, -10.421_845_808, -29.381_180_084];
+    for row in 0..5 {
+        assert_abs_diff_eq!(score.pareto_k()[row], k[row], epsilon = 1e-7);
+        assert_abs_diff_eq!(score.pointwise_elpd()[row], elpd[row], epsilon = 1e-7);
+    }
+    assert_eq!(score.unreliable_rows(), [4]);
+    assert_eq!(Score::from_chains(Psis, &log_lik, 3).unwrap_err().kind(), ErrorKind::Shape);
+}
+
+/// The answers are from `stacking_weights` in R's loo 2.9.0, whose search stops at about 1e-5.
+#[test]
+fn stacking_weights_match_loo() {
+    let y = |row: usize| 2.0 * (row as f64).sin() + (7.0 * row as f64).cos().powi(3);
+    let model = |mean: f64, sd: f64| {
+        let density = |(_, row): (usize, usize)| log_normal(y(row + 1), mean, sd * sd);
+        score(Criterion::HeldOut, &Array2::from_shape_fn((2, 60), density))
+    };
+    let models = [model(-1.0, 1.0), model(1.5, 0.8), model(0.0, 1.2), model(6.0, 1.0)];
+    let names = ["left", "right", "middle", "far"];
+    let table = compare(names.into_iter().zip(&models)).unwrap().stacked();
+    for (name, weight) in names.into_iter().zip([0.569_673, 0.430_327, 0.0, 0.0]) {
+        assert_abs_diff_eq!(table.entry(name).unwrap().weight(), weight, epsilon = 1e-5);
+    }
+    assert!(table.best().name() == "middle" && table.to_string().contains("stacking"));
+
+    let twins = compare([("a", &models[0]), ("b", &models[0]), ("c", &models[1])]).unwrap();
+    assert_abs_diff_eq!(
+        twins.stacked().entry("b").unwrap().weight(),
+        0.569_673 / 2.0,
+        epsilon = 1e-4
+    );
+}

@@ -2,12 +2,16 @@
 
 use std::fmt;
 
+use ndarray::Array1;
 use rustc_hash::FxHashSet;
 
+use super::estimate::Estimate;
 use super::point::Criterion;
-use super::score::{Estimate, Score};
+use super::score::Score;
+use super::stacking;
 use crate::error::{Error, Result, err};
 use crate::summary::table::{Digits, Table};
+use crate::warning::{Warning, messages};
 
 /// Ranks named models by their scores, best first.
 ///
@@ -53,13 +57,15 @@ pub fn compare<'a>(
 
     scores.sort_by(|a, b| a.1.deviance().value.total_cmp(&b.1.deviance().value));
     let best = scores[0].1;
-    let notes = scores
-        .iter()
-        .flat_map(|(name, score)| score.notes().iter().map(move |note| format!("`{name}`: {note}")))
-        .collect();
+    let mut warnings = Vec::new();
+    for (name, score) in &scores {
+        let own = score.typed_warnings().iter().cloned();
+        warnings.extend(own.map(|warning| warning.within(&format!("`{name}`"))));
+    }
+    let pointwise = scores.iter().map(|(_, score)| score.pointwise_elpd().to_owned()).collect();
     let entry = |(name, score): (String, &Score)| {
         let pairs = best.pointwise_elpd().into_iter().zip(score.pointwise_elpd());
-        let difference = Estimate::of_sum(pairs.map(|(best, own)| 2.0 * (best - own)));
+        let difference = best.sum(pairs.map(|(best, own)| 2.0 * (best - own)));
         // Rounding may leave a difference just below zero, and at a huge scale its exp would overflow.
         let weight = (-0.5 * difference.value.max(0.0)).exp();
         Standing { name, deviance: score.deviance(), difference, penalty: score.penalty(), weight }
@@ -67,7 +73,15 @@ pub fn compare<'a>(
     let mut entries: Vec<_> = scores.into_iter().map(entry).collect();
     let total: f64 = entries.iter().map(Standing::weight).sum();
     entries.iter_mut().for_each(|entry| entry.weight /= total);
-    Ok(Comparison { criterion: best.criterion(), entries, notes })
+    let notes = messages(&warnings);
+    Ok(Comparison {
+        criterion: best.criterion(),
+        entries,
+        pointwise,
+        is_stacked: false,
+        warnings,
+        notes,
+    })
 }
 
 /// Refuses two scores that do not measure the same thing.
@@ -83,7 +97,19 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
     if one != other {
         return Err(err!(
             Shape,
-            "`{a}` is scored on {one} rows and `{b}` on {other}: fit and score every model on the same rows"
+            "`{a}` is scored on {one} rows and `{b}` on {other}: fit and score every model on \
+             the same rows"
+        ));
+    }
+    let held_out = |score: &Score| match &score.clusters {
+        Some(clusters) => format!("whole groups of `{}`", clusters.column),
+        None => "rows".to_owned(),
+    };
+    let (one, other) = (held_out(first), held_out(second));
+    if one != other {
+        return Err(err!(
+            Setting,
+            "`{a}` holds out {one} and `{b}` {other}: cross-validate every model in the same way"
         ));
     }
     let (Some(one), Some(other)) = (&first.outcome, &second.outcome) else { return Ok(()) };
@@ -92,8 +118,9 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
     {
         let error = err!(
             InvalidValue,
-            "the outcomes differ: in row {}, `{a}` has `{}` = {x:?} and `{b}` has `{}` = {y:?}: scores compare only on the same \
-             values in the same order, so in place of a model of log(y), give y a log-normal distribution",
+            "the outcomes differ: in row {}, `{a}` has `{}` = {x:?} and `{b}` has `{}` = \
+             {y:?}: scores compare only on the same values in the same order, so in place of a \
+             model of log(y), give y a log-normal distribution",
             index + 1,
             one.name,
             other.name
@@ -104,8 +131,8 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
         let (discrete, continuous) = if one.discrete { (a, b) } else { (b, a) };
         return Err(err!(
             Model,
-            "`{discrete}` treats `{}` as discrete and `{continuous}` as continuous: a probability cannot be compared with a \
-             density, so use distributions of one kind",
+            "`{discrete}` treats `{}` as discrete and `{continuous}` as continuous: a probability \
+             cannot be compared with a density, so use distributions of one kind",
             one.name
         ));
     }
@@ -128,7 +155,7 @@ impl Standing {
         &self.name
     }
 
-    /// WAIC or LOOIC. Lower is better.
+    /// The deviance, such as WAIC or LOOIC. Lower is better.
     pub fn deviance(&self) -> Estimate {
         self.deviance
     }
@@ -143,7 +170,8 @@ impl Standing {
         self.penalty
     }
 
-    /// The Akaike weight, in proportion to `exp(-difference / 2)`. The weights sum to 1.
+    /// The Akaike weight, in proportion to `exp(-difference / 2)`, or in a
+    /// [`stacked`](Comparison::stacked) table the stacking weight. The weights sum to 1.
     pub fn weight(&self) -> f64 {
         self.weight
     }
@@ -154,6 +182,10 @@ impl Standing {
 pub struct Comparison {
     criterion: Criterion,
     entries: Vec<Standing>,
+    /// Each entry's elpd at each row.
+    pointwise: Vec<Array1<f64>>,
+    is_stacked: bool,
+    warnings: Vec<Warning>,
     notes: Vec<String>,
 }
 
@@ -193,6 +225,34 @@ impl Comparison {
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
+
+    /// The [`notes`](Self::notes) with their kinds, for a program to match on.
+    pub fn typed_warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// This table with stacking weights: those of the mixture of the models that scores best (Yao,
+    /// Vehtari, Simpson and Gelman, 2018). Akaike weights go to one model as rows accumulate, while
+    /// these keep any model that predicts some rows better than the rest do.
+    ///
+    /// ```
+    /// use rethinking::compare::{Criterion, Score, compare};
+    /// use rethinking::ndarray::array;
+    ///
+    /// // One model all but rules out the last row, and the other the first three.
+    /// let most = Score::from_log_lik(Criterion::HeldOut, &array![[0.0, 0.0, 0.0, -50.0], [0.0, 0.0, 0.0, -50.0]])?;
+    /// let last = Score::from_log_lik(Criterion::HeldOut, &array![[-50.0, -50.0, -50.0, 0.0], [-50.0, -50.0, -50.0, 0.0]])?;
+    /// let table = compare([("most", &most), ("last", &last)])?.stacked();
+    /// assert!((table.entry("last")?.weight() - 0.25).abs() < 1e-6);
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    #[must_use]
+    pub fn stacked(mut self) -> Self {
+        for (entry, weight) in self.entries.iter_mut().zip(stacking::weights(&self.pointwise)) {
+            entry.weight = weight;
+        }
+        Self { is_stacked: true, ..self }
+    }
 }
 
 impl fmt::Display for Comparison {
@@ -203,15 +263,17 @@ impl fmt::Display for Comparison {
         let weight = |entry: &Standing| {
             if entry.weight < 0.005 { "<0.01".to_owned() } else { format!("{:.2}", entry.weight) }
         };
-        Table::default()
+        let mut table = Table::default()
             .text("", self.entries.iter().map(Standing::name))
             .numbers(&self.criterion.to_string(), column(|entry| entry.deviance.value))
             .numbers("se", column(|entry| entry.deviance.se))
             .numbers("diff", column(|entry| entry.difference.value))
-            .numbers("diff_se", column(|entry| entry.difference.se))
-            .numbers("penalty", column(|entry| entry.penalty.value))
-            .numbers("weight", self.entries.iter().map(weight))
-            .write(f, &self.notes)
+            .numbers("diff_se", column(|entry| entry.difference.se));
+        if self.criterion.is_in_sample() {
+            table = table.numbers("penalty", column(|entry| entry.penalty.value));
+        }
+        let heading = if self.is_stacked { "stacking" } else { "weight" };
+        table.numbers(heading, self.entries.iter().map(weight)).write(f, &self.notes)
     }
 }
 
@@ -225,13 +287,13 @@ mod tests {
     use crate::compare::score::Outcome;
 
     fn score(outcome: Option<(&str, [f64; 3], bool)>) -> Score {
-        let point = Point { elpd: -1.0, penalty: 0.1, pareto_k: 0.0, draws: 1000 };
+        let point = Point { elpd: -1.0, penalty: 0.1, pareto_k: 0.0 };
         let outcome = outcome.map(|(name, values, discrete)| Outcome {
             name: name.to_owned(),
             values: Arc::new(values.to_vec()),
             discrete,
         });
-        Score::new(Criterion::Psis, vec![point; 3], outcome)
+        Score::new(Criterion::Psis, vec![point; 3], 1000, outcome)
     }
 
     #[test]
@@ -260,8 +322,8 @@ mod tests {
 
     #[test]
     fn a_note_on_a_score_reaches_the_table() {
-        let table =
-            compare([("m", &score(None).with_note("The chains disagree.".to_owned()))]).unwrap();
+        let warning = crate::warning::warning!(NotConverged, "The chains disagree.");
+        let table = compare([("m", &score(None).with_warnings([warning]))]).unwrap();
         assert!(table.to_string().ends_with("\n\n`m`: The chains disagree."));
     }
 }

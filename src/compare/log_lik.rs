@@ -1,20 +1,23 @@
 //! The log likelihood of each row at each draw, and the scores made from it.
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
+use rand::RngExt;
 
-use super::point::{Criterion, Scorer};
+use super::point::{Criterion, Point, Scorer};
 use super::score::{Outcome, Score};
 use crate::data::Data;
 use crate::draws::Draws;
-use crate::engine::Lowering;
-use crate::error::{Result, err, list};
+use crate::engine::{Generate, Lowering, Schema};
+use crate::error::{Error, ErrorKind, Result, err, list};
 use crate::graph::Graph;
-use crate::predict::{Prediction, Predictor, find_outcome};
+use crate::model::Model;
+use crate::predict::{Prediction, Predictor, Randomness, Sim, find_outcome};
+use crate::random;
 
 /// The widely applicable information criterion of a model with one outcome, on the rows of `data`.
 ///
-/// A point is a row. On rows that the model was not fitted to, `elpd + penalty` is their log
-/// predictive density. With several outcomes, name one in [`log_lik`].
+/// A point is a row. For rows that the model was not fitted to, use [`LogLik::held_out`].
+/// With several outcomes, name one in [`log_lik`].
 ///
 /// ```
 /// use rethinking::prelude::*;
@@ -31,7 +34,7 @@ use crate::predict::{Prediction, Predictor, find_outcome};
 ///
 /// The model has several outcomes, or as for [`log_lik`] and [`LogLik::waic`].
 pub fn waic(draws: &Draws, data: &Data) -> Result<Score> {
-    log_lik(draws, only_outcome(draws)?, data)?.waic()
+    log_lik(draws, only_outcome(&draws.schema()?.model, "`log_lik`")?, data)?.waic()
 }
 
 /// Leave-one-out cross-validation by Pareto-smoothed importance sampling, for a model with one
@@ -51,15 +54,16 @@ pub fn waic(draws: &Draws, data: &Data) -> Result<Score> {
 ///
 /// As for [`waic`].
 pub fn psis(draws: &Draws, data: &Data) -> Result<Score> {
-    log_lik(draws, only_outcome(draws)?, data)?.psis()
+    log_lik(draws, only_outcome(&draws.schema()?.model, "`log_lik`")?, data)?.psis()
 }
 
-fn only_outcome(draws: &Draws) -> Result<&str> {
-    match draws.schema()?.model.outcomes().collect::<Vec<_>>()[..] {
+/// The model's one outcome. If it has several, the error advises naming one with `call`.
+pub(super) fn only_outcome<'a>(model: &'a Model, call: &str) -> Result<&'a str> {
+    match model.outcomes().collect::<Vec<_>>()[..] {
         [only] => Ok(only),
         ref names => Err(err!(
             Setting,
-            "the model has the outcomes {}; name the one to score, with `log_lik`",
+            "the model has the outcomes {}; name the one to score, with {call}",
             list(names)
         )
         .naming(names)),
@@ -67,6 +71,9 @@ fn only_outcome(draws: &Draws) -> Result<&str> {
 }
 
 /// The log likelihood of one `outcome` at each row of `data` and for each draw, with all constants.
+///
+/// Where effects are pooled, a group that was not fitted gets one value from their prior for each
+/// draw, so that [`LogLik::held_out`] scores new groups too.
 ///
 /// ```
 /// use rethinking::prelude::*;
@@ -82,28 +89,9 @@ fn only_outcome(draws: &Draws) -> Result<&str> {
 /// # Errors
 ///
 /// The name is not an outcome; `data` has no rows, lacks a column, has a missing or impossible value
-/// or a group that was not fitted; or the job is past the [`limits`](crate::limits).
+/// or a new group whose effects are not pooled; or the job is past the [`limits`](crate::limits).
 pub fn log_lik(draws: &Draws, outcome: &str, data: &Data) -> Result<LogLik> {
-    let (schema, graph) = (draws.schema()?, Graph::new());
-    let line = find_outcome(schema.spec(), outcome)?;
-    if data.rows() == 0 {
-        return Err(err!(Shape, "the data to score have no rows"));
-    }
-    let mut lowering = Lowering::bound(&graph, schema, data);
-    let statement = lowering.statement(line)?;
-    let predictor = Predictor::new(
-        draws,
-        &lowering,
-        statement.log_density(),
-        format!("log_lik({})", line.name),
-        0,
-    )?;
-    let outcome = Outcome {
-        name: line.name.clone(),
-        values: data.numeric(&line.name)?.values,
-        discrete: statement.family.is_discrete(),
-    };
-    Ok(LogLik { values: predictor.predict(data)?, outcome })
+    LogLik::allowing(draws, outcome, data, Generate::default(), Schema::pooled_lines)
 }
 
 /// Pointwise log likelihoods, from [`log_lik`]. They are worked out a row at a time, so a score's
@@ -111,10 +99,67 @@ pub fn log_lik(draws: &Draws, outcome: &str, data: &Data) -> Result<LogLik> {
 #[derive(Clone, Debug)]
 pub struct LogLik {
     values: Prediction,
-    outcome: Outcome,
+    pub(super) outcome: Outcome,
+    draws: Draws,
+    data: Data,
+    /// Why these cannot be the fitted rows, if they have a group that was not fitted.
+    unseen: Option<Error>,
 }
 
 impl LogLik {
+    /// For rows that were held out of a fit, which may be of any group and at any extreme.
+    pub(super) fn of_fold(draws: &Draws, outcome: &str, data: &Data, seed: u64) -> Result<Self> {
+        let every_effect = |schema: &Schema| {
+            let effects = schema.spec().params().filter(|line| line.group().is_some());
+            Ok(effects.map(|line| line.handle.line).collect())
+        };
+        let generate = Generate { extrapolates: true, ..Generate::default() };
+        Self::allowing(draws, outcome, data, generate, every_effect).map(|own| own.with_seed(seed))
+    }
+
+    /// Opens the lines of `effects` to new groups, if `data` has any.
+    fn allowing(
+        draws: &Draws,
+        outcome: &str,
+        data: &Data,
+        generate: Generate,
+        effects: impl FnOnce(&Schema) -> Result<Vec<usize>>,
+    ) -> Result<Self> {
+        match Self::new(draws, outcome, data, generate.clone()) {
+            Err(unseen) if unseen.kind() == ErrorKind::UnseenLabel => {
+                let generate = Generate { effects: effects(draws.schema()?)?, ..generate };
+                Ok(Self { unseen: Some(unseen), ..Self::new(draws, outcome, data, generate)? })
+            }
+            result => result,
+        }
+    }
+
+    fn new(draws: &Draws, outcome: &str, data: &Data, generate: Generate) -> Result<Self> {
+        let schema = draws.schema()?;
+        let line = find_outcome(schema.spec(), outcome)?;
+        if data.rows() == 0 {
+            return Err(err!(Shape, "the data to score have no rows"));
+        }
+        let graph = Graph::new();
+        let mut lowering = Lowering::unbound(&graph, schema, generate).on(data);
+        let density = lowering.statement(line)?.log_density();
+        let name = format!("log_lik({})", line.name);
+        let predictor = Predictor::new(draws, &lowering, density, name, Randomness::Simulated)?;
+        Ok(Self {
+            values: predictor.predict(data)?,
+            outcome: Outcome::of(line, data)?,
+            draws: draws.clone(),
+            data: data.clone(),
+            unseen: None,
+        })
+    }
+
+    /// Sets the seed with which the effects of new groups are drawn. The default is 0.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { values: self.values.with_seed(seed), ..self }
+    }
+
     /// The widely applicable information criterion (Watanabe, 2010).
     ///
     /// # Errors
@@ -133,6 +178,57 @@ impl LogLik {
         self.score(Criterion::Psis)
     }
 
+    /// The plain score of rows that the model was not fitted to: their log predictive density.
+    ///
+    /// ```
+    /// use rethinking::prelude::*;
+    ///
+    /// let train = Data::from_columns([("W", [6]), ("N", [9])])?;
+    /// let model = Model::parse("W ~ dbinom(N, p), p ~ dunif(0, 1)", &train)?;
+    /// let post = sample_grid(&grid(&model, &train)?, 10_000, 42)?;
+    ///
+    /// let test = Data::from_columns([("W", [1]), ("N", [1])])?;
+    /// let score = log_lik(&post, "W", &test)?.held_out()?;
+    /// assert!((score.elpd().value.exp() - 7.0 / 11.0).abs() < 0.01);
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Every draw rules some row out; the error names it.
+    pub fn held_out(&self) -> Result<Score> {
+        let points = self.points(Criterion::HeldOut)?;
+        Ok(self.gather(Criterion::HeldOut, points))
+    }
+
+    /// For each row, the chance that its outcome would have been lower, going by the other rows:
+    /// the leave-one-out probability integral transform, by PSIS. Ties are broken at random. If the
+    /// model is calibrated, these are uniform from 0 to 1.
+    ///
+    /// # Errors
+    ///
+    /// As for [`psis`](Self::psis) and [`sim`](crate::sim).
+    pub fn loo_pit(&self, seed: u64) -> Result<Array1<f64>> {
+        self.check_groups()?;
+        let simulator = Sim::alone(&self.draws, &self.outcome.name, seed)?;
+        let simulated = simulator.predict(&self.data)?;
+        let chances = self.values.each_row(|scorer: &mut Scorer, row, log_lik| {
+            let observed = self.outcome.values[row];
+            let share_of_ties: f64 = random::stream(seed, "ties", row as u64).random();
+            let weights = scorer.leave_out_weights(log_lik, self.draws.chains());
+            let mut chance = 0.0;
+            for (weight, value) in weights.iter().zip(simulated.row(row)?) {
+                if value < observed {
+                    chance += weight;
+                } else if value == observed {
+                    chance += weight * share_of_ties;
+                }
+            }
+            Ok(chance.min(1.0))
+        });
+        chances.map(Array1::from)
+    }
+
     /// Every value, with a row for each draw and a column for each row of the data.
     ///
     /// # Errors
@@ -142,17 +238,45 @@ impl LogLik {
         self.values.matrix()
     }
 
+    /// For each draw, the log likelihood of all the rows.
+    pub(super) fn total(&self) -> Result<Array1<f64>> {
+        self.check_groups()?;
+        self.values.total()
+    }
+
+    /// Refuses rows of a new group, which cannot be left out of a fit that never had them.
+    fn check_groups(&self) -> Result<()> {
+        let Some(unseen) = &self.unseen else { return Ok(()) };
+        let row = unseen.row().unwrap_or(1);
+        let error = err!(
+            UnseenLabel,
+            "row {row} has a group of {} that was not fitted; score new rows with \
+             `log_lik(..)?.held_out()`",
+            list(unseen.names())
+        );
+        Err(error.naming(unseen.names()).at_index(row - 1))
+    }
+
     fn score(&self, criterion: Criterion) -> Result<Score> {
-        if self.values.draws() < 2 {
+        self.check_groups()?;
+        if self.draws.count() < 2 {
             return Err(err!(Shape, "a score needs at least 2 draws"));
         }
-        let points = self.values.each_row(|scorer: &mut Scorer, row, values| {
-            scorer.checked_point(criterion, values, row)
-        })?;
-        Ok(self
-            .values
-            .warnings()
-            .into_iter()
-            .fold(Score::new(criterion, points, Some(self.outcome.clone())), Score::with_note))
+        Ok(self.gather(criterion, self.points(criterion)?))
+    }
+
+    pub(super) fn points(&self, criterion: Criterion) -> Result<Vec<Point>> {
+        let mut values = self.values.clone();
+        if !criterion.is_in_sample() {
+            values = values.allowing_log_zero();
+        }
+        values.each_row(|scorer: &mut Scorer, row, log_lik| {
+            scorer.point(criterion, log_lik, self.draws.chains(), row)
+        })
+    }
+
+    fn gather(&self, criterion: Criterion, points: Vec<Point>) -> Score {
+        Score::new(criterion, points, self.draws.count(), Some(self.outcome.clone()))
+            .with_warnings(self.draws.typed_warnings())
     }
 }

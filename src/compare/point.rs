@@ -3,8 +3,14 @@
 use std::fmt;
 
 use crate::error::{Result, err};
-use crate::pareto::{Smoothed, Smoother, exp_sums, log_sum_exp};
-use crate::summary::{extremes, first_not_finite, mean_sd};
+use crate::pareto::{Smoothed, Smoother, exp, exp_sums, log_sum_exp};
+use crate::summary::{ess_mean, extremes, first_not_finite, mean_sd};
+
+/// A row's score must be smaller than this, so that sums over rows stay finite.
+const LARGEST_SCORE: f64 = 1e280;
+
+/// A sum of likelihoods past this may have overflowed in some of its terms.
+const LARGEST_SUM: f64 = 1e300;
 
 /// A way to estimate how well a model predicts rows that it has not seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +20,17 @@ pub enum Criterion {
     Waic,
     /// Leave-one-out cross-validation by Pareto-smoothed importance sampling.
     Psis,
+    /// The log predictive density of rows that the model was not fitted to. It needs no penalty.
+    HeldOut,
+    /// Cross-validation by refitting, from [`Cv`](crate::Cv). It needs no penalty.
+    CrossValidation,
+}
+
+impl Criterion {
+    /// Whether it scores the fitted rows, and so has a penalty and Pareto k.
+    pub(crate) fn is_in_sample(self) -> bool {
+        matches!(self, Self::Waic | Self::Psis)
+    }
 }
 
 impl fmt::Display for Criterion {
@@ -21,6 +38,8 @@ impl fmt::Display for Criterion {
         f.pad(match self {
             Self::Waic => "WAIC",
             Self::Psis => "PSIS",
+            Self::HeldOut => "held-out",
+            Self::CrossValidation => "CV",
         })
     }
 }
@@ -31,84 +50,127 @@ pub(crate) struct Point {
     pub(crate) elpd: f64,
     pub(crate) penalty: f64,
     pub(crate) pareto_k: f64,
-    /// The number of draws, which sets how high `pareto_k` may be.
-    pub(crate) draws: usize,
+}
+
+impl Point {
+    /// The score of a row that was left out of the fit.
+    pub(super) fn held_out(elpd: f64) -> Self {
+        Self { elpd, penalty: 0.0, pareto_k: 0.0 }
+    }
 }
 
 /// Working memory for one thread.
 #[derive(Debug, Default)]
-pub(crate) struct Scorer {
+pub(super) struct Scorer {
     smoother: Smoother,
     terms: Vec<f64>,
 }
 
 impl Scorer {
-    /// Like [`point`](Self::point), but refuses log likelihoods that give the row at `index` no finite score.
-    pub(crate) fn checked_point(
+    /// Scores the row at `index` from its log likelihood at one or more draws, which may be from
+    /// Markov `chains`. It refuses values that give no finite score.
+    pub(super) fn point(
         &mut self,
         criterion: Criterion,
         log_lik: &[f64],
+        chains: Option<usize>,
         index: usize,
     ) -> Result<Point> {
         let refuse = |draw: usize, rule: &str| {
-            let (row, value) = (index + 1, log_lik[draw]);
-            err!(
+            let error = err!(
                 InvalidValue,
-                "row {row}, draw {}: the log likelihood is {value:e}, but {rule}",
-                draw + 1
-            )
-            .at_index(index)
+                "row {}, draw {}: the log likelihood is {:e}, but {rule}",
+                index + 1,
+                draw + 1,
+                log_lik[draw]
+            );
+            error.at_index(index)
         };
-        if let Some(draw) = first_not_finite(log_lik) {
-            return Err(refuse(
-                draw,
-                "a score needs finite values: check that the model allows this row's outcome",
-            ));
-        }
-        let point = self.point(criterion, log_lik);
-        // The margin keeps sums over rows finite.
-        if point.elpd.abs() < 1e280 && point.penalty.abs() < 1e280 {
+        let point = match first_not_finite(log_lik) {
+            None if criterion.is_in_sample() => self.in_sample(criterion, log_lik, chains),
+            None => Point::held_out(log_sum_exp(log_lik) - (log_lik.len() as f64).ln()),
+            Some(draw) => self.partly_impossible(criterion, log_lik).ok_or_else(|| {
+                let rule =
+                    "a score needs finite values: check that the model allows this row's outcome";
+                refuse(draw, rule)
+            })?,
+        };
+        if point.elpd.abs() < LARGEST_SCORE && point.penalty.abs() < LARGEST_SCORE {
             return Ok(point);
         }
         let worst =
             (0..log_lik.len()).max_by(|&a, &b| log_lik[a].abs().total_cmp(&log_lik[b].abs()));
-        Err(refuse(
-            worst.unwrap_or(0),
-            "a score cannot hold a value so large: check the row and the priors",
-        ))
+        let rule = "a score cannot hold a value so large: check the row and the priors";
+        Err(refuse(worst.unwrap_or(0), rule))
     }
 
-    /// Scores a row from its finite log likelihood at one or more draws.
-    pub(crate) fn point(&mut self, criterion: Criterion, log_lik: &[f64]) -> Point {
-        let draws = log_lik.len();
+    /// A held-out row still has a score if only some draws rule it out.
+    fn partly_impossible(&mut self, criterion: Criterion, log_lik: &[f64]) -> Option<Point> {
+        self.terms.clear();
+        self.terms.extend(log_lik.iter().filter(|&&value| value != f64::NEG_INFINITY));
+        if criterion.is_in_sample()
+            || self.terms.is_empty()
+            || first_not_finite(&self.terms).is_some()
+        {
+            return None;
+        }
+        Some(Point::held_out(log_sum_exp(&self.terms) - (log_lik.len() as f64).ln()))
+    }
+
+    /// The effective sample size of the likelihood as a share of the draws: loo's `r_eff`.
+    fn efficiency(&mut self, log_lik: &[f64], chains: Option<usize>) -> f64 {
+        let Some(chains) = chains else { return 1.0 };
+        let greatest = extremes(log_lik).1;
+        self.terms.clear();
+        self.terms.extend(log_lik.iter().map(|value| value - greatest));
+        exp(&mut self.terms);
+        ess_mean(&self.terms, chains) / log_lik.len() as f64
+    }
+
+    /// The weights, summing to 1, that take the draws to the posterior without a row.
+    pub(super) fn leave_out_weights(&mut self, log_lik: &[f64], chains: Option<usize>) -> &[f64] {
+        let efficiency = self.efficiency(log_lik, chains);
+        self.terms.clear();
+        self.terms.extend(log_lik.iter().map(|value| -value));
+        self.smoother.smooth(&mut self.terms, efficiency);
+        normalise(&mut self.terms);
+        &self.terms
+    }
+
+    fn in_sample(&mut self, criterion: Criterion, log_lik: &[f64], chains: Option<usize>) -> Point {
+        let ln_draws = (log_lik.len() as f64).ln();
+        let efficiency = self.efficiency(log_lik, chains);
         // The ratio that takes a draw to the posterior without this row is 1 / likelihood.
-        let Smoothed { k, body, raw, tail } = self.smoother.fit(log_lik.iter().map(|value| -value));
+        let ratios = log_lik.iter().map(|value| -value);
+        let Smoothed { k, body, raw, tail } = self.smoother.fit(ratios, efficiency);
         let greatest = raw[raw.len() - 1];
         if k == 0.0 && extremes(log_lik).1 == -greatest {
-            return Point { elpd: -greatest, penalty: 0.0, pareto_k: k, draws };
+            return Point { elpd: -greatest, penalty: 0.0, pareto_k: k };
         }
         let (body_weight, body_likelihood) = exp_sums(body, greatest);
         let likelihood = body_likelihood + exp_sums(raw, greatest).1;
-        let lppd = match likelihood < 1e300 {
-            true => (likelihood / draws as f64).ln() - greatest,
-            false => log_sum_exp(log_lik) - (draws as f64).ln(),
+        let lppd = if likelihood < LARGEST_SUM {
+            (likelihood / log_lik.len() as f64).ln() - greatest
+        } else {
+            log_sum_exp(log_lik) - ln_draws
         };
-        let (elpd, penalty) = match criterion {
-            Criterion::Waic => {
-                let variance = mean_sd(log_lik).1.powi(2);
-                (lppd - variance, variance)
-            }
-            Criterion::Psis => {
-                // A weight times its likelihood is 1 in the body, and smoothed over raw in the tail.
-                self.terms.clear();
-                self.terms.extend(tail.iter().zip(raw).map(|(smoothed, raw)| smoothed - raw));
-                self.terms.push((body.len() as f64).ln());
-                let elpd = log_sum_exp(&self.terms)
-                    - (body_weight + exp_sums(tail, greatest).0).ln()
-                    - greatest;
-                (elpd, lppd - elpd)
-            }
-        };
-        Point { elpd, penalty, pareto_k: k, draws }
+        if criterion == Criterion::Waic {
+            let variance = mean_sd(log_lik).1.powi(2);
+            return Point { elpd: lppd - variance, penalty: variance, pareto_k: k };
+        }
+        // A weight times its likelihood is 1 in the body, and smoothed over raw in the tail.
+        self.terms.clear();
+        self.terms.extend(tail.iter().zip(raw).map(|(smoothed, raw)| smoothed - raw));
+        self.terms.push((body.len() as f64).ln());
+        let total_weight = body_weight + exp_sums(tail, greatest).0;
+        let elpd = log_sum_exp(&self.terms) - total_weight.ln() - greatest;
+        Point { elpd, penalty: lppd - elpd, pareto_k: k }
     }
+}
+
+/// Turns finite log weights into weights that sum to 1.
+pub(super) fn normalise(weights: &mut [f64]) {
+    let total = log_sum_exp(weights);
+    weights.iter_mut().for_each(|weight| *weight -= total);
+    exp(weights);
 }

@@ -3,5 +3,5 @@
 mod kernels;
 mod smooth;
 
-pub(crate) use kernels::{exp_sums, log_sum_exp};
+pub(crate) use kernels::{exp, exp_sums, log_sum_exp};
 pub(crate) use smooth::{Smoothed, Smoother, smooth, threshold};

@@ -9,6 +9,9 @@ const SHORTEST_TAIL: usize = 5;
 /// Log ratios that differ by no more than this are equal but for rounding.
 const FLAT: f64 = 1e-8;
 
+/// Below this scale, the tail's quantiles would lose digits to underflow.
+const LEAST_SCALE: f64 = 1e-290;
+
 /// The highest Pareto k at which an estimate from this many draws can be trusted.
 pub(crate) fn threshold(draws: usize) -> f64 {
     (1.0 - 1.0 / (draws as f64).log10()).clamp(0.0, 0.7)
@@ -19,14 +22,7 @@ pub(crate) fn threshold(draws: usize) -> f64 {
 /// Ratios are finite or minus infinity. They are left alone where no tail can be fitted: then k is 0
 /// if the largest ratios are all equal, and otherwise infinite.
 pub(crate) fn smooth(log_ratios: &mut [f64]) -> f64 {
-    let mut smoother = Smoother::default();
-    let Smoothed { k, raw, tail, .. } = smoother.fit(log_ratios.iter().copied());
-    let mut largest: Vec<_> = log_ratios.iter_mut().filter(|ratio| **ratio >= raw[0]).collect();
-    largest.sort_by(|a, b| a.total_cmp(b));
-    for (ratio, &smoothed) in largest.into_iter().rev().zip(tail.iter().rev()) {
-        *ratio = smoothed;
-    }
-    k
+    Smoother::default().smooth(log_ratios, 1.0)
 }
 
 /// Log ratios in two parts, of which the larger ones are smoothed.
@@ -49,13 +45,31 @@ pub(crate) struct Smoother {
 }
 
 impl Smoother {
-    pub(crate) fn fit(&mut self, log_ratios: impl ExactSizeIterator<Item = f64>) -> Smoothed<'_> {
+    /// As [`smooth`], for draws of this relative efficiency.
+    pub(crate) fn smooth(&mut self, log_ratios: &mut [f64], efficiency: f64) -> f64 {
+        let Smoothed { k, raw, tail, .. } = self.fit(log_ratios.iter().copied(), efficiency);
+        let mut largest: Vec<_> = log_ratios.iter_mut().filter(|ratio| **ratio >= raw[0]).collect();
+        largest.sort_by(|a, b| a.total_cmp(b));
+        for (ratio, &smoothed) in largest.into_iter().rev().zip(tail.iter().rev()) {
+            *ratio = smoothed;
+        }
+        k
+    }
+
+    /// `efficiency` is the effective sample size as a share of the draws. Draws that repeat
+    /// themselves need a longer tail to say as much about it.
+    pub(crate) fn fit(
+        &mut self,
+        log_ratios: impl ExactSizeIterator<Item = f64>,
+        efficiency: f64,
+    ) -> Smoothed<'_> {
         let draws = log_ratios.len();
-        let mut start =
-            draws - (draws as f64 / 5.0).min(3.0 * (draws as f64).sqrt()).ceil() as usize;
+        let length = (draws as f64 / 5.0).min(3.0 * (draws as f64 / efficiency).sqrt());
+        let mut start = draws - length.ceil() as usize;
         let below = start.saturating_sub(1);
         let ratios = self.ranked.load(log_ratios).settle(below..draws);
-        let (cutoff, greatest) = (ratios[below], ratios[draws - 1]);
+        let cutoff = ratios[below];
+        let greatest = ratios[draws - 1];
         let is_flat = greatest - cutoff <= FLAT;
         // The fit is scaled by the tail's first quartile, so that must exceed the cutoff.
         if !is_flat && greatest > cutoff && ratios[start + quartile(draws - start)] == cutoff {
@@ -70,7 +84,8 @@ impl Smoother {
             return unsmoothed(f64::INFINITY);
         }
 
-        let (tail, floor) = (&mut self.tail, (cutoff - greatest).exp());
+        let tail = &mut self.tail;
+        let floor = (cutoff - greatest).exp();
         tail.clear();
         tail.extend(raw.iter().map(|ratio| ratio - greatest));
         exp(tail);
@@ -93,12 +108,12 @@ fn quartile(count: usize) -> usize {
 fn quantiles(k: f64, sigma: f64, out: &mut [f64]) {
     // The limit at k = 0 is exact to rounding at this k, which needs no case of its own.
     let k = if k == 0.0 { 1e-100 } else { k };
-    let (step, factor) = (1.0 / out.len() as f64, sigma / k);
+    let step = 1.0 / out.len() as f64;
     out.iter_mut().zip(0..).for_each(|(value, rank)| *value = -(f64::from(rank) + 0.5) * step);
     ln_1p(out);
     out.iter_mut().for_each(|value| *value *= -k);
     exp_m1(out);
-    out.iter_mut().for_each(|value| *value *= factor);
+    out.iter_mut().for_each(|value| *value *= sigma / k);
 }
 
 /// The quadrature of Zhang and Stephens (2009) over `theta = -k / sigma`.
@@ -116,8 +131,8 @@ impl Grid {
         let Self { thetas, shapes, weights } = self;
         let count = excesses.len() as f64;
         let points = 30 + excesses.len().isqrt() as u32;
-        let (origin, step) =
-            (1.0 / excesses[excesses.len() - 1], 1.0 / (3.0 * excesses[quartile(excesses.len())]));
+        let origin = 1.0 / excesses[excesses.len() - 1];
+        let step = 1.0 / (3.0 * excesses[quartile(excesses.len())]);
         let shape = |theta: f64| sum_ln_1p(excesses, -theta) / count;
         let scale = |theta: f64, k: f64| if theta == 0.0 { mean(excesses) } else { -k / theta };
 
@@ -142,7 +157,8 @@ impl Grid {
         let k = shape(theta);
         let sigma = scale(theta, k);
         // A prior worth ten values draws k toward 0.5, as in Vehtari and others.
-        (k.is_finite() && sigma > 1e-290).then_some(((count * k + 5.0) / (count + 10.0), sigma))
+        (k.is_finite() && sigma > LEAST_SCALE)
+            .then_some(((count * k + 5.0) / (count + 10.0), sigma))
     }
 }
 

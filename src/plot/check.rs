@@ -12,7 +12,7 @@ use super::source::{drawable, variable};
 use crate::data::Data;
 use crate::draws::{Draws, Origin};
 use crate::error::Result;
-use crate::predict::{Predictor, Sim};
+use crate::predict::Sim;
 use crate::summary::table::percent;
 use crate::summary::{mean, pi};
 
@@ -46,7 +46,7 @@ pub fn predictive_check(draws: &Draws, data: &Data, outcome: &str, seed: u64) ->
     let discrete = line.and_then(|line| line.dist()).is_some_and(|dist| dist.family.is_discrete());
     let count =
         (BUDGET / data.rows().max(1)).clamp(10, if discrete { 500 } else { 50 }).min(draws.count());
-    let simulator = simulator(&thinned(draws, count)?, outcome, seed)?;
+    let simulator = Sim::alone(&thinned(draws, count)?, outcome, seed)?;
     let observed = Sample::new(variable(data, outcome, 0)?.1);
     let simulated = simulator.predict(data)?.matrix()?;
 
@@ -117,14 +117,6 @@ fn shares(
         (Swatch::Shape(bar_style()), "observed".to_owned()),
         (Swatch::Shape(whisker), format!("mean and 89% PI of {} replicates", replicates.len())),
     ]))
-}
-
-/// Simulates `outcome` alone, with any other outcomes read from the table.
-pub(super) fn simulator(draws: &Draws, outcome: &str, seed: u64) -> Result<Predictor> {
-    let spec = draws.schema()?.spec();
-    let target = spec.outcome_called(outcome).map(|line| line.handle);
-    let others = spec.outcomes().filter(|line| Some(line.handle) != target);
-    others.fold(Sim::new(), |sim, line| sim.given(&line.name)).prepare(draws, outcome, seed)
 }
 
 /// `count` of the draws, evenly spaced.

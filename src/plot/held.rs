@@ -1,7 +1,6 @@
 //! The values at which a regression figure holds the predictors that it does not vary.
 
 use crate::data::{Column, Data};
-use crate::engine::Source;
 use crate::error::{Error, Result, err, list};
 use crate::expr::number;
 use crate::predict::Predictor;
@@ -16,25 +15,12 @@ pub(super) fn hold(
     chosen: &[(String, String)],
 ) -> Result<(Data, Vec<String>)> {
     // Each column, and whether the model reads it as numbers and not only as groups.
-    let mut columns: Vec<(String, bool)> = Vec::new();
-    for source in predictor.sources() {
-        match source {
-            Source::Numbers(name) => columns.push((name.to_string(), true)),
-            Source::Spline { column, .. } => columns.push((column.clone(), true)),
-            Source::Level { column, .. } => columns.push((column.to_string(), false)),
-            Source::Matrix { name, width } => {
-                columns.extend((1..=*width).map(|k| (format!("{name}.{k}"), true)))
-            }
-        }
-    }
-    columns.sort_by(|a, b| (&a.0, b.1).cmp(&(&b.0, a.1)));
-    columns.dedup_by(|a, b| a.0 == b.0);
+    let columns = predictor.columns().into_iter().map(|column| (column.name, column.as_numbers));
 
     // Two spellings may name one column.
     let same =
         |a: &str, b: &str| data.find(a).zip(data.find(b)).is_some_and(|(a, b)| std::ptr::eq(a, b));
-    let (varied, others): (Vec<_>, Vec<_>) =
-        columns.into_iter().partition(|(name, _)| same(name, x));
+    let (varied, others): (Vec<_>, Vec<_>) = columns.partition(|(name, _)| same(name, x));
     let names: Vec<_> = others.iter().map(|(name, _)| name).collect();
     match varied.first() {
         Some((_, true)) => {}

@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use super::axis::Extent;
 use super::canvas::{INK, ORANGE, Point, Style};
-use super::check::simulator;
 use super::figure::{Figure, Swatch};
 use super::held::hold;
 use super::mark::Mark;
@@ -14,7 +13,7 @@ use crate::data::Data;
 use crate::draws::Draws;
 use crate::error::Result;
 use crate::limits;
-use crate::predict::Predictor;
+use crate::predict::{Expected, Predictor, Sim, centre_name, find_outcome};
 use crate::summary::table::percent;
 use crate::summary::{Rule, Scratch, check_prob, mean};
 
@@ -183,7 +182,8 @@ impl Regression {
     pub fn draw(&self, draws: &Draws, data: &Data, x: &str, outcome: &str) -> Result<Figure> {
         let count = self.lines.min(draws.count());
         limits::check("lines", &[count], MOST_LINES, "ask for fewer")?;
-        let (centre, word) = Predictor::of_centre(draws, outcome)?;
+        let centre = Expected::new().prepare(draws, outcome)?;
+        let word = centre_name(find_outcome(draws.schema()?.spec(), outcome)?);
         let ((_, xs), (_, ys)) = (variable(data, x, 0)?, variable(data, outcome, 1)?);
         let bands: &[Cover] = match &self.prediction_bands {
             Some(bands) => bands,
@@ -193,7 +193,7 @@ impl Regression {
         };
         limits::check("bands", &[bands.len()], MOST_BANDS, "ask for fewer")?;
         self.mean_band.iter().chain(bands).try_for_each(|cover| check_prob(cover.parts().1))?;
-        let simulated = simulator(draws, outcome, self.seed)?;
+        let simulated = Sim::alone(draws, outcome, self.seed)?.sharing_noise();
         let (row, held) = hold(&simulated, data, x, &self.held)?;
 
         // Each step is the only row of its table, so all share their noise and the bands are smooth.

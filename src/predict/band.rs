@@ -4,11 +4,13 @@ use std::fmt;
 
 use ndarray::{Array1, ArrayView1};
 
-use super::Prediction;
+use super::prediction::Prediction;
 use crate::engine::Source;
+use crate::error::Result;
 use crate::expr::number;
 use crate::summary::table::{Digits, Table, percent};
-use crate::summary::{Interval, Rule};
+use crate::summary::{Rule, Scratch, check_prob, mean};
+use crate::warning::Warning;
 
 /// Rows that are printed unless a precision, as in `{:.100}`, asks for more.
 const SHOWN_ROWS: usize = 30;
@@ -16,36 +18,61 @@ const SHOWN_ROWS: usize = 30;
 /// Predictors that are printed beside a band.
 const SHOWN_COLUMNS: usize = 4;
 
+/// A predictor whose numbers have at most this many characters is printed exactly.
+const EXACT_WIDTH: usize = 8;
+
 /// A prediction's mean and interval at each row, from [`Prediction::hpdi`] or [`Prediction::pi`].
 ///
 /// It prints as a table of its first 30 rows (`{:.100}` shows 100), with any warnings about the draws.
 #[derive(Clone, Debug)]
 pub struct Band {
     of: Prediction,
-    narrowest: bool,
+    rule: Rule,
     prob: f64,
     mean: Array1<f64>,
     lower: Array1<f64>,
     upper: Array1<f64>,
 }
 
-impl Band {
-    pub(super) fn new(of: Prediction, rule: Rule, prob: f64, rows: &[(f64, Interval)]) -> Self {
-        let column = |pick: fn(&(f64, Interval)) -> f64| rows.iter().map(pick).collect();
-        let narrowest = matches!(rule, Rule::Hpdi);
-        Self {
-            of,
-            narrowest,
-            prob,
-            mean: column(|row| row.0),
-            lower: column(|row| row.1.lower),
-            upper: column(|row| row.1.upper),
-        }
+impl Prediction {
+    /// The mean and the narrowest interval that holds `prob`, at each row.
+    ///
+    /// # Errors
+    ///
+    /// `prob` is not strictly between 0 and 1, or a draw is invalid.
+    pub fn hpdi(&self, prob: f64) -> Result<Band> {
+        self.band(Rule::Hpdi, prob)
     }
 
+    /// The mean and the central interval that holds `prob`, at each row.
+    ///
+    /// # Errors
+    ///
+    /// `prob` is not strictly between 0 and 1, or a draw is invalid.
+    pub fn pi(&self, prob: f64) -> Result<Band> {
+        self.band(Rule::Pi, prob)
+    }
+
+    fn band(&self, rule: Rule, prob: f64) -> Result<Band> {
+        check_prob(prob)?;
+        let rows = self.each_row(|scratch: &mut Scratch, _, values| {
+            Ok((mean(values), rule.interval(values, prob, scratch)))
+        })?;
+        Ok(Band {
+            of: self.clone(),
+            rule,
+            prob,
+            mean: rows.iter().map(|(mean, _)| *mean).collect(),
+            lower: rows.iter().map(|(_, interval)| interval.lower).collect(),
+            upper: rows.iter().map(|(_, interval)| interval.upper).collect(),
+        })
+    }
+}
+
+impl Band {
     /// The name of the quantity.
     pub fn name(&self) -> &str {
-        &self.of.predictor.0.name
+        self.of.name()
     }
 
     /// The probability that each interval holds.
@@ -73,56 +100,60 @@ impl Band {
         self.of.warnings()
     }
 
+    /// The [`warnings`](Self::warnings) with their kinds, for a program to match on.
+    pub fn typed_warnings(&self) -> Vec<Warning> {
+        self.of.typed_warnings()
+    }
+
     /// What kind of band this is, as "93% HPDI".
     pub(crate) fn kind(&self) -> String {
-        format!("{} {}", percent(self.prob), if self.narrowest { "HPDI" } else { "PI" })
+        let rule = match self.rule {
+            Rule::Hpdi => "HPDI",
+            Rule::Pi => "PI",
+        };
+        format!("{} {rule}", percent(self.prob))
+    }
+
+    /// Adds the first `rows` values of the first few predictors.
+    fn with_predictors(&self, mut table: Table, rows: usize) -> Table {
+        let request = self.of.source.first();
+        let Ok(schema) = request.plan.draws.schema() else { return table };
+        for (source, at) in request.plan.sources.iter().take(SHOWN_COLUMNS) {
+            let values = request.columns[*at][..rows].iter().copied();
+            table = match source {
+                Source::Numbers(name) if values.clone().all(|x| number(x).len() <= EXACT_WIDTH) => {
+                    table.numbers(name, values.map(number))
+                }
+                Source::Numbers(name) => {
+                    table.numbers(name, values.map(|x| Digits::default().format(x)))
+                }
+                Source::Level { column, groups, .. } => {
+                    let labels = &schema.design.levels[&**groups];
+                    let label =
+                        |code: f64| if code < 0.0 { "(new)" } else { &labels[code as usize] };
+                    table.text(column, values.map(label))
+                }
+                _ => table,
+            };
+        }
+        table
     }
 }
 
 impl fmt::Display for Band {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = 0..self.of.rows.min(f.precision().unwrap_or(SHOWN_ROWS));
-        let mut table =
-            Table::default().numbers("row", rows.clone().map(|row| (row + 1).to_string()));
-        for (source, at) in self.of.predictor.0.sources.iter().take(SHOWN_COLUMNS) {
-            let values = self.of.columns[*at][rows.clone()].iter();
-            table = match source {
-                Source::Numbers(name) if values.clone().all(|&x| number(x).len() <= 8) => {
-                    table.numbers(name, values.map(|&x| number(x)))
-                }
-                Source::Numbers(name) => {
-                    table.numbers(name, values.map(|&x| Digits::default().format(x)))
-                }
-                Source::Level { column, groups, .. } => {
-                    let labels = self
-                        .of
-                        .predictor
-                        .0
-                        .draws
-                        .schema()
-                        .ok()
-                        .and_then(|schema| schema.design.levels.get(&**groups));
-                    table.text(
-                        column,
-                        values.map(|&code| {
-                            labels
-                                .filter(|_| code >= 0.0)
-                                .map_or("(new)", |labels| &labels[code as usize])
-                        }),
-                    )
-                }
-                _ => table,
-            };
-        }
+        let shown = self.of.rows().min(f.precision().unwrap_or(SHOWN_ROWS));
+        let table = Table::default().numbers("row", (1..=shown).map(|row| row.to_string()));
+        let mut table = self.with_predictors(table, shown);
         let digits = |row: usize| Digits::resolving([self.upper[row] - self.lower[row]]);
         for (heading, values) in
             [("mean", &self.mean), ("lower", &self.lower), ("upper", &self.upper)]
         {
-            table = table.numbers(heading, rows.clone().map(|row| digits(row).format(values[row])));
+            table = table.numbers(heading, (0..shown).map(|row| digits(row).format(values[row])));
         }
         writeln!(f, "{}, {}", self.name(), self.kind())?;
-        let more = (rows.end < self.of.rows)
-            .then(|| format!("{} more rows are not shown.", self.of.rows - rows.end));
+        let hidden = self.of.rows() - shown;
+        let more = (hidden > 0).then(|| format!("{hidden} more rows are not shown."));
         table.write(f, more.into_iter().chain(self.warnings()))
     }
 }

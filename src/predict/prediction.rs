@@ -1,22 +1,24 @@
 //! A lazy matrix of draws by rows, summarised a row at a time.
 
 use std::fmt;
-use std::ops::Range;
 
 use ndarray::{Array1, Array2, AsArray};
 use rayon::prelude::*;
 
-use super::{Band, Predictor};
+use super::rows::{Reader, Rows};
 use crate::draws::check_quantile;
 use crate::error::{Result, err};
-use crate::graph::Values;
 use crate::limits;
-use crate::summary::{Rule, Scratch, check_prob, finite_sd, first_not_finite, mean, mean_sd};
+use crate::summary::{Scratch, finite_sd, first_not_finite, mean, mean_sd};
+use crate::warning::{Warning, messages};
 
 /// Operations that make a run of rows worth a thread.
 const TASK_WORK: usize = 2_000_000;
 
 const MOST_TASKS: usize = 64;
+
+/// Numbers that the tasks' partial sums may hold between them: 80 MB.
+const PARTIAL_SUMS: usize = 10_000_000;
 
 /// A quantity at each row of a table, for each draw, from [`link`](crate::link) or [`sim`](crate::sim).
 ///
@@ -25,12 +27,42 @@ const MOST_TASKS: usize = 64;
 /// distribution, invalid; the error names the draw and the row.
 #[derive(Clone)]
 pub struct Prediction {
-    pub(super) predictor: Predictor,
-    pub(super) columns: Vec<Values>,
-    pub(super) rows: usize,
+    pub(super) source: Rows,
+    rows: usize,
+    /// Whether minus infinity is a value like any other, as the log of a probability of 0.
+    is_log: bool,
 }
 
 impl Prediction {
+    pub(super) fn new(source: Rows, rows: usize) -> Self {
+        Self { source, rows, is_log: false }
+    }
+
+    /// Lets [`each_row`](Self::each_row) pass on values of minus infinity.
+    pub(crate) fn allowing_log_zero(self) -> Self {
+        Self { is_log: true, ..self }
+    }
+
+    pub(crate) fn with_seed(mut self, seed: u64) -> Self {
+        if let Rows::Single(request) = &mut self.source {
+            request.noise.seed = seed;
+        }
+        self
+    }
+
+    /// Simulates each row less often, since `rows` of them will be averaged in turn.
+    pub(super) fn for_average_of(&self, rows: usize) -> Self {
+        let mut prediction = self.clone();
+        if let Rows::Single(request) = &mut prediction.source {
+            request.noise.replicates = request.noise.replicates.div_ceil(rows);
+        }
+        prediction
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.source.first().plan.name
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows
@@ -38,7 +70,7 @@ impl Prediction {
 
     /// The number of draws.
     pub fn draws(&self) -> usize {
-        self.predictor.0.draws.count()
+        self.source.draws()
     }
 
     /// The mean at each row.
@@ -78,29 +110,10 @@ impl Prediction {
     ///
     /// A draw is invalid, or an sd overflows.
     pub fn sd(&self) -> Result<Array1<f64>> {
-        let name = &self.predictor.0.name;
         self.each_row(|(), row, values| {
-            finite_sd(name, mean_sd(values).1).map_err(|error| error.at_index(row))
+            finite_sd(self.name(), mean_sd(values).1).map_err(|error| error.at_index(row))
         })
         .map(Array1::from)
-    }
-
-    /// The mean and the narrowest interval that holds `prob`, at each row.
-    ///
-    /// # Errors
-    ///
-    /// `prob` is not strictly between 0 and 1, or a draw is invalid.
-    pub fn hpdi(&self, prob: f64) -> Result<Band> {
-        self.band(Rule::Hpdi, prob)
-    }
-
-    /// The mean and the central interval that holds `prob`, at each row.
-    ///
-    /// # Errors
-    ///
-    /// `prob` is not strictly between 0 and 1, or a draw is invalid.
-    pub fn pi(&self, prob: f64) -> Result<Band> {
-        self.band(Rule::Pi, prob)
     }
 
     /// The draws at one row, counted from 0.
@@ -116,8 +129,7 @@ impl Prediction {
                 self.rows
             ));
         }
-        let plan = &self.predictor.0;
-        Ok(plan.row(&mut plan.workspace(), &self.columns, index)?.to_vec().into())
+        Ok(self.read(&mut self.source.reader(), index)?.to_vec().into())
     }
 
     /// For each draw, the value at the row `index` less the value at the row `baseline`.
@@ -135,7 +147,16 @@ impl Prediction {
     ///
     /// A draw is invalid.
     pub fn total(&self) -> Result<Array1<f64>> {
-        self.summed(|_| 1.0)
+        self.weighted_sum(self.rows, |row| (row, 1.0))
+    }
+
+    /// For each draw, the mean over all rows.
+    ///
+    /// # Errors
+    ///
+    /// A draw is invalid.
+    pub fn average(&self) -> Result<Array1<f64>> {
+        Ok(self.total()? / self.rows as f64)
     }
 
     /// For each draw, the sum over all rows with a weight for each, as for an average or a contrast.
@@ -153,7 +174,7 @@ impl Prediction {
                 err!(InvalidValue, "the weight of row {} is {}", at + 1, weights[at]).at_index(at)
             );
         }
-        self.summed(|row| weights[row])
+        self.weighted_sum(self.rows, |row| (row, weights[row]))
     }
 
     /// Every value, with a row for each draw and a column for each row of the table.
@@ -162,46 +183,49 @@ impl Prediction {
     ///
     /// The matrix is past the [`limits`], or a draw is invalid.
     pub fn matrix(&self) -> Result<Array2<f64>> {
-        let (plan, count) = (&self.predictor.0, self.predictor.0.draws.count());
+        let count = self.draws();
         limits::check(
             "draws times rows",
             &[count, self.rows],
             limits::STORED_VALUES,
             "take a band or a total, which need no matrix",
         )?;
-        let mut matrix = Array2::zeros((self.rows, count));
-        let size = self.task_size();
-        let parts =
-            matrix.as_slice_mut().unwrap_or_default().par_chunks_mut(size * count).enumerate().map(
-                |(task, part)| {
-                    let mut workspace = plan.workspace();
-                    (task * size..).zip(part.chunks_mut(count)).try_for_each(|(row, out)| {
-                        plan.row(&mut workspace, &self.columns, row)
-                            .map(|values| out.copy_from_slice(values))
-                    })
-                },
-            );
-        parts.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
-        Ok(matrix.reversed_axes())
+        let mut matrix = vec![0.0; self.rows * count];
+        let size = self.task_size(self.rows);
+        let fill = |(task, part): (usize, &mut [f64])| {
+            let mut reader = self.source.reader();
+            for (row, out) in (task * size..).zip(part.chunks_mut(count)) {
+                out.copy_from_slice(self.read(&mut reader, row)?);
+            }
+            Ok(())
+        };
+        let parts: Vec<Result<()>> =
+            matrix.par_chunks_mut(size * count).enumerate().map(fill).collect();
+        parts.into_iter().collect::<Result<()>>()?;
+        let matrix = Array2::from_shape_vec((self.rows, count), matrix);
+        Ok(matrix.expect("each row has every draw").reversed_axes())
     }
 
     /// Every reason to doubt the draws behind this, as [`Draws::warnings`](crate::Draws::warnings).
     pub fn warnings(&self) -> Vec<String> {
-        self.predictor.0.draws.warnings()
+        messages(&self.typed_warnings())
     }
 
-    fn band(&self, rule: Rule, prob: f64) -> Result<Band> {
-        check_prob(prob)?;
-        let rows = self.each_row(|scratch: &mut Scratch, _, values| {
-            Ok((mean(values), rule.interval(values, prob, scratch)))
-        })?;
-        Ok(Band::new(self.clone(), rule, prob, &rows))
+    /// The [`warnings`](Self::warnings) with their kinds, for a program to match on.
+    pub fn typed_warnings(&self) -> Vec<Warning> {
+        self.source.warnings()
     }
 
-    fn summed(&self, weight: impl Fn(usize) -> f64 + Sync) -> Result<Array1<f64>> {
-        let zeros = || Array1::zeros(self.predictor.0.draws.count());
-        let parts = self.tasks(zeros, |sum, row, values| {
-            sum.scaled_add(weight(row), &ndarray::aview1(values));
+    /// For each draw, a sum of `terms` rows. `term` gives each one's row and weight.
+    pub(super) fn weighted_sum(
+        &self,
+        terms: usize,
+        term: impl Fn(usize) -> (usize, f64) + Sync,
+    ) -> Result<Array1<f64>> {
+        let zeros = || Array1::zeros(self.draws());
+        let parts = self.tasks(terms, zeros, |sum, reader, k| {
+            let (row, weight) = term(k);
+            sum.scaled_add(weight, &ndarray::aview1(self.read(reader, row)?));
             Ok(())
         })?;
         finite(parts.into_iter().fold(zeros(), |sum, part| sum + part))
@@ -212,42 +236,61 @@ impl Prediction {
         &self,
         summarise: impl Fn(&mut S, usize, &[f64]) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let parts = self.tasks(<(S, Vec<T>)>::default, |(scratch, results), row, values| {
-            summarise(scratch, row, values).map(|result| results.push(result))
+        let start = <(S, Vec<T>)>::default;
+        let parts = self.tasks(self.rows, start, |(scratch, results), reader, row| {
+            results.push(summarise(scratch, row, self.read(reader, row)?)?);
+            Ok(())
         })?;
         Ok(parts.into_iter().flat_map(|(_, results)| results).collect())
     }
 
-    /// The rows in a task. It depends on the job alone, so results do not depend on the threads.
-    fn task_size(&self) -> usize {
-        let by_memory =
-            (limits::STORED_VALUES / 50 / self.predictor.0.draws.count()).clamp(2, MOST_TASKS);
-        TASK_WORK.div_ceil(self.predictor.0.work()).max(self.rows.div_ceil(by_memory))
+    /// The values at a row, which are finite.
+    fn read<'r>(&self, reader: &'r mut Reader<'_>, row: usize) -> Result<&'r [f64]> {
+        let values = reader.row(row)?;
+        let mut invalid = first_not_finite(values);
+        if invalid.is_some() && self.is_log {
+            invalid = values.iter().position(|&value| value.is_nan() || value == f64::INFINITY);
+        }
+        let Some(draw) = invalid else { return Ok(values) };
+        let error = err!(
+            InvalidValue,
+            "`{}`, row {}, draw {}: the value is {}; the model does not hold for this row at that \
+             draw",
+            self.name(),
+            row + 1,
+            draw + 1,
+            values[draw]
+        );
+        Err(error.naming([self.name()]).at_index(row))
     }
 
-    /// Folds runs of rows, each into a state of its own. An error is that of the first row at fault.
+    /// The rows in a task. It depends on the job alone, so results do not depend on the threads.
+    fn task_size(&self, rows: usize) -> usize {
+        let tasks = (PARTIAL_SUMS / self.draws()).clamp(2, MOST_TASKS);
+        TASK_WORK.div_ceil(self.source.work()).max(rows.div_ceil(tasks))
+    }
+
+    /// Folds runs of `0..count`, each into a state of its own. An error is that of the first at fault.
     fn tasks<T: Send>(
         &self,
+        count: usize,
         start: impl Fn() -> T + Sync,
-        visit: impl Fn(&mut T, usize, &[f64]) -> Result<()> + Sync,
+        visit: impl Fn(&mut T, &mut Reader<'_>, usize) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
-        let (plan, size) = (&self.predictor.0, self.task_size());
-        let task = |mut rows: Range<usize>| {
-            let (mut state, mut workspace) = (start(), plan.workspace());
-            rows.try_for_each(|row| {
-                visit(&mut state, row, plan.row(&mut workspace, &self.columns, row)?)
-            })
-            .map(|()| state)
+        let size = self.task_size(count);
+        let task = |first: usize| {
+            let mut state = start();
+            let mut reader = self.source.reader();
+            for k in first..count.min(first + size) {
+                visit(&mut state, &mut reader, k)?;
+            }
+            Ok(state)
         };
-        if self.rows <= size {
-            return Ok(vec![task(0..self.rows)?]);
+        if count <= size {
+            return Ok(vec![task(0)?]);
         }
-        let starts = (0..self.rows).into_par_iter().step_by(size);
-        starts
-            .map(|start| task(start..self.rows.min(start + size)))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect()
+        let states: Vec<Result<T>> = (0..count).into_par_iter().step_by(size).map(task).collect();
+        states.into_iter().collect()
     }
 }
 
@@ -261,7 +304,8 @@ fn finite(sums: Array1<f64>) -> Result<Array1<f64>> {
 impl fmt::Debug for Prediction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Prediction")
-            .field("of", &self.predictor)
+            .field("name", &self.name())
+            .field("draws", &self.source.first().plan.draws)
             .field("rows", &self.rows)
             .finish_non_exhaustive()
     }

@@ -2,6 +2,7 @@
 
 mod effects;
 mod fit;
+mod pooled;
 #[cfg(feature = "serde")]
 mod restore;
 pub(super) mod scales;

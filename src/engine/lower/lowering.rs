@@ -6,16 +6,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::stage::{Generate, Need, Stage};
+use super::stage::{Generate, GroupChoice, Need, Stage};
 use super::store::Store;
 use super::table::{Table, source_of};
 use crate::data::Data;
-use crate::dist::ArgRole;
-use crate::engine::schema::{Schema, Source, spline};
+use crate::dist::{ArgRole, Centre};
+use crate::engine::schema::{Schema, Source, Unseen, spline};
 use crate::error::{Result, err};
 use crate::expr::{Basis, Expr, Handle, Leaves, Names, Statistic, Token};
 use crate::graph::{Graph, Interval, Sym, Values, View};
 use crate::model::{Line, Role, Shape};
+use crate::random;
 
 pub(crate) struct Lowering<'g, 'a> {
     pub(crate) graph: &'g Graph,
@@ -48,7 +49,12 @@ struct Use<'g> {
 impl<'g, 'a> Lowering<'g, 'a> {
     /// With columns bound to `data` as they are met.
     pub(crate) fn bound(graph: &'g Graph, schema: &'a Schema, data: &'a Data) -> Self {
-        Self { table: Table::of(data), ..Self::unbound(graph, schema, Generate::default()) }
+        Self::unbound(graph, schema, Generate::default()).on(data)
+    }
+
+    /// Binds columns to `data` from here on.
+    pub(crate) fn on(self, data: &'a Data) -> Self {
+        Self { table: Table::of(data), ..self }
     }
 
     /// With columns left for any table to supply.
@@ -124,9 +130,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
         match line.shape() {
             None => self.column(Source::Numbers(line.name[..].into())),
             Some(Shape::Scalar) => Ok(self.param(span.start)),
-            Some(Shape::Group(column)) => {
-                self.level(column[..].into(), column).map(|code| self.lookup(span, code))
-            }
+            Some(Shape::Group(column)) => self
+                .level(column[..].into(), column, Unseen::Refused)
+                .map(|code| self.lookup(span, code)),
             Some(Shape::Vector) => self.once(line, None, |this| {
                 let positions = this.store.add_values((0..span.len()).map(|k| k as f64).collect());
                 Ok(this.lookup(span, positions))
@@ -186,8 +192,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(self.columns(source)?[0])
     }
 
-    fn level(&mut self, column: Arc<str>, groups: &str) -> Result<Sym<'g>> {
-        self.column(Source::Level { column, groups: groups.into(), open: self.generate.new_groups })
+    fn level(&mut self, column: Arc<str>, groups: &str, unseen: Unseen) -> Result<Sym<'g>> {
+        self.column(Source::Level { column, groups: groups.into(), unseen })
     }
 
     /// The outcome `name`, if it is to be simulated here. In its own distribution it is data.
@@ -230,27 +236,55 @@ impl<'g, 'a> Lowering<'g, 'a> {
         if let Some(outcome) = self.simulated(column) {
             return self.indexed_by_outcome(vector, groups, outcome);
         }
-        let code = self.level(column.clone(), groups)?;
         let span = self.schema.span(vector);
-        self.once(vector, Some(code), |this| match code.view() {
-            View::Column(index) if this.generate.new_groups => {
-                let drawn = this.stage(vector, Some(index))?;
-                let prior = &this.stages[this.stages.len() - 1].args;
-                if **column != *groups && prior.iter().any(|arg| arg.varies()) {
-                    let name = &vector.name;
-                    let error = err!(
-                        Model,
-                        "the prior of `{name}` differs by group, so new groups can be drawn only \
-                         through `{groups}`"
-                    );
-                    return Err(error.naming([name]));
-                }
-                let zero = code.constant(0.0);
-                let unseen = code.less(zero);
-                Ok(unseen.select(drawn, this.lookup(span, unseen.select(zero, code))))
-            }
-            _ => this.natural(vector, this.lookup(span, code)),
+        if !self.generate.effects.contains(&vector.handle.line) {
+            let unseen = if self.has_data() { Unseen::Refused } else { Unseen::NotAllowed };
+            let code = self.level(column.clone(), groups, unseen)?;
+            return self
+                .once(vector, Some(code), |this| this.natural(vector, this.lookup(span, code)));
+        }
+        if self.generate.groups != GroupChoice::New {
+            // Each column of labels stands for a group of its own.
+            let key = self.graph.constant(random::key(0, column) as f64);
+            return self.once(vector, Some(key), |this| this.unfitted(vector, column, None));
+        }
+        let code = self.level(column.clone(), groups, Unseen::Allowed)?;
+        let View::Column(index) = code.view() else { unreachable!("codes are a column") };
+        self.once(vector, Some(code), |this| {
+            let drawn = this.unfitted(vector, column, Some(index))?;
+            let zero = code.constant(0.0);
+            let unseen = code.less(zero);
+            Ok(unseen.select(drawn, this.lookup(span, unseen.select(zero, code))))
         })
+    }
+
+    /// The effect of a group that was not fitted, where `column` is the index of `vector`.
+    fn unfitted(&mut self, vector: &'a Line, column: &str, code: Option<usize>) -> Result<Sym<'g>> {
+        let name = &vector.name;
+        let args = self.args(vector)?;
+        if let Some(groups) = vector.group().filter(|&groups| groups != column)
+            && args.iter().any(|arg| arg.varies())
+        {
+            let error = err!(
+                Model,
+                "the prior of `{name}` differs by group, so new groups can be drawn only through \
+                 `{groups}`"
+            );
+            return Err(error.naming([name]));
+        }
+        if self.generate.groups != GroupChoice::Average {
+            return self.stage(vector, code);
+        }
+        let family = vector.dist().expect("an effect has a prior").family;
+        match family.centre {
+            // As for the same model written with `exp` of a Normal effect.
+            _ if family.name() == "dlnorm" => Ok(args[0].exp()),
+            Centre::Mean(centre) | Centre::Median(centre) => Ok(centre(&args)),
+            Centre::Unknown => {
+                let error = err!(Model, "the prior of `{name}` has no centre, so no average group");
+                Err(error.naming([name]))
+            }
+        }
     }
 
     /// The entry of `vector` that each simulated value of `outcome` names.
@@ -291,7 +325,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 }
             }
         }
-        self.columns(Source::of_basis(basis, width))
+        self.columns(Source::of_basis(basis, width, self.generate.extrapolates))
     }
 
     fn line(&self, handle: Handle) -> &'a Line {

@@ -14,6 +14,6 @@ mod table;
 
 pub(crate) use lowering::Lowering;
 pub(crate) use prior::{Prior, draw_within};
-pub(crate) use stage::Generate;
+pub(crate) use stage::{Generate, GroupChoice, Need, Stage};
 pub(super) use statement::{Distribution, Statement};
 pub(super) use store::{Store, sum};

@@ -9,8 +9,24 @@ use crate::model::Line;
 pub(crate) struct Generate {
     /// The lines of the outcomes to simulate.
     pub(crate) outcomes: Vec<usize>,
-    /// Whether a group that was not fitted is drawn from its prior.
-    pub(crate) new_groups: bool,
+    /// The lines of the group effects that are not simply looked up.
+    pub(crate) effects: Vec<usize>,
+    /// What takes their place.
+    pub(crate) groups: GroupChoice,
+    /// Whether splines carry on past their outer knots, as they must for a held-out extreme.
+    pub(crate) extrapolates: bool,
+}
+
+/// Which groups a prediction is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum GroupChoice {
+    /// Those that the table names. One that was not fitted is drawn from the prior.
+    #[default]
+    New,
+    /// The one at the centre of the prior.
+    Average,
+    /// Any, drawn from the prior.
+    Population,
 }
 
 /// A random quantity, which is the graph's input with the same position as the stage.
@@ -32,7 +48,6 @@ pub(crate) enum Need {
     Knots([f64; 2]),
 }
 
-#[expect(dead_code, reason = "predictions do not check needs yet")]
 impl Need {
     /// Refuses the first of the `draws` of `outcome` at this `row` that does not meet the need.
     pub(crate) fn check(&self, outcome: &str, row: usize, draws: &[f64]) -> Result<()> {

@@ -7,7 +7,7 @@ pub(super) mod spline;
 
 pub(crate) use design::Design;
 pub(crate) use names::Names;
-pub(crate) use source::Source;
+pub(crate) use source::{Source, Unseen};
 
 use std::collections::BTreeMap;
 use std::ops;

@@ -16,11 +16,10 @@ const SAME_VALUE: f64 = 1e-9;
 pub(crate) enum Source {
     Numbers(Arc<str>),
     /// The position of each row's label in `column` among the levels of the column `groups`.
-    /// If `open`, a label that is not among them gets a negative number of its own.
     Level {
         column: Arc<str>,
         groups: Arc<str>,
-        open: bool,
+        unseen: Unseen,
     },
     /// The columns `name.1` to `name.width`.
     Matrix {
@@ -33,16 +32,33 @@ pub(crate) enum Source {
         column: String,
         degree: usize,
         width: usize,
+        /// Whether the outer pieces carry on past the knots.
+        extrapolates: bool,
     },
 }
 
+/// What becomes of a label that is not among the levels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Unseen {
+    /// It is an error.
+    Refused,
+    /// It is an error, which says that a setting of the prediction would allow it.
+    NotAllowed,
+    /// It gets a negative number of its own.
+    Allowed,
+}
+
 impl Source {
-    pub(in crate::engine) fn of_basis(basis: &Basis, width: usize) -> Self {
+    pub(in crate::engine) fn of_basis(basis: &Basis, width: usize, extrapolates: bool) -> Self {
         match basis {
             Basis::Columns(name) => Self::Matrix { name: name.clone(), width },
-            Basis::Spline { column, degree, .. } => {
-                Self::Spline { text: basis.text(), column: column.clone(), degree: *degree, width }
-            }
+            Basis::Spline { column, degree, .. } => Self::Spline {
+                text: basis.text(),
+                column: column.clone(),
+                degree: *degree,
+                width,
+                extrapolates,
+            },
         }
     }
 
@@ -54,7 +70,7 @@ impl Source {
         }
     }
 
-    pub(in crate::engine) fn column(&self) -> &str {
+    pub(crate) fn column(&self) -> &str {
         match self {
             Self::Numbers(column) | Self::Level { column, .. } => column,
             Self::Matrix { name: column, .. } | Self::Spline { column, .. } => column,
@@ -65,8 +81,8 @@ impl Source {
         check_spelling(schema, data, self.column())?;
         match self {
             Self::Numbers(column) => Ok(vec![data.numeric(column)?]),
-            Self::Level { column, groups, open } => {
-                Ok(vec![levels(schema, data, column, groups, *open)?])
+            Self::Level { column, groups, unseen } => {
+                Ok(vec![levels(schema, data, column, groups, *unseen)?])
             }
             Self::Matrix { name, width } => match data.matrix_width(name)? {
                 found if found == *width => {
@@ -78,7 +94,7 @@ impl Source {
                 )
                 .naming([name])),
             },
-            Self::Spline { text, column, degree, width } => {
+            Self::Spline { text, column, degree, width, extrapolates } => {
                 let knots = schema
                     .design
                     .knots
@@ -86,7 +102,11 @@ impl Source {
                     .filter(|knots| spline::width(knots, *degree) == *width);
                 let knots =
                     knots.ok_or_else(|| err!(Format, "the knots of `{text}` are not recorded"))?;
-                let basis = spline::basis(knots, *degree, column, &data.numeric(column)?.values)?;
+                let values = data.numeric(column)?.values;
+                if !extrapolates {
+                    spline::check_within(knots, column, &values)?;
+                }
+                let basis = spline::basis(knots, *degree, &values)?;
                 Ok(basis.into_iter().map(Numbers::new).collect())
             }
         }
@@ -110,7 +130,13 @@ fn check_spelling(schema: &Schema, data: &Data, name: &str) -> Result<()> {
     }
 }
 
-fn levels(schema: &Schema, data: &Data, column: &str, groups: &str, open: bool) -> Result<Numbers> {
+fn levels(
+    schema: &Schema,
+    data: &Data,
+    column: &str,
+    groups: &str,
+    unseen: Unseen,
+) -> Result<Numbers> {
     let factor = data.factor(column)?;
     let known = &schema.labels[groups];
     let same_levels = factor.labels == known.all;
@@ -119,14 +145,20 @@ fn levels(schema: &Schema, data: &Data, column: &str, groups: &str, open: bool) 
         let position = if same_levels { Some(code) } else { known.position(label) };
         positions.push(match position {
             Some(position) => position as f64,
-            None if open => -1.0 - (random::key(0, label) >> 12) as f64,
+            None if unseen == Unseen::Allowed => -1.0 - (random::key(0, label) >> 12) as f64,
             None => {
                 let row = factor.codes.iter().position(|&own| own as usize == code).unwrap_or(0);
+                let advice = match unseen {
+                    Unseen::NotAllowed => format!(
+                        "check the index, declare the group with `levels`, or predict with \
+                         `new_groups`, and also `grouping(\"{groups}\")` if its effects are not pooled"
+                    ),
+                    _ => "check the index, or declare the group with `levels`".to_owned(),
+                };
                 let error = err!(
                     UnseenLabel,
                     "column `{column}`, row {}: the group `{label}` is not among the levels of \
-                     `{groups}`, which are {}; check the index, declare the group with `levels`, \
-                     or predict with `new_groups`",
+                     `{groups}`, which are {}; {advice}",
                     row + 1,
                     list(&known.all)
                 );

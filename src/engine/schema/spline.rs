@@ -36,13 +36,23 @@ pub(in crate::engine) fn width(knots: &[f64], degree: usize) -> usize {
     knots.len() + degree - 1
 }
 
-/// Every column of the basis at `x`.
-pub(in crate::engine) fn basis(
-    knots: &[f64],
-    degree: usize,
-    column: &str,
-    x: &[f64],
-) -> Result<Vec<Vec<f64>>> {
+/// Refuses a value of `column` outside the knots.
+pub(in crate::engine) fn check_within(knots: &[f64], column: &str, x: &[f64]) -> Result<()> {
+    let (lo, hi) = (knots[0], knots[knots.len() - 1]);
+    let Some(row) = x.iter().position(|x| !(lo..=hi).contains(x)) else { return Ok(()) };
+    let error = err!(
+        InvalidValue,
+        "column `{column}`, row {}: {} is outside the spline's knots, which run from {} to {}",
+        row + 1,
+        number(x[row]),
+        number(lo),
+        number(hi)
+    );
+    Err(error.naming([column]).at_index(row))
+}
+
+/// Every column of the basis at `x`. Outside the knots, the outer pieces carry on.
+pub(in crate::engine) fn basis(knots: &[f64], degree: usize, x: &[f64]) -> Result<Vec<Vec<f64>>> {
     let width = width(knots, degree);
     let last = knots.len() - 1;
     limits::check(
@@ -54,17 +64,7 @@ pub(in crate::engine) fn basis(
     let mut columns = vec![vec![0.0; x.len()]; width];
     let mut values = vec![0.0; degree + 1];
     for (row, &x) in x.iter().enumerate() {
-        if !(knots[0] <= x && x <= knots[last]) {
-            let (value, lo, hi) = (number(x), number(knots[0]), number(knots[last]));
-            let error = err!(
-                InvalidValue,
-                "column `{column}`, row {}: {value} is outside the spline's knots, which run from \
-                 {lo} to {hi}",
-                row + 1
-            );
-            return Err(error.naming([column]).at_index(row));
-        }
-        let span = knots.partition_point(|&knot| knot <= x).min(last) - 1;
+        let span = knots.partition_point(|&knot| knot <= x).clamp(1, last) - 1;
         values[0] = 1.0;
         for order in 1..=degree {
             let mut carried = 0.0;

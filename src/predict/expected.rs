@@ -1,0 +1,107 @@
+//! The mean of an outcome at new rows.
+
+use super::groups::{Groups, group_setters};
+use super::plan::Randomness;
+use super::prediction::Prediction;
+use super::predictor::Predictor;
+use super::target::find_outcome;
+use crate::data::Data;
+use crate::dist::Centre;
+use crate::draws::Draws;
+use crate::engine::{Generate, Lowering};
+use crate::error::{Result, err};
+use crate::graph::{Graph, Sym};
+use crate::model::Line;
+
+/// The mean of `outcome` at each row of `data` and for each draw, with no `define` needed.
+///
+/// It is on the outcome's own scale, such as `N * p` for a binomial. For Student's t and the
+/// Cauchy, which may have no mean, it is the median. Other outcomes that it depends on are read
+/// from `data`, as by [`link`](crate::link). [`Expected`] has the settings.
+///
+/// ```
+/// use rethinking::prelude::*;
+///
+/// let data = Data::from_columns([("W", [6]), ("N", [9])])?;
+/// let model = Model::parse("W ~ dbinom(N, p), p ~ dunif(0, 1)", &data)?;
+/// let post = sample_grid(&grid(&model, &data)?, 10_000, 42)?;
+///
+/// let water = expected(&post, "W", &Data::from_columns([("N", [110])])?)?;
+/// assert!((water.mean()?[0] - 70.0).abs() < 0.5);
+/// # Ok::<(), rethinking::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// The name is not an outcome, its distribution is a custom one, or as for [`link`](crate::link).
+pub fn expected(draws: &Draws, outcome: &str, data: &Data) -> Result<Prediction> {
+    Expected::new().prepare(draws, outcome)?.predict(data)
+}
+
+/// The settings of [`expected`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Expected {
+    groups: Groups,
+    seed: u64,
+}
+
+impl Expected {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    group_setters!();
+
+    /// Compiles the mean once, for any number of tables.
+    ///
+    /// # Errors
+    ///
+    /// The name is not an outcome, or its distribution is a custom one.
+    pub fn prepare(&self, draws: &Draws, outcome: &str) -> Result<Predictor> {
+        let schema = draws.schema()?;
+        let line = find_outcome(schema.spec(), outcome)?;
+        let generate = self.groups.generate(schema, vec![line.handle.line])?;
+        Ok(mean_of(draws, line, generate)?.with_seed(self.seed))
+    }
+}
+
+/// What [`expected`] gives for an outcome: its "mean" or its "median".
+pub(crate) fn centre_name(outcome: &Line) -> &'static str {
+    match outcome.dist().map(|dist| dist.family.centre) {
+        Some(Centre::Median(_)) => "median",
+        _ => "mean",
+    }
+}
+
+/// The mean of an outcome or a defined quantity, over all that `generate` makes random.
+pub(super) fn mean_of(draws: &Draws, line: &Line, generate: Generate) -> Result<Predictor> {
+    let schema = draws.schema()?;
+    let graph = Graph::new();
+    let mut lowering = Lowering::unbound(&graph, schema, generate);
+    let mut root = lowering.value(&schema.spec().lines[line.handle.line])?;
+    let mut name = line.name.clone();
+    if line.is_outcome() {
+        root = closed_form(&mut lowering, line)?.unwrap_or(root);
+        name = format!("{}({name})", centre_name(line));
+    }
+    Predictor::new(draws, &lowering, root, name, Randomness::Averaged)
+}
+
+/// Takes away the last stage, which is the outcome's, if its family has a formula for the mean.
+/// Otherwise the stage stays, and is averaged over like any other.
+fn closed_form<'g>(lowering: &mut Lowering<'g, '_>, outcome: &Line) -> Result<Option<Sym<'g>>> {
+    let family = outcome.dist().expect("an outcome has a distribution").family;
+    match family.centre {
+        Centre::Mean(centre) | Centre::Median(centre) => {
+            Ok(lowering.stages.pop().map(|stage| centre(&stage.args)))
+        }
+        Centre::Unknown if family.draw.is_some() => Ok(None),
+        Centre::Unknown => {
+            let name = &outcome.name;
+            Err(err!(Model, "the distribution of `{name}` has no known mean; use a built-in one")
+                .naming([name]))
+        }
+    }
+}
