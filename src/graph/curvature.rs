@@ -45,10 +45,11 @@ impl Sym<'_> {
                     args,
                     args.map(|arg| *curvatures.get(&arg).unwrap_or(&Curvature::FIXED)),
                 ),
-                _ if node.as_params().is_some_and(|at| !free[at].contains(&true)) => {
-                    Curvature::FIXED
-                }
-                _ => Curvature::new(true, true),
+                View::Input(_) => Curvature::new(true, true),
+                _ if !node.params().into_iter().any(|at| free[at]) => Curvature::FIXED,
+                _ if node.as_params().is_some() => Curvature::new(true, true),
+                // Nothing is known of the entries of an array.
+                _ => Curvature::new(false, false),
             };
             curvatures.insert(node, curvature);
         }

@@ -2,6 +2,8 @@
 //! tapes that evaluate them are derived.
 
 mod apply;
+#[allow(dead_code, reason = "no line of a model makes an array yet")]
+mod array;
 mod curvature;
 mod derive;
 mod draw_tape;
@@ -20,6 +22,9 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use apply::{Span, blocks};
+#[allow(unused_imports, reason = "no line of a model makes an array yet")]
+pub(crate) use array::{Array, Operation};
+pub(crate) use array::{ArrayPlan, ArrayState, ChainRule, Order};
 pub(crate) use draw_tape::{DrawScratch, DrawTape, Points, Values, push};
 pub(crate) use interval::Interval;
 pub(crate) use op::Op;
@@ -59,6 +64,7 @@ struct Node {
 pub(crate) struct Graph {
     nodes: RefCell<Vec<Node>>,
     known: RefCell<FxHashMap<Kind, Id>>,
+    arrays: RefCell<array::Registry>,
 }
 
 impl Graph {
@@ -66,6 +72,7 @@ impl Graph {
         let graph = Self {
             nodes: RefCell::new(Vec::with_capacity(256)),
             known: RefCell::new(FxHashMap::with_capacity_and_hasher(256, Default::default())),
+            arrays: RefCell::default(),
         };
         // Node 0 fills the unused operands of every operation.
         graph.constant(0.0);
@@ -77,7 +84,7 @@ impl Graph {
         self.intern(Kind::Const(value.to_bits()), || (0, Interval::new(value, value)))
     }
 
-    /// The parameter at `index`, known to lie in `range`.
+    /// The parameter or other slot at `index`, known to lie in `range`.
     pub(crate) fn param(&self, index: usize, range: Interval) -> Sym<'_> {
         self.intern(Kind::Param(index), || (depends::PARAM, range))
     }
@@ -91,7 +98,7 @@ impl Graph {
         self.intern(Kind::Input(index), || (depends::PARAM | depends::COLUMN, range))
     }
 
-    /// Parameter `first + index`, where `index` is data in `0..len`.
+    /// Slot `first + index`, where `index` is data in `0..len`.
     pub(crate) fn lookup<'g>(
         &'g self,
         first: usize,
@@ -176,10 +183,11 @@ impl<'g> Sym<'g> {
         self.graph().walk(&[self], |_| true)
     }
 
-    /// The positions of the parameters that this may read.
+    /// The positions of the parameters that this may read, directly or through arrays, in order.
     pub(crate) fn params(self) -> Vec<usize> {
         let nodes = self.graph().walk(&[self], Sym::has_param);
-        nodes.into_iter().filter_map(Sym::as_params).flatten().collect()
+        let slots: Vec<_> = nodes.into_iter().filter_map(Sym::as_slots).collect();
+        self.graph().arrays.borrow().params_under(&slots)
     }
 
     /// This expression with each column for which `replace` has a value replaced by it.

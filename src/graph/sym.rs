@@ -77,21 +77,36 @@ impl<'g> Sym<'g> {
         }
     }
 
-    /// The position of the one parameter that this is, in every row.
-    pub(crate) fn as_param(self) -> Option<usize> {
+    /// The one slot that this is, in every row.
+    pub(crate) fn as_slot(self) -> Option<usize> {
         match self.view() {
             View::Param(index) => Some(index),
             _ => None,
         }
     }
 
-    /// The parameters that this can be, if it is a parameter or a look-up.
-    pub(crate) fn as_params(self) -> Option<ops::Range<usize>> {
+    /// The slots that this can be, if it is one or looks one up.
+    pub(crate) fn as_slots(self) -> Option<ops::Range<usize>> {
         match self.view() {
             View::Param(index) => Some(index..index + 1),
             View::Lookup { first, len, .. } => Some(first..first + len),
             _ => None,
         }
+    }
+
+    /// The position of the one parameter that this is, in every row.
+    pub(crate) fn as_param(self) -> Option<usize> {
+        self.as_slot().filter(|&slot| self.graph.arrays.borrow().is_param(slot))
+    }
+
+    /// The parameters that this can be, if it is a parameter or looks one up.
+    pub(crate) fn as_params(self) -> Option<ops::Range<usize>> {
+        self.as_slots().filter(|slots| self.graph.arrays.borrow().is_param(slots.end.max(1) - 1))
+    }
+
+    /// Whether this reads slots that no parameter moves: data, or constants set at run time.
+    pub(crate) fn is_constant_slot(self) -> bool {
+        self.as_slots().is_some_and(|slots| self.graph.arrays.borrow().is_constant(&slots))
     }
 
     /// The nodes that this is a function of.

@@ -11,12 +11,13 @@
 
 use std::sync::Arc;
 
+use super::arrays::Arrays;
 use super::kernel::KernelBuilder;
 use super::predictors::LinearTerm;
-use super::program::{Entry, Kernel, Order, Program};
+use super::program::{Entry, Kernel, Program};
 use crate::engine::lower::Store;
 use crate::engine::term::Term;
-use crate::graph::Sym;
+use crate::graph::{ArrayPlan, ChainRule, Order, Sym};
 use crate::numeric::Pattern;
 
 /// The program for the sum of `terms`. The Hessian keeps room for every entry in the `full` rows.
@@ -30,15 +31,17 @@ pub(in crate::engine) fn compile<'g>(
     let assemble = |&term: &Term<'g>| {
         let builder = KernelBuilder::new(term, store);
         let density = builder.term.density;
-        Assembly::new(builder, params).differentiate(density, order)
+        Assembly::new(builder).differentiate(density, order)
     };
     link(terms.iter().map(assemble).collect(), params, full, order)
 }
 
 /// A kernel whose entries have no place in the output yet, and the derivative that each is of.
-pub(super) struct Unlinked {
+pub(super) struct Unlinked<'g> {
     kernel: Kernel,
     targets: Vec<Target>,
+    /// The nodes by which it reads slots.
+    reads: Vec<Sym<'g>>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,33 +52,59 @@ enum Target {
 }
 
 /// Lays out the output, and points each entry at its place there.
-pub(super) fn link(parts: Vec<Unlinked>, params: usize, full: &[usize], order: Order) -> Program {
-    let pattern = (order == Order::Hessian).then(|| {
-        let targets = parts.iter().flat_map(|part| &part.targets);
-        let used = targets.filter_map(|target| match *target {
-            Target::Hessian(pair) => Some(pair),
-            _ => None,
-        });
-        let kept = full.iter().flat_map(|&i| (0..params).map(move |j| [i as u32, j as u32]));
-        Arc::new(Pattern::covering(params, used.chain(kept)))
+pub(super) fn link(
+    parts: Vec<Unlinked<'_>>,
+    params: usize,
+    full: &[usize],
+    order: Order,
+) -> Program {
+    let reads: Vec<Sym<'_>> = parts.iter().flat_map(|part| part.reads.iter().copied()).collect();
+    let plan = reads.first().and_then(|read| ArrayPlan::new(read.graph(), &reads, order));
+    let is_direct = |pair: &[u32; 2]| pair.iter().all(|&slot| (slot as usize) < params);
+    let pairs = parts.iter().flat_map(|part| &part.targets).filter_map(|target| match *target {
+        Target::Hessian(pair) => Some(pair),
+        _ => None,
     });
-    let place = |Unlinked { mut kernel, targets }| {
+    let indirect: Vec<[u32; 2]> = pairs.clone().filter(|pair| !is_direct(pair)).collect();
+    let mut arrays = plan.map(|plan| {
+        let pairs = indirect.len();
+        let hessian =
+            (order == Order::Hessian).then(|| (ChainRule::new(&plan, indirect), Vec::new()));
+        Arrays { plan, order, pairs, hessian }
+    });
+    let pattern = (order == Order::Hessian).then(|| {
+        let rules = arrays.iter().flat_map(|arrays| &arrays.hessian);
+        let chained = rules.flat_map(|(rule, _)| rule.entries());
+        let kept = full.iter().flat_map(|&i| (0..params).map(move |j| [i as u32, j as u32]));
+        Arc::new(Pattern::covering(params, pairs.filter(is_direct).chain(chained).chain(kept)))
+    });
+    let gradient = if order == Order::Value { 0 } else { params };
+    let outputs = 1 + gradient + pattern.as_ref().map_or(0, |pattern| pattern.slots());
+    let in_hessian = |[i, j]: [u32; 2]| {
+        let slot = pattern.as_ref().and_then(|own| own.slot(i as usize, j as usize));
+        (1 + params + slot.expect("the pattern covers every target")) as u32
+    };
+    if let Some((rule, places)) = arrays.as_mut().and_then(|arrays| arrays.hessian.as_mut()) {
+        places.extend(rule.entries().map(in_hessian));
+    }
+    let mut next_pair = (outputs + arrays.as_ref().map_or(0, Arrays::adjoints)) as u32;
+    let place = |Unlinked { mut kernel, targets, .. }| {
         for (entry, target) in kernel.entries.iter_mut().zip(targets) {
             entry.to = match target {
                 Target::Value => 0,
-                Target::Gradient(i) => 1 + i,
-                Target::Hessian([i, j]) => {
-                    let slot = pattern.as_ref().and_then(|own| own.slot(i as usize, j as usize));
-                    (1 + params + slot.expect("the pattern covers every target")) as u32
+                Target::Gradient(i) if (i as usize) < params => 1 + i,
+                Target::Gradient(i) => (outputs - params) as u32 + i,
+                Target::Hessian(pair) if is_direct(&pair) => in_hessian(pair),
+                Target::Hessian(_) => {
+                    next_pair += 1;
+                    next_pair - 1
                 }
             };
         }
         kernel
     };
     let kernels = parts.into_iter().map(place).collect();
-    let gradient = if order == Order::Value { 0 } else { params };
-    let outputs = 1 + gradient + pattern.as_ref().map_or(0, |pattern| pattern.slots());
-    Program { params, pattern, outputs, kernels }
+    Program { params, pattern, outputs, kernels, arrays }
 }
 
 /// A linear term `p` of the predictor `a`.
@@ -99,18 +128,17 @@ struct Summand<'g> {
 
 pub(super) struct Assembly<'g, 's> {
     builder: KernelBuilder<'g, 's>,
-    params: usize,
     entries: Vec<Entry>,
     targets: Vec<Target>,
 }
 
 impl<'g, 's> Assembly<'g, 's> {
-    pub(super) fn new(builder: KernelBuilder<'g, 's>, params: usize) -> Self {
-        Self { builder, params, entries: Vec::new(), targets: Vec::new() }
+    pub(super) fn new(builder: KernelBuilder<'g, 's>) -> Self {
+        Self { builder, entries: Vec::new(), targets: Vec::new() }
     }
 
     /// The kernel for `f`, a function of the builder's predictors.
-    pub(super) fn differentiate(mut self, f: Sym<'g>, order: Order) -> Unlinked {
+    pub(super) fn differentiate(mut self, f: Sym<'g>, order: Order) -> Unlinked<'g> {
         for (number, total) in self.builder.factored_sum(f) {
             self.enter(Target::Value, 1.0, number, total);
         }
@@ -122,7 +150,11 @@ impl<'g, 's> Assembly<'g, 's> {
                 self.add_hessian(a, b, f_ab);
             }
         }
-        Unlinked { kernel: self.builder.finish(self.entries), targets: self.targets }
+        let leaves = f.graph().walk(&[f], Sym::has_param).into_iter();
+        let terms = leaves.flat_map(|node| self.builder.predictors.terms(node));
+        let reads =
+            terms.map(|term| term.source).filter(|node| node.as_slots().is_some()).collect();
+        Unlinked { kernel: self.builder.finish(self.entries), targets: self.targets, reads }
     }
 
     fn add_gradient(&mut self, a: Sym<'g>, f_a: Sym<'g>) {
@@ -200,7 +232,7 @@ impl<'g, 's> Assembly<'g, 's> {
             Side { a, p, column }
         };
         let sides = self.builder.predictors.terms(a).into_iter().map(side);
-        sides.filter(|side| side.p.first() < self.params).collect()
+        sides.filter(|side| !side.p.source.is_constant_slot()).collect()
     }
 
     fn summand(&mut self, derivative: Sym<'g>, uses: usize) -> Summand<'g> {

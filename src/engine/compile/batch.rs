@@ -18,9 +18,10 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub(in crate::engine) fn new(program: Program, rowless: Option<Sym<'_>>) -> Self {
+        let rowless = rowless.filter(|_| program.arrays.is_none());
         Self {
             program,
-            lanes: rowless.map(|density| Tape::over_params(density.graph(), &[density])),
+            lanes: rowless.map(|density| Tape::over_slots(density.graph(), &[density])),
         }
     }
 

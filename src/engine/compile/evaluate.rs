@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::program::{Kernel, Load, Program, Reduction};
 use crate::engine::term::TermKind;
-use crate::graph::{BLOCK, Io, Scratch, blocks};
+use crate::graph::{ArrayState, BLOCK, Io, Scratch, blocks};
 use crate::numeric::{block, dispatch};
 
 /// Operations that make a chunk of the rows worth a thread: some tens of microseconds.
@@ -43,6 +43,7 @@ pub(crate) struct Evaluator<'p> {
     /// Whether large tables go to several threads. The result is the same either way.
     pub(crate) parallel: bool,
     states: Vec<State<'p>>,
+    arrays: Option<ArrayState<'p>>,
     output: Vec<f64>,
 }
 
@@ -62,12 +63,14 @@ struct Chunk {
 impl Program {
     pub(crate) fn evaluator(&self) -> Evaluator<'_> {
         let states = self.kernels.iter().map(State::new).collect();
+        let for_arrays = self.arrays.as_ref().map_or(0, |arrays| arrays.adjoints() + arrays.pairs);
         Evaluator {
             program: self,
             weights: Weights::POSTERIOR,
             parallel: true,
             states,
-            output: vec![0.0; self.outputs],
+            arrays: self.arrays.as_ref().map(|arrays| arrays.plan.state()),
+            output: vec![0.0; self.outputs + for_arrays],
         }
     }
 }
@@ -96,7 +99,9 @@ impl<'p> State<'p> {
 
 impl Evaluator<'_> {
     /// The value, then the gradient, then minus the Hessian, as far as the program goes.
+    /// Any run-time constants follow the `params`, at their slots.
     pub(crate) fn at(&mut self, params: &[f64]) -> &[f64] {
+        let params = self.arrays.as_mut().map_or(params, |arrays| arrays.forward(params));
         self.output.fill(0.0);
         for (kernel, State { designs, chunks }) in self.program.kernels.iter().zip(&mut self.states)
         {
@@ -132,7 +137,11 @@ impl Evaluator<'_> {
                     weight * entry.scale * number * first.totals[entry.total as usize];
             }
         }
-        &self.output
+        let (output, found) = self.output.split_at_mut(self.program.outputs);
+        if let Some((arrays, state)) = self.program.arrays.as_ref().zip(self.arrays.as_mut()) {
+            arrays.pull_back(state, found, output);
+        }
+        output
     }
 }
 

@@ -4,6 +4,7 @@
 //! differentiated symbolically; the gradient is then `X'g` and the Hessian `X'WX`, with
 //! scatter-adds for groups.
 
+mod arrays;
 mod assemble;
 mod batch;
 mod evaluate;
@@ -14,4 +15,6 @@ mod program;
 pub(super) use assemble::compile;
 pub(crate) use batch::Batch;
 pub(crate) use evaluate::{Evaluator, Weights};
-pub(crate) use program::{Order, Program};
+pub(crate) use program::Program;
+
+pub(crate) use crate::graph::Order;

@@ -18,14 +18,14 @@ impl<'g> LinearTerm<'g> {
         Self { source, scale: 1.0, column: source.constant(1.0) }
     }
 
-    /// The first parameter that the source can be.
+    /// The first slot that the source can be.
     pub(super) fn first(self) -> usize {
-        self.source.as_params().map_or(0, |at| at.start)
+        self.source.as_slots().map_or(0, |at| at.start)
     }
 
-    /// How many parameters the source can be.
+    /// How many slots the source can be.
     pub(super) fn levels(self) -> usize {
-        self.source.as_params().map_or(1, |at| at.len())
+        self.source.as_slots().map_or(1, |at| at.len())
     }
 
     /// The index, if the source is a look-up.
@@ -81,7 +81,7 @@ impl<'g> Predictors<'g> {
 
 /// Whether `node` is an operation that is done for each row and each parameter vector.
 fn is_row_work(node: Sym<'_>) -> bool {
-    node.varies() && node.has_param() && node.as_params().is_none()
+    node.varies() && node.has_param() && node.as_slots().is_none()
 }
 
 fn is_sum(node: Sym<'_>) -> bool {
@@ -151,7 +151,7 @@ impl<'g> Split<'g> {
     }
 
     fn as_term(&self, node: Sym<'g>) -> Option<LinearTerm<'g>> {
-        let plain = |node: Sym<'g>| node.as_params().map(|_| LinearTerm::plain(node));
+        let plain = |node: Sym<'g>| node.as_slots().map(|_| LinearTerm::plain(node));
         let View::Op(Op::Mul, [a, b, _]) = node.view() else { return plain(node) };
         let (factor, rest) = if a.has_param() { (b, a) } else { (a, b) };
         if factor.has_param() {

@@ -2,28 +2,22 @@
 
 use std::sync::Arc;
 
+use super::arrays::Arrays;
 use crate::engine::term::TermKind;
 use crate::graph::{Tape, Values};
 use crate::numeric::Pattern;
 
-/// How many derivatives a program gives.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(crate) enum Order {
-    Value,
-    Gradient,
-    Hessian,
-}
-
 /// Its output is the value, then the gradient, then the slots of minus the Hessian.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
-    /// The parameters that derivatives are taken in. Any numbers that the program reads past
-    /// these are constants, set at run time.
+    /// The parameters that derivatives are taken in. The slots past these hold arrays,
+    /// and constants that are set at run time.
     pub(crate) params: usize,
     /// How the Hessian is stored.
     pub(crate) pattern: Option<Arc<Pattern>>,
     pub(super) outputs: usize,
     pub(super) kernels: Vec<Kernel>,
+    pub(super) arrays: Option<Arrays>,
 }
 
 /// An operation on one number costs about this many on the lanes of a vector.
@@ -33,7 +27,9 @@ impl Program {
     /// Roughly the vector operations on single numbers in one evaluation.
     pub(crate) fn work(&self) -> usize {
         let scalar = |kernel: &Kernel| kernel.tape.number_steps() + kernel.entries.len();
-        self.kernels.iter().map(|kernel| kernel.work() + SCALAR_COST * scalar(kernel)).sum()
+        let kernels =
+            self.kernels.iter().map(|kernel| kernel.work() + SCALAR_COST * scalar(kernel));
+        kernels.sum::<usize>() + self.arrays.as_ref().map_or(0, Arrays::work)
     }
 }
 

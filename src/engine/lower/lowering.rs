@@ -59,6 +59,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// With columns left for any table to supply.
     pub(crate) fn unbound(graph: &'g Graph, schema: &'a Schema, generate: Generate) -> Self {
+        graph.set_params(schema.len());
         Self {
             graph,
             schema,
