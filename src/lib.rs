@@ -102,7 +102,7 @@ mod warning;
 
 pub use compare::cv::Cv;
 pub use compare::log_lik::{LogLik, log_lik, psis, waic};
-pub use draws::Draws;
+pub use draws::{Draws, Transition};
 pub use error::{Error, ErrorKind, Result};
 pub use file::Destination;
 pub use infer::{

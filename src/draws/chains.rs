@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::origin::{Chains, Origin, SamplerStats};
+use super::modes::separate_modes;
+use super::origin::{Chains, Origin, SamplerStats, Transition};
 use super::sample::Draws;
 use crate::error::{Result, list};
 use crate::model::Key;
@@ -15,6 +16,20 @@ const MOST_DIVERGENT: f64 = 0.005;
 
 /// Values whose diagnosis is worth a thread.
 const TASK_VALUES: usize = 20_000;
+
+/// The effective sample that each chain must give.
+const NEEDED_ESS: f64 = 100.0;
+
+/// How a run falls short of being trusted without a warning.
+pub(crate) struct Shortfall {
+    /// The least effective sample, as a share of what is needed.
+    pub(crate) ess_share: f64,
+    /// Whether any parameter has not converged.
+    pub(crate) unmixed: bool,
+    pub(crate) diverged: bool,
+    /// Whether the cause is separate modes, which no more work will join.
+    pub(crate) modes: bool,
+}
 
 impl Draws {
     pub(crate) fn run(&self) -> Option<&Chains> {
@@ -65,6 +80,28 @@ impl Draws {
         self.run().map_or(0, |run| run.stats.divergences)
     }
 
+    /// How many of NUTS's trajectories ended at a wall after the warm-up, such as where a
+    /// probability passes 1. They cost time, and bias nothing.
+    pub fn rejections(&self) -> usize {
+        self.run().map_or(0, |run| run.stats.rejections)
+    }
+
+    /// How many times the chains ran. All but the last attempt fell short, and were dropped.
+    pub fn attempts(&self) -> usize {
+        self.run().map_or(1, |run| run.attempts)
+    }
+
+    /// The iterations for each draw. It is above 1 if the run [persisted](crate::Nuts::persist).
+    /// Counts such as [`divergences`](Self::divergences) are of all the iterations.
+    pub fn thinning(&self) -> usize {
+        self.run().map_or(1, |run| run.thinning)
+    }
+
+    /// What NUTS did to reach each draw. There are none for other methods.
+    pub fn transitions(&self) -> &[Transition] {
+        self.run().map_or(&[], |run| &run.transitions)
+    }
+
     /// The most doublings of any of NUTS's trajectories after the warm-up.
     pub fn tree_depth(&self) -> u32 {
         self.run().map_or(0, |run| run.stats.deepest)
@@ -72,7 +109,36 @@ impl Draws {
 
     /// The share of its proposals that [`metropolis`](crate::metropolis) accepted after the warm-up.
     pub fn acceptance_rate(&self) -> Option<f64> {
-        Some(self.run()?.stats.accepted? as f64 / self.count() as f64)
+        Some(self.run()?.stats.accepted? as f64 / self.iterations() as f64)
+    }
+
+    /// The iterations after the warm-up.
+    fn iterations(&self) -> usize {
+        self.count().saturating_mul(self.thinning())
+    }
+
+    fn has_diverged(&self) -> bool {
+        self.divergences() as f64 > MOST_DIVERGENT * self.iterations() as f64
+    }
+
+    /// What another attempt would have to mend, if anything.
+    pub(crate) fn shortfall(&self) -> Option<Shortfall> {
+        let run = self.run().filter(|_| !self.is_converged())?;
+        let sizes = self.diagnostics().iter().flat_map(|each| [each.ess_bulk(), each.ess_tail()]);
+        let least_ess = sizes.map(|ess| ess.unwrap_or(0.0)).fold(f64::INFINITY, f64::min);
+        Some(Shortfall {
+            ess_share: least_ess / (NEEDED_ESS * run.count as f64),
+            unmixed: !self.unconverged().is_empty(),
+            diverged: self.has_diverged(),
+            modes: run.modes > run.count || self.modes(run).is_some(),
+        })
+    }
+
+    /// Where the chains are, if they have settled in separate modes.
+    fn modes(&self, run: &Chains) -> Option<String> {
+        let params = self.quantities().zip(self.diagnostics());
+        let mut unmixed = params.filter(|(_, convergence)| !convergence.is_converged());
+        unmixed.find_map(|((name, values), _)| separate_modes(name, values, run.count))
     }
 
     /// The parameters that have not converged.
@@ -94,8 +160,9 @@ impl Draws {
                 list(&unconverged)
             ));
         }
-        if self.divergences() as f64 > MOST_DIVERGENT * self.count() as f64 {
-            faults.push(format!("{} of {} draws diverged", self.divergences(), self.count()));
+        faults.extend(self.modes(run));
+        if self.has_diverged() {
+            faults.push(format!("{} of {} draws diverged", self.divergences(), self.iterations()));
         }
         if run.modes > run.count {
             faults.push(format!(
@@ -108,7 +175,7 @@ impl Draws {
 
     pub(super) fn chain_warnings(&self, run: &Chains) -> Vec<Warning> {
         let SamplerStats { divergences, saturated, .. } = run.stats;
-        let count = self.count();
+        let count = self.iterations();
         let faults = self.faults();
         let mut warnings = Vec::new();
         if !faults.is_empty() {
@@ -116,7 +183,7 @@ impl Draws {
                 NotConverged,
                 "The chains did not converge, so do not rely on these results: {}. {}.",
                 faults.join("; "),
-                advice(run)
+                advice(run.modes > 1 || self.modes(run).is_some(), divergences > 0)
             );
             warnings.push(warning.naming(self.unconverged()));
         } else if divergences > 0 {
@@ -138,10 +205,10 @@ impl Draws {
 }
 
 /// What to do about a run that did not converge.
-fn advice(run: &Chains) -> &'static str {
-    if run.modes > 1 {
+fn advice(several_modes: bool, diverged: bool) -> &'static str {
+    if several_modes {
         "The posterior has several modes, which chains seldom cross; use priors that single one out"
-    } else if run.stats.divergences > 0 {
+    } else if diverged {
         "Raise `target_accept`, or use more informative priors"
     } else {
         "Take more draws, or use more informative priors"

@@ -5,12 +5,15 @@ mod csv;
 mod derive;
 mod fill;
 mod lookup;
+mod modes;
 mod origin;
 mod report;
 mod sample;
 
+pub(crate) use chains::Shortfall;
 pub(crate) use fill::fill_draws;
 pub(crate) use lookup::check_quantile;
+pub use origin::Transition;
 pub(crate) use origin::{Chains, Origin, SamplerStats};
 pub use sample::Draws;
 #[cfg(feature = "serde")]

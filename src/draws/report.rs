@@ -72,7 +72,14 @@ impl fmt::Display for Draws {
             Some(1) => " from 1 chain".to_owned(),
             Some(chains) => format!(" from {chains} chains"),
         };
-        write!(f, "{} draws{chains}\n{}", self.count(), self.table(0.89))
+        write!(f, "{} draws{chains}", self.count())?;
+        if self.attempts() > 1 {
+            write!(f, ", on attempt {}", self.attempts())?;
+        }
+        if self.thinning() > 1 {
+            write!(f, ", keeping 1 iteration in {}", self.thinning())?;
+        }
+        write!(f, "\n{}", self.table(0.89))
     }
 }
 

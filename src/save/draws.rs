@@ -1,13 +1,14 @@
 //! The record of draws.
 
 use std::borrow::Cow;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Format, Version};
 use super::model::SavedModel;
-use crate::draws::{Chains, Draws, Origin, Sample, SamplerStats};
+use crate::draws::{Chains, Draws, Origin, Sample, SamplerStats, Transition};
 use crate::engine::{Names, Schema};
 use crate::error::{Error, Result, err};
 use crate::limits;
@@ -47,6 +48,7 @@ enum SavedOrigin {
         warnings: Vec<Warning>,
         redrawn: f64,
     },
+    Run(SavedRun),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,13 +62,23 @@ struct SavedChains {
     accepted: Option<usize>,
 }
 
+/// Chains as version 2 has them.
+#[derive(Serialize, Deserialize)]
+struct SavedRun {
+    chains: SavedChains,
+    rejections: usize,
+    attempts: NonZeroUsize,
+    thinning: NonZeroUsize,
+    transitions: Vec<Transition>,
+}
+
 impl<'a> SavedDraws<'a> {
     pub(super) fn of(draws: &'a Draws) -> Result<Self> {
         let mut quantities = draws
             .quantities()
             .map(|(name, values)| Quantity { name: name.into(), values: values.into() });
         let origin = match draws.run() {
-            Some(run) => SavedOrigin::Chains(SavedChains::of(run)),
+            Some(run) => SavedOrigin::Run(SavedRun::of(run)),
             None => SavedOrigin::independent(draws.typed_warnings(), draws.redrawn()),
         };
         Ok(Self {
@@ -142,7 +154,10 @@ impl SavedOrigin {
 
     fn restore(self, draws: usize) -> Result<Origin> {
         let (warnings, redrawn) = match self {
-            Self::Chains(chains) => return chains.restore(draws).map(Origin::Chains),
+            Self::Chains(chains) => {
+                return SavedRun::first(chains).restore(draws).map(Origin::Chains);
+            }
+            Self::Run(run) => return run.restore(draws).map(Origin::Chains),
             Self::Warned { warnings, redrawn } => (warnings, redrawn),
             Self::Independent { warnings, redrawn } => {
                 (warnings.iter().map(|words| warning!(Unrecorded, "{words}")).collect(), redrawn)
@@ -155,30 +170,62 @@ impl SavedOrigin {
     }
 }
 
-impl SavedChains {
+impl SavedRun {
+    /// A run that took one attempt, and whose transitions were not kept.
+    fn first(chains: SavedChains) -> Self {
+        let one = NonZeroUsize::MIN;
+        Self { chains, rejections: 0, attempts: one, thinning: one, transitions: Vec::new() }
+    }
+
     fn of(run: &Chains) -> Self {
-        let SamplerStats { divergences, saturated, deepest: tree_depth, accepted } = run.stats;
-        let &Chains { count, modes, .. } = run;
-        Self { count, modes, divergences, saturated, tree_depth, accepted }
+        let chains = SavedChains {
+            count: run.count,
+            modes: run.modes,
+            divergences: run.stats.divergences,
+            saturated: run.stats.saturated,
+            tree_depth: run.stats.deepest,
+            accepted: run.stats.accepted,
+        };
+        Self {
+            chains,
+            rejections: run.stats.rejections,
+            attempts: NonZeroUsize::new(run.attempts).unwrap_or(NonZeroUsize::MIN),
+            thinning: NonZeroUsize::new(run.thinning).unwrap_or(NonZeroUsize::MIN),
+            transitions: run.transitions.clone(),
+        }
     }
 
     fn restore(self, draws: usize) -> Result<Chains> {
-        let Self { count, modes, divergences, saturated, tree_depth: deepest, accepted } = self;
+        let SavedChains { count, modes, divergences, saturated, tree_depth, accepted } =
+            self.chains;
+        let rejections = self.rejections;
         if !draws.is_multiple_of(count) || draws / count < 4 {
             return Err(err!(
                 Format,
                 "{draws} draws do not divide into {count} equal chains of at least 4"
             ));
         }
+        let transitions = self.transitions.len();
+        if transitions != 0 && transitions != draws {
+            return Err(err!(Format, "there are {transitions} transitions for {draws} draws"));
+        }
+        let thinning = self.thinning.get();
+        let iterations = draws.saturating_mul(thinning);
         let counts = [
             ("divergences", divergences),
+            ("rejections", rejections),
             ("saturated", saturated),
             ("accepted", accepted.unwrap_or(0)),
         ];
-        if let Some((what, found)) = counts.into_iter().find(|&(_, found)| found > draws) {
-            return Err(err!(Format, "`{what}` is {found}, but there are only {draws} draws"));
+        if let Some((what, found)) = counts.into_iter().find(|&(_, found)| found > iterations) {
+            return Err(err!(Format, "`{what}` is {found}, but there are only {iterations} draws"));
         }
-        let stats = SamplerStats { divergences, saturated, deepest, accepted };
-        Ok(Chains::new(count, stats, modes))
+        let stats =
+            SamplerStats { divergences, rejections, saturated, deepest: tree_depth, accepted };
+        let mut chains = Chains::new(count, stats, modes);
+        chains.attempts = self.attempts.get();
+        chains.thinning = thinning;
+        chains.transitions = self.transitions;
+        Ok(chains)
     }
 }

@@ -22,4 +22,5 @@ mod questions;
 mod samplers;
 mod scoring;
 mod supports;
+mod tails;
 mod upstream;

@@ -4,10 +4,12 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::chains::{Chain, Sampler, Settings, setters};
-use super::launch::{Launch, Terrain};
+use super::chain::{Chain, Sampler};
+use super::launch::Terrain;
+use super::run::run;
+use super::settings::{Settings, setters};
 use crate::data::Data;
-use crate::draws::{Draws, SamplerStats};
+use crate::draws::Draws;
 use crate::engine::Order;
 use crate::error::Result;
 use crate::infer::mvn::noise;
@@ -74,7 +76,7 @@ impl Metropolis {
     /// Those of [`metropolis`]; a setting out of range or past the [`limits`](crate::limits); or the
     /// run was cancelled.
     pub fn run(&self, model: &Model, data: &Data, seed: u64) -> Result<Draws> {
-        self.settings.run(self, model, data, seed)
+        run(self, &self.settings, model, data, seed)
     }
 }
 
@@ -85,19 +87,18 @@ impl Sampler for Metropolis {
         (params.min(MOST_ADAPTED) + 1) * if terrain == Terrain::Gaussian { 150 } else { 1000 }
     }
 
-    fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<SamplerStats> {
-        let mut density = chain.density(launch);
-        let mut x = density
-            .starts(&mut chain.rng)
-            .find(|x| density.is_plausible(x))
-            .ok_or_else(|| chain.cannot_start())?;
-        let (n, mut value) = (x.len(), density.value(&x));
-        let (mut params, mut step, mut proposed) =
-            (density.last_params().to_vec(), vec![0.0; n], vec![0.0; n]);
-        let mut proposal =
-            Proposal::new(n, if launch.terrain == Terrain::Gaussian { 200.0 } else { 10.0 });
+    fn sample(&self, chain: &mut Chain<'_>) -> Result<()> {
+        let schedule = chain.schedule;
+        let mut density = chain.density();
+        let mut x = chain.start(&mut density, |_| true)?;
+        let mut value = density.value(&x);
+        let mut params = density.last_params().to_vec();
+        let mut step = vec![0.0; x.len()];
+        let mut proposed = step.clone();
+        let trust = if chain.launch.terrain == Terrain::Gaussian { 200.0 } else { 10.0 };
+        let mut proposal = Proposal::new(x.len(), trust);
         let mut accepted = 0;
-        for iteration in 0..chain.warmup + chain.draws {
+        for iteration in 0..schedule.iterations() {
             noise(&mut chain.rng, &mut step);
             proposal.apply(&x, &step, &mut proposed);
             let candidate = density.value(&proposed);
@@ -107,15 +108,19 @@ impl Sampler for Metropolis {
                 params.copy_from_slice(density.last_params());
                 value = candidate;
             }
-            if iteration < chain.warmup {
-                proposal.adapt(&x, accept, iteration, chain.warmup);
+            if iteration < schedule.warmup {
+                proposal.adapt(&x, accept, iteration, schedule.warmup);
             } else {
                 accepted += usize::from(accept);
+            }
+            if schedule.is_draw(iteration) {
                 chain.keep(&params);
             }
-            chain.tick()?;
+            chain.counter.tick()?;
         }
-        Ok(SamplerStats { accepted: Some(accepted), ..SamplerStats::default() })
+        chain.trace.stats.accepted = Some(accepted);
+        chain.trace.end = Some(x);
+        Ok(())
     }
 }
 

@@ -1,14 +1,18 @@
 //! Markov chain Monte Carlo. A sampler sees only a whitened log density.
 
-mod chains;
+mod chain;
 mod launch;
 mod metropolis;
 mod multilevel;
 mod nuts;
+mod persist;
 mod pooling;
+mod progress;
+mod run;
+mod settings;
 mod skew;
 mod whitened;
 
-pub use chains::Progress;
 pub use metropolis::{Metropolis, metropolis};
 pub use nuts::{Nuts, nuts};
+pub use progress::Progress;

@@ -1,26 +1,39 @@
 //! The No-U-Turn sampler (Hoffman and Gelman, 2014), from nuts-rs.
 
 use std::collections::HashMap;
-use std::fmt;
 
 use nuts_rs::{
     Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, KineticEnergyKind,
-    LogpError, Settings as _,
+    LogpError, Settings as _, WalnutsOptions,
 };
 
-use super::chains::{Chain, Sampler, Settings, setters};
-use super::launch::{Launch, Terrain};
+use super::chain::{Chain, Sampler, Schedule};
+use super::launch::Terrain;
+use super::run::run;
+use super::settings::{Settings, setters};
 use super::whitened::Whitened;
 use crate::data::Data;
-use crate::draws::{Draws, SamplerStats};
+use crate::draws::{Draws, Transition};
 use crate::engine::Order;
 use crate::error::{Result, err};
 use crate::model::Model;
 
 const DEEPEST: u32 = 20;
 
-/// The longest step of the exact integrator: a third of a period.
+/// The longest step of the exact integrator: a third of a period. One near half would only flip the
+/// signs of the draws.
 const LONGEST_STEP: f64 = 2.1;
+
+/// The error in energy past which a step is split (Bou-Rabee, Carpenter, Kleppe and Liu, 2025). Such
+/// a step would be accepted about a third of the time.
+const SPLIT_ERROR: f64 = 1.0;
+
+/// A step that 64 parts cannot follow has diverged.
+const MOST_HALVINGS: u64 = 6;
+
+/// What each attempt that diverges divides the rate of rejection by. That shortens the steps by
+/// about 40%.
+const CAUTION: f64 = 3.0;
 
 /// Samples by Hamiltonian Monte Carlo: 4 chains of 1,000 draws, in parallel. The book's `ulam`.
 ///
@@ -109,15 +122,49 @@ impl Nuts {
     /// Those of [`nuts`]; a setting out of range or past the [`limits`](crate::limits); or the run
     /// was cancelled.
     pub fn run(&self, model: &Model, data: &Data, seed: u64) -> Result<Draws> {
-        match (self.target_accept.unwrap_or(0.5), self.max_depth) {
-            (rate, _) if !(0.0 < rate && rate < 1.0) => {
-                Err(err!(Setting, "`target_accept` is {rate}; it must be strictly between 0 and 1"))
-            }
-            (_, 1..=DEEPEST) => self.settings.run(self, model, data, seed),
-            (_, depth) => {
-                Err(err!(Setting, "`max_depth` is {depth}; it must be from 1 to {DEEPEST}"))
-            }
+        if let Some(rate) = self.target_accept.filter(|&rate| !(0.0 < rate && rate < 1.0)) {
+            return Err(err!(
+                Setting,
+                "`target_accept` is {rate}; it must be strictly between 0 and 1"
+            ));
         }
+        let depth = self.max_depth;
+        if !(1..=DEEPEST).contains(&depth) {
+            return Err(err!(Setting, "`max_depth` is {depth}; it must be from 1 to {DEEPEST}"));
+        }
+        run(self, &self.settings, model, data, seed)
+    }
+
+    fn tuning(&self, terrain: Terrain, schedule: Schedule) -> DiagNutsSettings {
+        let mut settings = DiagNutsSettings {
+            num_tune: schedule.warmup as u64,
+            maxdepth: self.max_depth.into(),
+            ..Default::default()
+        };
+        let adapt = &mut settings.adapt_options;
+        let rejected = match terrain {
+            Terrain::Gaussian => 0.2,
+            Terrain::Skewed | Terrain::Multilevel => 0.1,
+            Terrain::Unknown => 0.02,
+        };
+        let rejected = rejected / CAUTION.powi(schedule.caution as i32);
+        adapt.step_size_settings.target_accept = self.target_accept.unwrap_or(1.0 - rejected);
+        if terrain == Terrain::Unknown {
+            // Across a curved ridge, gradients make the posterior seem narrower than it is.
+            adapt.mass_matrix_options.use_grad_based_estimate = false;
+        }
+        if terrain == Terrain::Gaussian && schedule.attempt == 0 {
+            // This integrator follows a standard Normal exactly, and so takes long steps. They
+            // would keep it out of any heavier tail, unless they were split there.
+            settings.trajectory_kind = KineticEnergyKind::ExactNormal;
+            adapt.step_size_settings.adapt_options.dual_average.max_step_size = LONGEST_STEP;
+            settings.walnuts = Some(WalnutsOptions {
+                max_error: SPLIT_ERROR,
+                max_step_halvings: MOST_HALVINGS,
+                ..Default::default()
+            });
+        }
+        settings
     }
 }
 
@@ -132,74 +179,54 @@ impl Sampler for Nuts {
         }
     }
 
-    fn sample(&self, launch: &Launch, chain: &mut Chain<'_>) -> Result<SamplerStats> {
-        let mut settings = DiagNutsSettings {
-            num_tune: chain.warmup as u64,
-            maxdepth: self.max_depth.into(),
-            ..Default::default()
+    fn sample(&self, chain: &mut Chain<'_>) -> Result<()> {
+        let schedule = chain.schedule;
+        let mut density = chain.density();
+        let mut sampler = self
+            .tuning(chain.launch.terrain, schedule)
+            .new_chain(0, CpuMath::new(Density(chain.density())), &mut chain.rng)
+            .map_err(|error| err!(Setting, "the sampler refused its settings: {error}"))?;
+        chain.start(&mut density, |x| sampler.set_position(x).is_ok())?;
+
+        let broke_down = |error| {
+            err!(NotConverged, "the sampler broke down ({error}); the posterior may be improper")
         };
-        let adapt = &mut settings.adapt_options;
-        adapt.step_size_settings.target_accept =
-            self.target_accept.unwrap_or(match launch.terrain {
-                Terrain::Gaussian => 0.8,
-                Terrain::Skewed | Terrain::Multilevel => 0.9,
-                Terrain::Unknown => 0.98,
-            });
-        if launch.terrain == Terrain::Unknown {
-            // Across a curved ridge, gradients make the posterior seem narrower than it is.
-            adapt.mass_matrix_options.use_grad_based_estimate = false;
-        } else {
-            // The coordinates make the posterior nearly a standard Normal, and this integrator follows
-            // that part exactly. A step near half its period would only flip the signs of the draws.
-            adapt.step_size_settings.adapt_options.dual_average.max_step_size = LONGEST_STEP;
-            settings.trajectory_kind = KineticEnergyKind::ExactNormal;
+        for _ in 0..schedule.warmup {
+            sampler.draw().map_err(broke_down)?;
+            chain.counter.tick()?;
         }
-
-        let mut density = chain.density(launch);
-        let sampler =
-            settings.new_chain(0, CpuMath::new(Density(chain.density(launch))), &mut chain.rng);
-        let mut sampler =
-            sampler.map_err(|error| err!(Setting, "the sampler refused its settings: {error}"))?;
-        let started = density
-            .starts(&mut chain.rng)
-            .any(|x| density.is_plausible(&x) && sampler.set_position(&x).is_ok());
-        started.then_some(()).ok_or_else(|| chain.cannot_start())?;
-
-        let mut stats = SamplerStats::default();
-        for iteration in 0..chain.warmup + chain.draws {
-            let (x, step) = sampler.draw().map_err(|error| {
-                err!(
-                    NotConverged,
-                    "the sampler broke down ({error}); the posterior may be improper"
-                )
-            })?;
-            if iteration >= chain.warmup {
-                let depth = (step.num_steps + 1).ilog2();
-                stats.divergences += usize::from(step.diverging);
-                stats.saturated += usize::from(depth >= self.max_depth);
-                stats.deepest = stats.deepest.max(depth);
-
+        for iteration in schedule.warmup..schedule.iterations() {
+            let (x, _, stats, step) = sampler.expanded_draw().map_err(broke_down)?;
+            let transition = Transition {
+                log_density: stats.point.logp,
+                acceptance: stats.adapt.step_size.mean_tree_accept,
+                step_size: step.step_size,
+                tree_depth: stats.depth as u32,
+                leapfrog_steps: step.num_gradients,
+                divergent: step.diverging,
+                energy: stats.point.energy,
+            };
+            let counts = &mut chain.trace.stats;
+            counts.divergences += usize::from(transition.divergent);
+            counts.saturated += usize::from(stats.maxdepth_reached);
+            counts.deepest = counts.deepest.max(transition.tree_depth);
+            if schedule.is_draw(iteration) {
                 chain.keep(density.params(&x));
+                chain.trace.transitions.push(transition);
+                chain.trace.end = Some(x.into());
             }
-            chain.tick()?;
+            chain.counter.tick()?;
         }
-        Ok(stats)
+        Ok(())
     }
 }
 
 struct Density<'a>(Whitened<'a>);
 
-/// A point where the density or its gradient is not finite, which ends a trajectory as a divergence.
-#[derive(Debug)]
+/// A point where the density or its gradient is not finite, which ends a trajectory.
+#[derive(Debug, thiserror::Error)]
+#[error("the log density is not finite")]
 struct NotFinite;
-
-impl fmt::Display for NotFinite {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the log density is not finite")
-    }
-}
-
-impl std::error::Error for NotFinite {}
 
 impl LogpError for NotFinite {
     fn is_recoverable(&self) -> bool {
@@ -229,8 +256,8 @@ impl CpuLogpFunc for Density<'_> {
     fn expand_vector<R: rand::Rng + ?Sized>(
         &mut self,
         _: &mut R,
-        position: &[f64],
+        _: &[f64],
     ) -> Result<Vec<f64>, CpuMathError> {
-        Ok(position.to_vec())
+        Ok(Vec::new())
     }
 }

@@ -4,8 +4,6 @@ use super::launch::{Base, Launch};
 use super::pooling::Pooling;
 use super::skew::Skew;
 use crate::engine::{Constrained, Evaluator, Transform};
-use crate::infer::mvn::noise;
-use crate::random::Rng;
 
 pub(super) struct Whitened<'a> {
     base: &'a Base,
@@ -89,19 +87,6 @@ impl<'a> Whitened<'a> {
         gradient.iter().fold(value.is_finite(), |all, x| all & x.is_finite()).then_some(value)
     }
 
-    /// Starts for a chain: first more dispersed than the approximation, then ever nearer its centre.
-    pub(super) fn starts(&self, rng: &mut Rng) -> impl Iterator<Item = Vec<f64>> + use<> {
-        let (mut rng, n): (Rng, _) = (rand::SeedableRng::from_rng(rng), self.len());
-        // In many dimensions, twice the spread is far from any mass and takes long to leave.
-        let widest = 1.0 + 1.0 / (n as f64 / 10.0).sqrt().max(1.0);
-        (0..60).map(move |attempt| {
-            let mut x = vec![0.0; n];
-            noise(&mut rng, &mut x);
-            x.iter_mut().for_each(|x| *x *= widest * 0.8f64.powi(attempt));
-            x
-        })
-    }
-
     /// Whether a `start` is no less likely than a draw from heavy tails would be. One far below
     /// that is on a cliff, where a chain would spend its whole warm-up.
     pub(super) fn is_plausible(&mut self, start: &[f64]) -> bool {
@@ -115,6 +100,7 @@ mod tests {
     use super::*;
     use crate::data::Data;
     use crate::engine::{Order, Schema};
+    use crate::infer::mvn::noise;
     use crate::model::Model;
 
     /// Covers the maps that only samplers use: pooling, skew, and the straightened log.

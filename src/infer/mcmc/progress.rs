@@ -1,0 +1,86 @@
+//! Tells the caller how far a run has come, and lets the caller cancel it.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use crate::error::{Result, err};
+
+/// How often each chain reports: about as often as a screen is redrawn.
+const REPORT_EVERY: Duration = Duration::from_millis(20);
+
+/// How far a run has come, over all its chains and with the warm-up counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The iterations finished.
+    pub done: usize,
+    /// The iterations planned so far. They grow once the warm-up is chosen, and if the run tries
+    /// again.
+    pub total: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct Callback(pub(super) Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>);
+
+impl fmt::Debug for Callback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Callback")
+    }
+}
+
+/// The count that the chains of a run share.
+pub(super) struct Monitor<'a> {
+    callback: Option<&'a Callback>,
+    pub(super) total: usize,
+    done: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+impl<'a> Monitor<'a> {
+    pub(super) fn new(callback: Option<&'a Callback>, total: usize) -> Self {
+        Self { callback, total, done: 0.into(), cancelled: false.into() }
+    }
+
+    /// Reports `finished` more iterations. It is an error if the run has been cancelled.
+    pub(super) fn report(&self, finished: usize) -> Result<()> {
+        let Some(Callback(callback)) = self.callback else { return Ok(()) };
+        let done = self.done.fetch_add(finished, Relaxed) + finished;
+        if self.cancelled.load(Relaxed) || callback(Progress { done, total: self.total }).is_break()
+        {
+            self.cancelled.store(true, Relaxed);
+            return Err(err!(Cancelled, "the run was cancelled by its progress callback"));
+        }
+        Ok(())
+    }
+}
+
+/// One chain's iterations that are not yet reported.
+pub(super) struct Counter<'a> {
+    monitor: &'a Monitor<'a>,
+    unreported: usize,
+    reported: Instant,
+}
+
+impl<'a> Counter<'a> {
+    pub(super) fn new(monitor: &'a Monitor<'a>) -> Self {
+        Self { monitor, unreported: 0, reported: Instant::now() }
+    }
+
+    /// Counts an iteration. It is an error if the run has been cancelled.
+    #[inline]
+    pub(super) fn tick(&mut self) -> Result<()> {
+        self.unreported += 1;
+        if self.monitor.callback.is_some() && self.reported.elapsed() >= REPORT_EVERY {
+            self.report()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn report(&mut self) -> Result<()> {
+        self.reported = Instant::now();
+        self.monitor.report(std::mem::take(&mut self.unreported))
+    }
+}

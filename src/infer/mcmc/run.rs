@@ -1,0 +1,121 @@
+//! Runs the chains in parallel, until they converge or more work cannot help.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::chain::{Chain, Sampler, Schedule, Trace};
+use super::launch::Launch;
+use super::persist;
+use super::progress::{Counter, Monitor};
+use super::settings::Settings;
+use crate::data::Data;
+use crate::draws::{Chains, Draws, Origin, SamplerStats};
+use crate::engine::Schema;
+use crate::error::{Result, err};
+use crate::model::Model;
+use crate::summary::first_not_finite;
+use crate::{limits, random};
+
+pub(super) fn run<S: Sampler>(
+    sampler: &S,
+    settings: &Settings,
+    model: &Model,
+    data: &Data,
+    seed: u64,
+) -> Result<Draws> {
+    settings.check()?;
+    let schema = Arc::new(Schema::fit(model, data)?);
+    limits::check_draws(settings.count(), schema.len())?;
+    let known_iterations = settings.chains * (settings.warmup.unwrap_or(0) + settings.draws);
+    let monitor = Monitor::new(settings.progress.as_ref(), known_iterations);
+    monitor.report(0)?;
+    let launch = Launch::new(&schema, data, &settings.starts, S::ORDER)?;
+
+    let mut schedules = vec![Schedule {
+        attempt: 0,
+        warmup: settings.warmup.unwrap_or_else(|| sampler.warmup(launch.terrain, schema.len())),
+        draws: settings.draws,
+        thinning: 1,
+        caution: 0,
+    }];
+    let ends = vec![None; settings.chains];
+    let mut run = Run { sampler, schema, launch, seed, monitor, ends };
+    loop {
+        run.monitor.total =
+            settings.chains * schedules.iter().map(Schedule::iterations).sum::<usize>();
+        let draws = run.attempt(schedules[schedules.len() - 1])?;
+        match persist::next(settings, &schedules, &draws) {
+            Some(next) => schedules.push(next),
+            None => return Ok(draws),
+        }
+    }
+}
+
+/// What lasts from one attempt to the next.
+struct Run<'a, S> {
+    sampler: &'a S,
+    schema: Arc<Schema>,
+    launch: Launch,
+    seed: u64,
+    monitor: Monitor<'a>,
+    /// Where each chain stands, once it has run.
+    ends: Vec<Option<Vec<f64>>>,
+}
+
+impl<S: Sampler> Run<'_, S> {
+    fn attempt(&mut self, schedule: Schedule) -> Result<Draws> {
+        let chains = self.ends.len();
+        let count = chains * schedule.draws;
+        let mut values = vec![0.0; count * self.schema.len()];
+        let mut places: Vec<Vec<_>> = (0..chains).map(|_| Vec::new()).collect();
+        for (k, part) in values.chunks_mut(schedule.draws).enumerate() {
+            places[k % chains].push(part.iter_mut());
+        }
+        let sample = |(index, draws)| {
+            let mut chain = Chain {
+                launch: &self.launch,
+                index,
+                alone: chains == 1,
+                schedule,
+                rng: random::stream(self.seed, "chain", (schedule.attempt * chains + index) as u64),
+                resume: Option::clone(&self.ends[index]),
+                draws,
+                counter: Counter::new(&self.monitor),
+                trace: Trace::default(),
+            };
+            chain.counter.report()?;
+            self.sampler.sample(&mut chain)?;
+            chain.counter.report().map(|()| chain.trace)
+        };
+        // Every chain's result is kept, so that the error does not depend on the threads.
+        let traces: Vec<Result<Trace>> =
+            places.into_par_iter().enumerate().with_max_len(1).map(sample).collect();
+
+        let mut record = Chains::new(chains, SamplerStats::default(), self.launch.bases.len());
+        record.attempts = schedule.attempt + 1;
+        record.thinning = schedule.thinning;
+        for (trace, end) in traces.into_iter().zip(&mut self.ends) {
+            let trace = trace?;
+            record.stats = record.stats.plus(trace.stats);
+            record.transitions.extend(trace.transitions);
+            *end = trace.end;
+        }
+        for natural in &self.launch.naturals {
+            natural.for_each_entry(&mut values, count, |_, natural, raw| {
+                raw.copy_from_slice(natural);
+                Ok(())
+            })?;
+        }
+        if let Some(at) = first_not_finite(&values) {
+            let name = &self.schema.names.all[at / count];
+            let error = err!(
+                NoMaximum,
+                "the chains ran off to infinity in `{name}`, so the posterior is probably \
+                 improper; use proper priors"
+            );
+            return Err(error.naming([name]));
+        }
+        Ok(Draws::new(self.schema.clone(), values, count, Origin::Chains(record)))
+    }
+}
