@@ -24,6 +24,8 @@ pub enum WarningKind {
     Redrawn,
     /// Importance sampling is unreliable, going by its Pareto k.
     ParetoK,
+    /// The data had no rows, so the result is the prior.
+    NoRows,
     /// WAIC or PSIS was asked of rows that the model was not fitted to.
     NotFitted,
     /// The priors and the data pull some quantities different ways.

@@ -297,8 +297,8 @@ fn limits_are_enforced() {
 }
 
 #[test]
-#[ignore = "needs the published files in ../shared/reference"]
-fn published_files_read_as_their_authors_meant() {
+#[ignore = "needs ../shared/reference"]
+fn shared_published_files_read_as_their_authors_meant() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/reference/as-published");
     for (file, size, name, missing, mean) in [
         ("Howell1", (544, 4), "height", 0, Some(138.2636)),

@@ -243,3 +243,125 @@ fn a_table_of_groups_follows_its_key() {
     assert!(counties.join(&homes, "county").unwrap_err().to_string().contains("rows 1 and 3"));
     assert!(data.join(&counties, "county").unwrap_err().to_string().contains("both tables"));
 }
+
+#[test]
+fn rows_are_appended_by_name_and_keep_their_labels() -> rethinking::Result<()> {
+    let first = Data::from_csv("id,mass,site,note\n007,1.5,1,NA\n8,NA,2,NA".as_bytes())?;
+    let second = Data::from_csv("site,note,Mass,id\n3a,wet,2,7".as_bytes())?;
+    let all = Data::with_rows(0).append(&first)?.append(&second)?.append(&Data::with_rows(0))?;
+    assert_eq!(all.names(), first.names());
+    assert_eq!(all.labels("id")?, ["007", "8", "7"]);
+    assert_eq!(all.optional_numbers("mass")?, [Some(1.5), None, Some(2.0)]);
+    assert_eq!(all.labels("site")?, ["1", "2", "3a"]);
+    assert_eq!(all.optional_labels("note")?, [None, None, Some("wet".to_owned())]);
+    for (a, b) in [(&first, &trees()), (&first.with_column("extra", [1, 2])?, &first)] {
+        assert_eq!(a.append(b).unwrap_err().kind(), ErrorKind::Shape);
+    }
+    Ok(())
+}
+
+#[test]
+fn gaps_are_filled_in_the_column_that_a_name_finds() -> rethinking::Result<()> {
+    let filled = trees().fill_missing("AGE", 50)?;
+    assert_eq!(filled.names(), trees().names());
+    assert_eq!(filled.numbers("age")?, array![40.0, 50.0, 12.0, 95.0]);
+    assert_eq!(
+        trees().fill_missing("age", "unknown")?.labels("age")?,
+        ["40", "unknown", "12", "95"]
+    );
+    assert_eq!(trees().fill_missing("age", f64::NAN).unwrap_err().kind(), ErrorKind::InvalidValue);
+    Ok(())
+}
+
+fn written(data: &Data) -> String {
+    let mut bytes = Vec::new();
+    data.write_csv(&mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn a_written_table_reads_back_whole() -> rethinking::Result<()> {
+    let labels = ["=1+1", "NA", "a \"b\",\nc", "x;=y", "'90s", "O'Hara", "1-2", "#7", "a;'b", "-"];
+    let bits = |k: u64| f64::from_bits(k.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1);
+    let data = Data::from_columns([("@label", labels)])?
+        .with_column("code", Vec::from_iter((0..10).map(|k| format!("{k}.10"))))?
+        .with_column("answer", ["TRUE"; 10])?
+        .with_column("any", Vec::from_iter((1..=10).map(bits)))?
+        .with_column("id", Vec::from_iter((0..10).map(|k| i64::MAX - k)))?
+        .with_column("gappy", Vec::from_iter((0..10).map(|k| (k % 3 > 0).then_some("oak"))))?;
+    let back = Data::from_csv(written(&data).as_bytes())?;
+    assert_eq!(back.names(), data.names());
+    for name in data.names() {
+        assert_eq!(back.optional_labels(name)?, data.optional_labels(name)?);
+        assert_eq!(back.column(name)?.is_numeric(), data.column(name)?.is_numeric());
+    }
+    Ok(())
+}
+
+#[test]
+fn written_text_stays_text_and_special_values_have_their_r_names() -> rethinking::Result<()> {
+    let data = Data::from_columns([
+        ("=1+1", [f64::NAN]),
+        (" @x", [f64::INFINITY]),
+        ("a[\"b\";=c]", [f64::NEG_INFINITY]),
+    ])?
+    .with_column("1-2", ["+A1"])?;
+    assert_eq!(
+        written(&data),
+        "\"'=1+1\",\"' @x\",\"a[\"\"b\"\";'=c]\",\"'1-2\"\nNA,Inf,-Inf,\"'+A1\"\n"
+    );
+    assert_eq!(data.write_csv(&mut &mut [0_u8; 6][..]).unwrap_err().kind(), ErrorKind::Io);
+    Ok(())
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn structs_become_rows() -> rethinking::Result<()> {
+    use serde::Serialize;
+    use serde_json::json;
+
+    #[derive(Serialize)]
+    enum Arm {
+        Control,
+        Dosed(u8),
+    }
+    #[derive(Serialize)]
+    struct Place {
+        east: f32,
+    }
+    #[derive(Serialize)]
+    struct Visit {
+        user: u64,
+        arm: Arm,
+        place: Option<Place>,
+        #[serde(rename = "X")]
+        features: [f64; 2],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        note: Option<char>,
+    }
+    let visit = |user, arm, place, note| Visit { user, arm, place, features: [1.0, 0.5], note };
+    let data = Data::from_rows([
+        visit(u64::MAX, Arm::Control, None, None),
+        visit(2, Arm::Control, Some(Place { east: 0.25 }), Some('!')),
+    ])?;
+    assert_eq!(data.names(), ["user", "arm", "X.1", "X.2", "place.east", "note"]);
+    assert_eq!(data.labels("user")?, ["18446744073709551615", "2"]);
+    assert_eq!(data.labels("arm")?, ["Control"; 2]);
+    assert_eq!(data.optional_numbers("place.east")?, [None, Some(0.25)]);
+    assert_eq!(data.optional_labels("note")?, [None, Some("!".to_owned())]);
+    assert_eq!(data.array("X")?.shape(), [2, 2]);
+
+    let rows = json!([{"n": 1, "tree": "oak", "x": 0.5}, {"n": 2, "tree": null, "x": 2.0}]);
+    assert_eq!(serde_json::to_value(Data::from_rows(rows.as_array().unwrap())?).unwrap(), rows);
+
+    let refusal = |result: rethinking::Result<Data>| result.unwrap_err().to_string();
+    assert!(refusal(Data::from_rows([visit(1, Arm::Dosed(2), None, None)])).contains("`Dosed`"));
+    assert!(
+        refusal(Data::from_rows([json!({"a": 1}), json!({"a": "b"})]))
+            .starts_with("row 2: the field `a`")
+    );
+    assert!(refusal(Data::from_rows([json!({"a": {"b": 1}, "a.b": 2})])).contains("twice"));
+    assert!(refusal(Data::from_rows([(1, 2)])).contains("no named fields"));
+    assert!(refusal(Data::from_rows([1.5])).contains("no named fields"));
+    Ok(())
+}

@@ -20,18 +20,18 @@ fn data() -> Data {
 }
 
 #[test]
-fn reads_the_reference_models() {
+#[ignore = "needs ../shared/reference"]
+fn shared_models_are_read() {
     let reference = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/reference");
-    let Ok(cases) = reference.join("cases").read_dir() else {
-        return eprintln!("skipped: there is no ../shared/reference");
-    };
+    let cases = reference.join("cases").read_dir().unwrap();
     let unreadable = ["column-named-as-parameter", "index-left-out", "prior-twice", "typo"];
     let paths = cases.map(|entry| entry.unwrap().path());
     for path in paths.filter(|path| path.extension().is_some_and(|end| end == "model")) {
         let read = |end| std::fs::read_to_string(path.with_extension(end)).unwrap();
         let case: serde_json::Value = serde_json::from_str(&read("json")).unwrap();
         let file = reference.join("data").join(case["data"].as_str().unwrap());
-        let data = Data::read_csv(file).unwrap();
+        let is_json = file.extension().is_some_and(|end| end == "json");
+        let data = if is_json { Data::read_json(file) } else { Data::read_csv(file) }.unwrap();
         let parsed = Model::parse(&read("model"), &data);
         if unreadable.iter().any(|name| path.ends_with(format!("refuse-{name}.model"))) {
             let error = parsed.unwrap_err().to_string();

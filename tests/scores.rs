@@ -10,7 +10,9 @@ use reference::assert_matches;
 use rethinking::ErrorKind;
 use rethinking::compare::Criterion::{Psis, Waic};
 use rethinking::compare::{Criterion, Score, compare};
+use rethinking::data::Data;
 use rethinking::ndarray::{Array2, Axis, array, stack};
+use serde_json::Value;
 
 fn score(criterion: Criterion, log_lik: &Array2<f64>) -> Score {
     Score::from_log_lik(criterion, log_lik).unwrap()
@@ -36,7 +38,23 @@ fn waves(rows: u32) -> Vec<f64> {
 
 #[test]
 fn scores_match_loo() {
-    let Some((data, answers)) = reference::load("log-lik") else { return };
+    assert_scores(reference::simulated("log-lik"));
+}
+
+#[test]
+#[ignore = "needs ../shared/reference"]
+fn shared_scores_match_loo() {
+    assert_scores(reference::shared("log-lik"));
+}
+
+fn assert_scores((data, answers): (Data, Value)) {
+    let k = |row: usize| answers["pareto_k"][row].as_f64().unwrap();
+    let unreliable: Vec<usize> = (0..12).filter(|&row| k(row) > 2.0 / 3.0).collect();
+    let warning = format!(
+        "Pareto k is above 0.67 in {} of 12 rows (highest in row 12, at {:.2})",
+        unreliable.len(),
+        k(11)
+    );
     let columns: Vec<_> = data.names().iter().map(|name| data.numbers(name).unwrap()).collect();
     let log_lik = stack(Axis(1), &columns).unwrap();
     for (criterion, keys) in
@@ -49,12 +67,8 @@ fn scores_match_loo() {
             assert_matches(&answers, key, &[estimate.value, estimate.se]);
         }
         assert_matches(&answers, "pareto_k", &score.pareto_k().to_vec());
-        assert_eq!(score.unreliable_rows(), [11]);
-        assert!(
-            score
-                .to_string()
-                .contains("Pareto k is above 0.67 in 1 of 12 rows (highest in row 12, at 0.96)")
-        );
+        assert_eq!(score.unreliable_rows(), unreliable);
+        assert!(score.to_string().contains(&warning));
     }
     assert_matches(
         &answers,

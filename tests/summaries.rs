@@ -29,7 +29,16 @@ fn chains(count: usize, length: usize, correlation: f64) -> Array2<f64> {
 
 #[test]
 fn summaries_match_coda_and_posterior() {
-    let Some((data, answers)) = reference::load("draws") else { return };
+    assert_summaries(reference::simulated("draws"));
+}
+
+#[test]
+#[ignore = "needs ../shared/reference"]
+fn shared_summaries_match_coda_and_posterior() {
+    assert_summaries(reference::shared("draws"));
+}
+
+fn assert_summaries((data, answers): (Data, serde_json::Value)) {
     let table = precis(&data, 0.89).unwrap();
     for name in &data.names()[1..] {
         let (values, answers, row) =

@@ -5,7 +5,7 @@ use std::fmt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Result, err};
-use crate::summary::table::{Digits, Table};
+use crate::summary::table::Table;
 use crate::summary::{Precis, Row};
 
 /// Lines up the estimates of named models, with a column for each: the book's `coeftab`.
@@ -88,12 +88,13 @@ impl Coeftab {
 
 impl fmt::Display for Coeftab {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let decimals = f.precision();
         let mut table = Table::default().text("", &self.parameters);
         for (model, rows) in self.models.iter().zip(&self.rows) {
             let cells = |pick: fn(&Row) -> f64| {
                 self.parameters.iter().map(move |parameter| {
                     let Some(row) = rows.get(parameter) else { return String::new() };
-                    Digits::resolving([row.sd()]).format(pick(row))
+                    row.digits().or_fixed(decimals).format(pick(row))
                 })
             };
             table = table.numbers(model, cells(Row::mean)).numbers("sd", cells(Row::sd));

@@ -257,11 +257,15 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let decimals = f.precision();
         let column = |pick: fn(&Standing) -> f64| {
-            self.entries.iter().map(move |entry| Digits::default().format(pick(entry)))
+            self.entries
+                .iter()
+                .map(move |entry| Digits::default().or_fixed(decimals).format(pick(entry)))
         };
-        let weight = |entry: &Standing| {
-            if entry.weight < 0.005 { "<0.01".to_owned() } else { format!("{:.2}", entry.weight) }
+        let weight = |entry: &Standing| match decimals {
+            None if entry.weight < 0.005 => "<0.01".to_owned(),
+            _ => format!("{:.*}", decimals.unwrap_or(2), entry.weight),
         };
         let mut table = Table::default()
             .text("", self.entries.iter().map(Standing::name))

@@ -7,6 +7,7 @@ use crate::summary::table::Digits;
 
 /// A sum over rows, with its standard error.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Estimate {
     /// The sum.
@@ -24,17 +25,14 @@ impl Estimate {
     }
 
     /// The value and the standard error as text.
-    pub(super) fn cells(self) -> [String; 2] {
-        [self.value, self.se].map(|number| Digits::default().format(number))
+    pub(super) fn cells(self, decimals: Option<usize>) -> [String; 2] {
+        [self.value, self.se].map(|number| Digits::default().or_fixed(decimals).format(number))
     }
 }
 
 impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [value, se] = match f.precision() {
-            Some(decimals) => [self.value, self.se].map(|number| format!("{number:.decimals$}")),
-            None => self.cells(),
-        };
+        let [value, se] = self.cells(f.precision());
         write!(f, "{value} (se {se})")
     }
 }

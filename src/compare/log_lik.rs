@@ -13,6 +13,7 @@ use crate::graph::Graph;
 use crate::model::Model;
 use crate::predict::{Prediction, Predictor, Randomness, Sim, find_outcome};
 use crate::random;
+use crate::warning::warning;
 
 /// The widely applicable information criterion of a model with one outcome, on the rows of `data`.
 ///
@@ -262,7 +263,17 @@ impl LogLik {
         if self.draws.count() < 2 {
             return Err(err!(Shape, "a score needs at least 2 draws"));
         }
-        Ok(self.gather(criterion, self.points(criterion)?))
+        let score = self.gather(criterion, self.points(criterion)?);
+        let fitted = self.draws.schema()?.design.fitted.as_ref();
+        let warning = fitted.filter(|fitted| !fitted.matches(&self.data)).map(|fitted| {
+            warning!(
+                NotFitted,
+                "These are not the {} rows that the model was fitted to, and {criterion} holds only \
+                 for those. Score new rows with `log_lik(..)?.held_out()`.",
+                fitted.rows
+            )
+        });
+        Ok(score.with_warnings(warning))
     }
 
     pub(super) fn points(&self, criterion: Criterion) -> Result<Vec<Point>> {

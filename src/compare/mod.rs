@@ -14,6 +14,7 @@ mod point;
 mod score;
 mod sensitivity;
 mod stacking;
+mod tables;
 
 pub use coeftab::{Coeftab, coeftab};
 pub use comparison::{Comparison, Standing, compare};

@@ -198,7 +198,8 @@ impl fmt::Display for Score {
         if self.criterion.is_in_sample() {
             rows.push(("penalty".into(), self.penalty()));
         }
-        let cells: Vec<_> = rows.iter().map(|(_, estimate)| estimate.cells()).collect();
+        let cells: Vec<_> =
+            rows.iter().map(|(_, estimate)| estimate.cells(f.precision())).collect();
         Table::default()
             .text("", rows.iter().map(|(name, _)| name))
             .numbers("estimate", cells.iter().map(|[value, _]| value.clone()))

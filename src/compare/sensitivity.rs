@@ -290,10 +290,11 @@ impl fmt::Display for Sensitivity {
         };
         let diagnosis =
             |row: &&Influence| row.diagnosis().map(|d| d.to_string()).unwrap_or_default();
+        let decimals = f.precision().unwrap_or(3);
         Table::default()
             .text("", rows.iter().map(|row| &row.name))
-            .numbers("prior", rows.iter().map(|row| format!("{:.3}", row.prior)))
-            .numbers("likelihood", rows.iter().map(|row| format!("{:.3}", row.likelihood)))
+            .numbers("prior", rows.iter().map(|row| format!("{:.decimals$}", row.prior)))
+            .numbers("likelihood", rows.iter().map(|row| format!("{:.decimals$}", row.likelihood)))
             .text("diagnosis", rows.iter().map(diagnosis))
             .write(f, more.into_iter().chain(self.warnings.iter().map(Warning::to_string)))
     }

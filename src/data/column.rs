@@ -48,6 +48,15 @@ pub(super) struct Flaw {
     pub message: String,
 }
 
+/// One value of a column, in the plainest type that keeps it.
+#[cfg(feature = "serde")]
+pub(crate) enum Cell<'a> {
+    Missing,
+    Integer(i64),
+    Number(f64),
+    Text(&'a str),
+}
+
 impl Column {
     pub(super) fn of_numbers(values: Vec<f64>, exact_labels: Texts) -> Self {
         Self::new(values.len(), Some(Numbers::new(values)), exact_labels, None)
@@ -114,6 +123,27 @@ impl Column {
         label(self.values(), self.texts(), row)
     }
 
+    #[cfg(feature = "serde")]
+    pub(crate) fn cell(&self, row: usize) -> Cell<'_> {
+        let text = self.texts().get(row);
+        let is_exact = |numbers: &Numbers| {
+            numbers.max.max(-numbers.min) < super::numbers::EXACT_INTEGERS as f64
+        };
+        match &self.0.numbers {
+            _ if self.is_missing(row) => Cell::Missing,
+            Some(numbers) if text.is_empty() && numbers.integer && is_exact(numbers) => {
+                Cell::Integer(numbers.values[row] as i64)
+            }
+            Some(numbers) if text.is_empty() => Cell::Number(numbers.values[row]),
+            _ => Cell::Text(text),
+        }
+    }
+
+    /// A hash of the numbers that does not depend on their order, or `None` for text.
+    pub(crate) fn checksum(&self) -> Option<u32> {
+        Some(crate::random::mix(self.0.numbers.as_ref()?.checksum) as u32)
+    }
+
     /// The column as numbers, with NaN where one is missing. `name` is for the error.
     pub(super) fn numbers_or_gaps(&self, name: &str) -> Result<&Numbers> {
         self.0.numbers.as_ref().ok_or_else(|| self.text_error(name))
@@ -159,6 +189,33 @@ impl Column {
             ..flaw
         });
         Self::new(rows.len(), numbers, self.texts().take(rows), flaw).with_decimals(self.0.decimals)
+    }
+
+    /// The rows of this column, and then those of `more`. It is text if either has any.
+    pub(super) fn followed_by(&self, more: &Self) -> Self {
+        let len = self.len() + more.len();
+        let parts = [(0, self), (self.len(), more)];
+        let mut texts = Texts::default();
+        if parts.iter().any(|(_, part)| !part.is_numeric() && !part.texts().is_empty()) {
+            for (first, part) in parts {
+                for row in (0..part.len()).filter(|&row| !part.is_missing(row)) {
+                    texts.set(first + row, &part.label(row));
+                }
+            }
+            let flaw = parts.iter().find_map(|(first, part)| {
+                let flaw = part.0.flaw.clone()?;
+                Some(Flaw { index: flaw.index.map(|index| first + index), ..flaw })
+            });
+            return Self::of_text(len, texts, flaw);
+        }
+        let mut values = Vec::with_capacity(len);
+        for (first, part) in parts {
+            values.extend(part.values().into_iter().flatten());
+            values.resize(first + part.len(), f64::NAN);
+            part.texts().filled().for_each(|(row, label)| texts.set(first + row, label));
+        }
+        let decimals = self.0.decimals.filter(|_| self.0.decimals == more.0.decimals);
+        Self::of_numbers(values, texts).with_decimals(decimals)
     }
 
     fn missing_error(&self, name: &str, index: usize) -> Error {

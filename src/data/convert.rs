@@ -18,6 +18,7 @@ mod sealed {
     use super::{Column, Texts};
 
     /// A column in the making, with a value for each row even when it is text.
+    #[derive(Default)]
     #[allow(missing_debug_implementations, reason = "users cannot name or obtain it")]
     pub struct Cells {
         pub(super) values: Vec<f64>,
@@ -125,6 +126,43 @@ impl<T: Value> FromIterator<T> for Column {
         } else {
             Self::of_numbers(cells.values, cells.texts)
         }
+    }
+}
+
+/// A column that is filled a row at a time, by values whose type is not known beforehand.
+#[cfg(feature = "serde")]
+#[derive(Default)]
+pub(super) struct GrowingColumn {
+    cells: Cells,
+    /// Unknown until a value is set.
+    is_text: Option<bool>,
+}
+
+#[cfg(feature = "serde")]
+impl GrowingColumn {
+    /// Sets a `row` past those set so far, or says what is wrong with the column.
+    pub fn set<T: Value>(&mut self, row: usize, value: T) -> Result<(), &'static str> {
+        if row < self.cells.values.len() {
+            return Err("is there twice; rename one");
+        }
+        if *self.is_text.get_or_insert(T::TEXT) != T::TEXT {
+            return Err("is text in some rows and a number in others; give it one type");
+        }
+        self.cells.values.resize(row, f64::NAN);
+        value.push(&mut self.cells);
+        Ok(())
+    }
+
+    pub fn has_values(&self) -> bool {
+        self.is_text.is_some()
+    }
+
+    pub fn finish(mut self, rows: usize) -> Column {
+        if self.is_text == Some(true) {
+            return Column::of_text(rows, self.cells.texts, None);
+        }
+        self.cells.values.resize(rows, f64::NAN);
+        Column::of_numbers(self.cells.values, self.cells.texts)
     }
 }
 

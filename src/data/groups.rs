@@ -24,7 +24,7 @@ impl Data {
     /// If either table lacks `key` or has a gap in it, `other` has a label twice or lacks one of
     /// this table's, or both have another column of the same name.
     pub fn join(&self, other: &Self, key: &str) -> Result<Self> {
-        if let Some(name) = other.names_beside(key)?.find(|name| self.header.search(name).is_ok()) {
+        if let Some(name) = other.names_beside(key)?.find(|name| self.columns.contains(name)) {
             let error = err!(Shape, "both tables have a column `{name}`; rename one");
             return Err(error.naming([name]));
         }

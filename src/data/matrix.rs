@@ -86,12 +86,12 @@ impl Data {
 
     /// How many columns `name.1`, `name.2`, ... there are.
     pub(crate) fn matrix_width(&self, name: &str) -> Result<usize> {
-        let position = |number: usize| self.header.position(&format!("{name}.{number}"));
-        let width = (1..).take_while(|&number| position(number).is_some()).count();
-        let stray = self.names().iter().enumerate().find_map(|(index, other)| {
+        let part = |number: usize| self.find(&format!("{name}.{number}"));
+        let width = (1..).take_while(|&number| part(number).is_some()).count();
+        let stray = self.columns().find_map(|(other, column)| {
             let (_, number) = split_number(other)?;
-            (!(1..=width).contains(&number) && position(number) == Some(index))
-                .then_some((other, number))
+            let is_part = || part(number).is_some_and(|part| std::ptr::eq(part, column));
+            (!(1..=width).contains(&number) && is_part()).then_some((other, number))
         });
         let error = match stray {
             None if width > 0 => return Ok(width),

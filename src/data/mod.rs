@@ -1,6 +1,6 @@
 //! Tables of named columns.
 //!
-//! A [`Data`] comes from a CSV or JSON file, from vectors or from an array. It never changes: each
+//! A [`Data`] comes from a CSV or JSON file, or from vectors, an array or structs. It never changes: each
 //! operation returns a new table, which shares the columns that it can.
 //!
 //! ```
@@ -13,24 +13,31 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 
+mod append;
 mod arrays;
 mod column;
 mod convert;
 mod csv;
 mod display;
 mod factor;
+mod gaps;
 mod groups;
 mod json;
 mod matrix;
+mod named;
 mod numbers;
+#[cfg(feature = "serde")]
+mod rows;
 mod select;
 mod table;
 mod texts;
 mod write;
 
 pub use self::csv::{Csv, Decimal};
+#[cfg(feature = "serde")]
+pub(crate) use column::Cell;
 pub use column::Column;
 pub use convert::Value;
 pub(crate) use numbers::Numbers;
 pub use table::Data;
-pub(crate) use write::write_csv;
+pub(crate) use write::CsvWriter;

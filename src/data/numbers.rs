@@ -16,15 +16,17 @@ pub(crate) struct Numbers {
     pub max: f64,
     /// Whether every value is finite and whole.
     pub integer: bool,
+    /// A sum of the values' bits, which does not depend on their order.
+    pub checksum: u64,
 }
 
 impl Numbers {
     pub(crate) fn new(values: Vec<f64>) -> Self {
-        let (min, max, integer) = pulp::Arch::new().dispatch(
+        let (min, max, integer, checksum) = pulp::Arch::new().dispatch(
             #[inline(always)]
             || survey(&values),
         );
-        Self { values: Arc::new(values), min, max, integer }
+        Self { values: Arc::new(values), min, max, integer, checksum }
     }
 
     /// The index of the first value that is NaN or infinite.
@@ -36,9 +38,9 @@ impl Numbers {
     }
 }
 
-/// The least value, the greatest, and whether all are whole.
+/// The least value, the greatest, whether all are whole, and the checksum.
 #[inline(always)]
-fn survey(values: &[f64]) -> (f64, f64, bool) {
+fn survey(values: &[f64]) -> (f64, f64, bool, u64) {
     // Adding 2^52 rounds any smaller size to a whole number, and any greater size is whole already.
     const ROUND: f64 = (EXACT_INTEGERS / 2) as f64;
     // The compiler vectorises the minimum of integers but not of floats. Flipping the bits of
@@ -46,18 +48,22 @@ fn survey(values: &[f64]) -> (f64, f64, bool) {
     let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
     let key = |value: f64| flip(value.to_bits() as i64);
 
-    let (mut min, mut max, mut fractions) = (key(f64::INFINITY), key(f64::NEG_INFINITY), 0);
+    let (mut min, mut max) = (key(f64::INFINITY), key(f64::NEG_INFINITY));
+    let mut fractions = 0;
+    let mut checksum = 0_u64;
     for &value in values {
         min = min.min(key(value));
         max = max.max(key(value));
+        // Small whole numbers differ only in their top bits, which a plain sum would carry away.
+        checksum = checksum.wrapping_add(value.to_bits() ^ (value.to_bits() >> 32));
         let size = value.abs();
         fractions |= u64::from((size < ROUND) & (size + ROUND - ROUND != size));
     }
     let [min, max] = [min, max].map(|key| f64::from_bits(flip(key) as u64));
     if min.is_nan() || max.is_nan() {
-        return (f64::NAN, f64::NAN, false);
+        return (f64::NAN, f64::NAN, false, checksum);
     }
-    (min, max, fractions == 0 && min > f64::NEG_INFINITY && max < f64::INFINITY)
+    (min, max, fractions == 0 && min > f64::NEG_INFINITY && max < f64::INFINITY, checksum)
 }
 
 #[cfg(test)]

@@ -93,7 +93,7 @@ impl Data {
 
     /// The table of the given rows, in that order.
     pub(crate) fn take(&self, rows: &[usize]) -> Self {
-        let columns = self.columns.iter().map(|column| column.take(rows)).collect();
+        let columns = self.columns.map(|column| column.take(rows));
         Self { rows: rows.len(), columns: Arc::new(columns), ..self.clone() }
     }
 }

@@ -1,13 +1,13 @@
 //! The table, and finding its columns by name.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use ndarray::ArrayView1;
-use rustc_hash::FxHashMap;
 
 use super::column::Column;
 use super::factor::Factor;
+use super::named::NamedColumns;
 use super::numbers::Numbers;
 use super::texts::{counted, describe};
 use crate::error::{Error, Result, err};
@@ -31,8 +31,7 @@ use crate::limits;
 #[derive(Clone)]
 pub struct Data {
     pub(super) rows: usize,
-    pub(super) header: Arc<Header>,
-    pub(super) columns: Arc<Vec<Column>>,
+    pub(super) columns: Arc<NamedColumns>,
     pub(super) beside: Arc<Beside>,
 }
 
@@ -44,6 +43,8 @@ pub(super) struct Beside {
     pub keyed: BTreeMap<String, Arc<Groups>>,
     /// The data of which this table is a part.
     pub whole: Option<Data>,
+    /// Whether the columns are unknown, because there has been no row to show them.
+    pub awaits_rows: bool,
 }
 
 /// The entries of an array, with the last index moving fastest.
@@ -57,29 +58,6 @@ pub(super) struct Shaped {
 pub(super) struct Groups {
     pub key: String,
     pub table: Data,
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Header {
-    names: Vec<String>,
-    by_lower_case: FxHashMap<String, Vec<usize>>,
-}
-
-impl Header {
-    /// The position of exactly this name, or else those of the names that differ only in case.
-    pub fn search(&self, name: &str) -> Result<usize, &[usize]> {
-        let alike = self.by_lower_case.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
-        alike.iter().copied().find(|&position| self.names[position] == name).ok_or(alike)
-    }
-
-    pub fn position(&self, name: &str) -> Option<usize> {
-        match self.search(name) {
-            Ok(position) => Some(position),
-            // Short names are symbols, and `a` is not `A`.
-            Err(&[only]) if name.chars().filter(|c| c.is_alphabetic()).count() >= 3 => Some(only),
-            Err(_) => None,
-        }
-    }
 }
 
 impl Data {
@@ -98,7 +76,7 @@ impl Data {
             Self::with_rows(columns.peek().map_or(0, |(_, column): &(N, Column)| column.len()));
         for (name, column) in columns {
             let name = name.as_ref();
-            if data.header.search(name).is_ok() {
+            if data.columns.contains(name) {
                 return Err(
                     err!(Shape, "two columns are named `{name}`; rename one").naming([name])
                 );
@@ -108,13 +86,18 @@ impl Data {
         Ok(data)
     }
 
+    /// A table of results, whose columns are of one length and have names of their own.
+    pub(crate) fn of_results<'a>(columns: impl IntoIterator<Item = (&'a str, Column)>) -> Self {
+        Self::from_columns(columns).expect("the columns of a result make a table")
+    }
+
     /// A table of `rows` rows and no columns, for predicting from a model with no predictors.
     ///
     /// ```
     /// assert_eq!(rethinking::data::Data::with_rows(100).rows(), 100);
     /// ```
     pub fn with_rows(rows: usize) -> Self {
-        Self { rows, header: Arc::default(), columns: Arc::default(), beside: Arc::default() }
+        Self { rows, columns: Arc::default(), beside: Arc::default() }
     }
 
     /// This table with one more column, which replaces any of exactly that name.
@@ -155,15 +138,7 @@ impl Data {
             beside.arrays.remove(name);
             beside.keyed.remove(name);
         }
-        let columns = Arc::make_mut(&mut self.columns);
-        if let Ok(position) = self.header.search(name) {
-            columns[position] = column;
-        } else {
-            let header = Arc::make_mut(&mut self.header);
-            header.by_lower_case.entry(name.to_lowercase()).or_default().push(columns.len());
-            header.names.push(name.to_owned());
-            columns.push(column);
-        }
+        Arc::make_mut(&mut self.columns).put(name, column);
         Ok(())
     }
 
@@ -174,12 +149,12 @@ impl Data {
 
     /// The names of the columns, in order.
     pub fn names(&self) -> &[String] {
-        &self.header.names
+        self.columns.names()
     }
 
     /// Each column with its name, in order.
     pub(crate) fn columns(&self) -> impl Iterator<Item = (&str, &Column)> {
-        self.names().iter().map(String::as_str).zip(self.columns.iter())
+        self.columns.iter()
     }
 
     /// This table with only the columns whose names pass `keep`.
@@ -198,7 +173,9 @@ impl Data {
     /// # Errors
     /// If there is none. The message suggests the nearest name.
     pub fn column(&self, name: &str) -> Result<&Column> {
-        self.find(name).ok_or_else(|| match self.beside.arrays.get(name) {
+        static EMPTY: LazyLock<Column> = LazyLock::new(|| Vec::<f64>::new().into());
+        let awaited = || self.beside.awaits_rows.then(|| &*EMPTY);
+        self.find(name).or_else(awaited).ok_or_else(|| match self.beside.arrays.get(name) {
             Some(array) => err!(
                 Shape,
                 "`{name}` is {}, but a column is needed here, with a value for each of {}",
@@ -239,7 +216,13 @@ impl Data {
 
     /// The column that `name` finds, if any.
     pub(crate) fn find(&self, name: &str) -> Option<&Column> {
-        self.header.position(name).map(|position| &self.columns[position])
+        self.columns.find(name)
+    }
+
+    /// The table's own name for the column that `name` finds.
+    pub(crate) fn spelling_of(&self, name: &str) -> Option<&str> {
+        let found = self.find(name)?;
+        self.columns().find(|(_, column)| std::ptr::eq(*column, found)).map(|(name, _)| name)
     }
 
     /// A column's finite values and their range, in constant time.

@@ -1,5 +1,7 @@
 //! The text of a column's cells, in one buffer.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 
 /// A text for each row. Rows that were never set are empty.
@@ -58,6 +60,45 @@ pub(super) fn excerpt(text: &str) -> String {
         shown.push_str("...");
     }
     shown
+}
+
+/// `text` with an apostrophe wherever a spreadsheet might see a formula, number or date.
+pub(super) fn protected(text: &str) -> String {
+    let start = text.strip_prefix(['.', '(']).unwrap_or(text);
+    let is_word = start.starts_with(|first: char| first.is_alphabetic() || "_[".contains(first));
+    let is_truth =
+        ["true", "false", "inf", "infinity"].iter().any(|w| text.eq_ignore_ascii_case(w));
+    let mut safe = String::from(if is_word && !is_truth { "" } else { "'" });
+    // Where the list separator is a semicolon or a tab, a spreadsheet starts a cell after it.
+    let mut starts_cell = false;
+    for c in text.chars() {
+        if starts_cell && "=+-@'".contains(c) {
+            safe.push('\'');
+        }
+        starts_cell = next_starts_cell(starts_cell, c);
+        safe.push(c);
+    }
+    safe
+}
+
+fn next_starts_cell(starts_cell: bool, c: char) -> bool {
+    ";\t\r\n".contains(c) || (starts_cell && " \"".contains(c))
+}
+
+/// The text that [`protected`] turns into `cell`, or `cell` itself if there is none.
+pub(super) fn unprotected(cell: &str) -> Cow<'_, str> {
+    if !cell.contains('\'') {
+        return cell.into();
+    }
+    let mut text = String::with_capacity(cell.len());
+    let mut starts_cell = false;
+    for c in cell.strip_prefix('\'').unwrap_or(cell).chars() {
+        if !(starts_cell && c == '\'') {
+            text.push(c);
+        }
+        starts_cell = next_starts_cell(starts_cell, c);
+    }
+    if !text.is_empty() && protected(&text) == cell { text.into() } else { cell.into() }
 }
 
 /// "1 row", "2 rows".

@@ -1,102 +1,104 @@
-//! Writing columns of numbers as CSV.
+//! Writing CSV.
 
 use std::io::{self, BufWriter, Write};
 
-use crate::error::{Result, err};
+use super::column::Column;
+use super::table::Data;
+use super::texts::protected;
+use crate::error::Result;
+use crate::file::{Destination, cannot_write};
 
-/// Writes a header and the rows, with every float in the shortest form that reads back exactly.
-pub(crate) fn write_csv(writer: impl Write, names: &[&str], columns: &[&[f64]]) -> Result<()> {
-    let rows = columns.first().map_or(0, |column| column.len());
-    if names.len() != columns.len() || columns.iter().any(|column| column.len() != rows) {
-        return Err(err!(Shape, "a CSV file needs columns of equal length, and a name for each"));
+impl Data {
+    /// Writes the table as CSV, to a path, where it never leaves half a file, or to `&mut` any
+    /// writer. [`read_csv`](Self::read_csv) gives the same table back.
+    ///
+    /// Numbers have every digit that they need, and a missing value is `NA`. A name or label that a
+    /// spreadsheet would take for a formula, number or date, such as `=A1` or `1-2`, starts with an
+    /// apostrophe. Scalars and arrays beside the table are not written.
+    ///
+    /// ```
+    /// let data = rethinking::data::Data::from_columns([("mass", [Some(4.5), None])])?;
+    /// let mut csv = Vec::new();
+    /// data.with_column("site", ["oak", "=1+1"])?.write_csv(&mut csv)?;
+    /// assert_eq!(csv, b"\"mass\",\"site\"\n4.5,\"oak\"\nNA,\"'=1+1\"\n");
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the file cannot be written, or the writer fails.
+    pub fn write_csv(&self, destination: impl Destination) -> Result<()> {
+        let columns: Vec<&Column> = self.columns().map(|(_, column)| column).collect();
+        CsvWriter::write_to(destination, |out| {
+            out.header(self.names())?;
+            for row in (0..self.rows).take_while(|_| !columns.is_empty()) {
+                for column in &columns {
+                    match (column.texts().get(row), column.values()) {
+                        ("", values) => out.number(values.map_or(f64::NAN, |all| all[row]))?,
+                        (spelling, Some(_)) => out.plain(spelling)?,
+                        (label, None) => out.text(label)?,
+                    }
+                }
+                out.end_row()?;
+            }
+            Ok(())
+        })
     }
-    write_rows(BufWriter::with_capacity(1 << 16, writer), names, columns, rows)
-        .map_err(crate::file::cannot_write)
 }
 
-fn write_rows(
-    mut out: impl Write,
-    names: &[&str],
-    columns: &[&[f64]],
-    rows: usize,
-) -> io::Result<()> {
-    let header: Vec<_> =
-        names.iter().map(|name| format!("\"{}\"", as_text(name).replace('"', "\"\""))).collect();
-    writeln!(out, "{}", header.join(","))?;
+/// Writes cells. The `csv` crate cannot be told which to quote, and quotes are what tell the label
+/// `"NA"` from a gap.
+pub(crate) struct CsvWriter<'a> {
+    out: BufWriter<&'a mut dyn Write>,
+    starts_row: bool,
+}
 
-    let mut digits = ryu::Buffer::new();
-    for row in 0..rows {
-        for (index, column) in columns.iter().enumerate() {
-            let text = match column[row] {
-                f64::INFINITY => "Inf",
-                f64::NEG_INFINITY => "-Inf",
-                value if value.is_nan() => "NA",
-                value => digits.format_finite(value),
-            };
-            // So that a column of counts is read as integers.
-            out.write_all(text.strip_suffix(".0").unwrap_or(text).as_bytes())?;
-            out.write_all(if index + 1 < columns.len() { b"," } else { b"\n" })?;
+impl CsvWriter<'_> {
+    pub(crate) fn write_to(
+        destination: impl Destination,
+        write: impl FnOnce(&mut CsvWriter<'_>) -> io::Result<()>,
+    ) -> Result<()> {
+        destination.receive(|out| {
+            let out = BufWriter::with_capacity(1 << 16, out as &mut dyn Write);
+            let mut writer = CsvWriter { out, starts_row: true };
+            write(&mut writer).and_then(|()| writer.out.flush()).map_err(cannot_write)
+        })
+    }
+
+    pub(crate) fn header(
+        &mut self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> io::Result<()> {
+        names.into_iter().try_for_each(|name| self.text(name.as_ref()))?;
+        self.end_row()
+    }
+
+    /// The shortest form that reads back exactly. A whole number has no point, so that a column of
+    /// counts is read as integers.
+    pub(crate) fn number(&mut self, value: f64) -> io::Result<()> {
+        let mut digits = ryu::Buffer::new();
+        let text = match value {
+            f64::INFINITY => "Inf",
+            f64::NEG_INFINITY => "-Inf",
+            _ if value.is_nan() => "NA",
+            _ => digits.format_finite(value),
+        };
+        self.plain(text.strip_suffix(".0").unwrap_or(text))
+    }
+
+    fn text(&mut self, text: &str) -> io::Result<()> {
+        self.plain(&format!("\"{}\"", protected(text).replace('"', "\"\"")))
+    }
+
+    /// A cell exactly as given, which must need no quotes.
+    pub(crate) fn plain(&mut self, cell: &str) -> io::Result<()> {
+        if !std::mem::take(&mut self.starts_row) {
+            self.out.write_all(b",")?;
         }
-    }
-    out.flush()
-}
-
-/// Puts an apostrophe before a name that a spreadsheet might take for a formula, number or date.
-fn as_text(name: &str) -> String {
-    let plain = name.starts_with(|first: char| first.is_alphabetic() || "_.([".contains(first));
-    let name = if plain { name.to_owned() } else { format!("'{name}") };
-    // Where the list separator is a semicolon or a tab, a spreadsheet starts a cell after it.
-    let mut text = String::with_capacity(name.len());
-    let mut starts_cell = false;
-    for c in name.chars() {
-        if starts_cell && "=+-@".contains(c) {
-            text.push('\'');
-        }
-        starts_cell = ";\t\r\n".contains(c) || (starts_cell && " \"".contains(c));
-        text.push(c);
-    }
-    text
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::RngExt;
-
-    use super::*;
-    use crate::ErrorKind;
-    use crate::data::Data;
-
-    fn written(names: &[&str], columns: &[&[f64]]) -> String {
-        let mut bytes = Vec::new();
-        write_csv(&mut bytes, names, columns).unwrap();
-        String::from_utf8(bytes).unwrap()
+        self.out.write_all(cell.as_bytes())
     }
 
-    #[test]
-    fn any_float_reads_back_exactly() {
-        let mut rng = crate::random::stream(1, "floats", 0);
-        let wild: Vec<f64> =
-            (0..5000).map(|_| f64::from_bits(rng.random())).filter(|x| x.is_finite()).collect();
-        let tame: Vec<f64> = wild.iter().map(|_| rng.random_range(-10.0..10.0)).collect();
-        let data = Data::from_csv(written(&["a[x, y]", "b"], &[&wild, &tame]).as_bytes()).unwrap();
-        assert_eq!(*data.numeric("a[x, y]").unwrap().values, wild);
-        assert_eq!(*data.numeric("b").unwrap().values, tame);
-    }
-
-    #[test]
-    fn names_stay_text_and_special_values_have_their_r_names() {
-        let columns: [&[f64]; 4] = [&[f64::NAN], &[f64::INFINITY], &[f64::NEG_INFINITY], &[0.5]];
-        assert_eq!(
-            written(&["=1+1", " @x", "a[\"b\";=c]", "1-2"], &columns),
-            "\"'=1+1\",\"' @x\",\"a[\"\"b\"\";'=c]\",\"'1-2\"\nNA,Inf,-Inf,0.5\n"
-        );
-    }
-
-    #[test]
-    fn failures_are_errors() {
-        let full = write_csv(&mut [0_u8; 6][..], &["a"], &[&[1.5]]);
-        assert_eq!(full.unwrap_err().kind(), ErrorKind::Io);
-        let ragged = write_csv(Vec::new(), &["a", "b"], &[&[1.5], &[]]);
-        assert_eq!(ragged.unwrap_err().kind(), ErrorKind::Shape);
+    pub(crate) fn end_row(&mut self) -> io::Result<()> {
+        self.starts_row = true;
+        self.out.write_all(b"\n")
     }
 }

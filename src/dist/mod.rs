@@ -20,6 +20,7 @@ mod log_normal;
 mod normal;
 pub(crate) mod ordered_logit;
 mod plain;
+mod pointers;
 mod poisson;
 mod student_t;
 #[cfg(test)]
@@ -143,4 +144,7 @@ pub trait Distribution: sealed::Sealed {
 ///
 /// Model::builder().param("p", Bernoulli::new(0.5));
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a continuous distribution, as a prior must be"
+)]
 pub trait Continuous: Distribution {}

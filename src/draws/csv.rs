@@ -1,7 +1,7 @@
 //! Draws as CSV.
 
 use super::sample::Draws;
-use crate::data::write_csv;
+use crate::data::CsvWriter;
 use crate::error::Result;
 use crate::file::Destination;
 
@@ -25,15 +25,20 @@ impl Draws {
     ///
     /// The file cannot be written, or the writer fails.
     pub fn write_csv(&self, destination: impl Destination) -> Result<()> {
-        let mut counters: Vec<(&str, Vec<f64>)> = Vec::new();
-        if let Some(chains) = self.chains() {
-            let length = self.count() / chains;
-            let chain = (0..self.count()).map(|k| (k / length + 1) as f64);
-            let iteration = (0..self.count()).map(|k| (k % length + 1) as f64);
-            counters = vec![(".chain", chain.collect()), (".iteration", iteration.collect())];
-        }
-        let counters = counters.iter().map(|(name, values)| (*name, &values[..]));
-        let (names, columns): (Vec<_>, Vec<_>) = counters.chain(self.quantities()).unzip();
-        destination.receive(|writer| write_csv(writer, &names, &columns))
+        let length = self.chains().map(|chains| self.count() / chains);
+        let counters = length.iter().flat_map(|_| [".chain", ".iteration"]);
+        let (names, columns): (Vec<_>, Vec<_>) = self.quantities().unzip();
+        CsvWriter::write_to(destination, |out| {
+            out.header(counters.chain(names))?;
+            for draw in 0..self.count() {
+                if let Some(length) = length {
+                    out.number((draw / length + 1) as f64)?;
+                    out.number((draw % length + 1) as f64)?;
+                }
+                columns.iter().try_for_each(|values| out.number(values[draw]))?;
+                out.end_row()?;
+            }
+            Ok(())
+        })
     }
 }

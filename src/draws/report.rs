@@ -31,10 +31,15 @@ impl Draws {
 
     /// The [`warnings`](Self::warnings) with their kinds, for a program to match on.
     pub fn typed_warnings(&self) -> Vec<Warning> {
-        match &self.sample.origin {
+        let mut warnings = match &self.sample.origin {
             Origin::Independent { warnings, .. } => warnings(),
             Origin::Chains(run) => self.chain_warnings(run),
+        };
+        let of_data = self.sample.schema.as_ref().and_then(|schema| schema.design.warning());
+        if let Some(warning) = of_data.filter(|warning| !warnings.contains(warning)) {
+            warnings.insert(0, warning);
         }
+        warnings
     }
 
     fn table(&self, prob: f64) -> Precis {
@@ -79,7 +84,8 @@ impl fmt::Display for Draws {
         if self.thinning() > 1 {
             write!(f, ", keeping 1 iteration in {}", self.thinning())?;
         }
-        write!(f, "\n{}", self.table(0.89))
+        writeln!(f)?;
+        fmt::Display::fmt(&self.table(0.89), f)
     }
 }
 

@@ -20,6 +20,6 @@ pub(crate) use compile::{Batch, Evaluator, Order, Program, Weights};
 pub(crate) use lower::{Generate, GroupChoice, Lowering, Need, Prior, Stage, draw_within};
 pub(crate) use posterior::Posterior;
 #[cfg(feature = "serde")]
-pub(crate) use schema::Design;
+pub(crate) use schema::{Design, Fingerprint};
 pub(crate) use schema::{Names, Schema, Source};
 pub(crate) use transform::{Constrained, Transform};

@@ -54,12 +54,3 @@ impl Vector {
 /// One entry of a vector parameter, from [`Vector::entry`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Entry(pub(crate) Handle, pub(crate) Arc<str>);
-
-/// A column of whichever table the expression meets, from [`col`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Col<'a>(pub(crate) &'a str);
-
-/// The column called `name`. In [`Draws::derive`](crate::Draws::derive), the quantity so called.
-pub fn col(name: &str) -> Col<'_> {
-    Col(name)
-}

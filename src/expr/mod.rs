@@ -13,6 +13,7 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 
+mod column;
 mod functions;
 mod handle;
 mod lower;
@@ -20,12 +21,14 @@ mod matrix;
 mod ops;
 mod print;
 mod table;
+mod unindexed;
 
 use std::sync::Arc;
 
+pub use column::{Col, col};
 pub(crate) use functions::{Func, Precedence, Statistic};
 pub(crate) use handle::Handle;
-pub use handle::{Col, Defined, Entry, Param, Vector, col};
+pub use handle::{Defined, Entry, Param, Vector};
 pub(crate) use lower::Leaves;
 pub(crate) use matrix::{Basis, Knots};
 pub use matrix::{Matrix, bspline, bspline_at, matrix};

@@ -19,7 +19,7 @@ conversions! {
     i32 => |x| Token::Number(x.into()),
     Param => |param| Token::Name(param.0),
     Defined => |defined| Token::Name(defined.0),
-    Col<'_> => |column| Token::Column(column.0.into()),
+    Col<'_> => |column| Token::Column(column.name().into()),
     Entry => |entry| Token::Entry(entry.0, entry.1),
     &Entry => |entry| Token::Entry(entry.0, entry.1.clone()),
 }
@@ -71,6 +71,23 @@ macro_rules! operators {
 }
 
 operators!(Expr, &Expr, Param, Defined, Col<'_>, Entry, &Entry);
+
+macro_rules! assignments {
+    ($($Trait:ident $method:ident $func:ident),*) => {$(
+        impl<R: Into<Expr>> ops::$Trait<R> for Expr {
+            fn $method(&mut self, other: R) {
+                *self = std::mem::replace(self, 0.into()).binary(Func::$func, other.into());
+            }
+        }
+    )*};
+}
+
+assignments! {
+    AddAssign add_assign Add,
+    SubAssign sub_assign Sub,
+    MulAssign mul_assign Mul,
+    DivAssign div_assign Div
+}
 
 macro_rules! functions {
     ([$($operand:ty),*] $unary:tt $binary:tt) => {$(

@@ -2,19 +2,16 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
 
 use ndarray::AsArray;
 
 use super::axis::{Axis, Extent};
-use super::canvas::{Canvas, PALETTE, Style};
-use super::layout;
+use super::canvas::{PALETTE, Style};
 use super::mark::Mark;
 use super::panel::{Layer, Panel};
 use super::source::{check_lengths, drawable};
 use super::text::gist;
-use crate::error::{Error, Result, err};
-use crate::file;
+use crate::error::Error;
 use crate::summary::Interval;
 
 /// A figure, ready to [`save`](Self::save).
@@ -52,7 +49,7 @@ pub struct Figure {
     /// The lines that the user has added.
     added: usize,
     /// What a setter found wrong.
-    fault: Option<Error>,
+    pub(super) fault: Option<Error>,
 }
 
 /// What stands beside a label in the legend.
@@ -189,42 +186,6 @@ impl Figure {
         let mark = Mark::line(points, style);
         self.along_y(|panel| panel.layers.push(Layer::Mark(mark.clone())))
             .keyed([(Swatch::Shape(style), label.to_owned())])
-    }
-
-    /// The figure as an SVG document.
-    ///
-    /// # Errors
-    ///
-    /// A limit, line, interval or bin width is not a usable number, or the size is too small for
-    /// the labels or is past 10,000 pixels a side or 10,000,000 in all.
-    pub fn to_svg(&self) -> Result<String> {
-        Ok(self.draw()?.svg())
-    }
-
-    /// Writes the figure as SVG or PNG, as the extension of `path` says. A file that is there is
-    /// replaced only once the new one is complete.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`to_svg`](Self::to_svg); another extension; or the file cannot be written.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        let bytes = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("svg") => self.to_svg()?.into_bytes(),
-            Some("png") => self.draw()?.png()?,
-            _ => {
-                return Err(err!(
-                    Setting,
-                    "`{}` names no format; end it in .svg or .png",
-                    path.display()
-                ));
-            }
-        };
-        file::replace(path, |out| out.write_all(&bytes).map_err(file::cannot_write))
-    }
-
-    fn draw(&self) -> Result<Canvas> {
-        self.fault.clone().map_or_else(|| layout::draw(self), Err)
     }
 
     fn along_x(mut self, change: impl FnMut(&mut Panel)) -> Self {

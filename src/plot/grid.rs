@@ -8,7 +8,7 @@ use super::figure::{Figure, Swatch};
 use super::mark::Mark;
 use super::panel::Panel;
 use super::source::drawable;
-use super::surface::Sheet;
+use super::surface::HeightGrid;
 use crate::dist::Distribution;
 use crate::error::Result;
 use crate::infer::GridFit;
@@ -105,8 +105,8 @@ pub fn marginal(fit: &GridFit, param: impl Key) -> Result<Figure> {
 ///
 /// As for [`marginal`], or the two are the same.
 pub fn contour(fit: &GridFit, x: impl Key, y: impl Key) -> Result<Figure> {
-    let (mut panel, sheet) = joint(fit, x, y)?;
-    let mut heights: Vec<f64> = sheet.z.iter().copied().collect();
+    let (mut panel, height_grid) = joint(fit, x, y)?;
+    let mut heights: Vec<f64> = height_grid.z.iter().copied().collect();
     heights.sort_unstable_by(|a, b| b.total_cmp(a));
     let (total, mut legend) = (heights.iter().sum::<f64>(), Vec::new());
     for (k, mass) in CONTOURS.into_iter().enumerate() {
@@ -118,15 +118,17 @@ pub fn contour(fit: &GridFit, x: impl Key, y: impl Key) -> Result<Figure> {
         let colour = [BLUE.towards(INK, 0.7), BLUE, BLUE.tint(0.65), BLUE.tint(0.35)][k];
         let style = Style::line(colour, 2.0);
         // Just below the level, so that the grid point which sets it is inside.
-        panel = panel
-            .with([Mark::paths(level_set(&sheet, level.unwrap_or(&0.0) * (1.0 - 1e-9)), style)]);
+        panel = panel.with([Mark::paths(
+            level_set(&height_grid, level.unwrap_or(&0.0) * (1.0 - 1e-9)),
+            style,
+        )]);
         legend.push((
             Swatch::Shape(style),
             percent(mass) + if k == 0 { " of the posterior" } else { "" },
         ));
     }
     // The axes span the posterior even if it has no contours.
-    let corners = [(sheet.x.lo, sheet.y.lo), (sheet.x.hi, sheet.y.hi)];
+    let corners = [(height_grid.x.lo, height_grid.y.lo), (height_grid.x.hi, height_grid.y.hi)];
     let panel = panel.with([Mark::unseen(corners)]);
     Ok(Figure::new(panel).keyed(legend))
 }
@@ -148,8 +150,8 @@ pub fn contour(fit: &GridFit, x: impl Key, y: impl Key) -> Result<Figure> {
 ///
 /// As for [`contour`].
 pub fn surface(fit: &GridFit, x: impl Key, y: impl Key) -> Result<Figure> {
-    let (panel, sheet) = joint(fit, x, y)?;
-    Ok(Figure::new(Panel { sheet: Some(sheet), ..panel }).size(640, 500))
+    let (panel, height_grid) = joint(fit, x, y)?;
+    Ok(Figure::new(Panel { height_grid: Some(height_grid), ..panel }).size(640, 500))
 }
 
 fn axis(fit: &GridFit, param: impl Key) -> Result<(&str, Vec<f64>)> {
@@ -159,7 +161,7 @@ fn axis(fit: &GridFit, param: impl Key) -> Result<(&str, Vec<f64>)> {
 }
 
 /// An empty panel, and the part of the joint density that is worth drawing.
-fn joint(fit: &GridFit, x: impl Key, y: impl Key) -> Result<(Panel, Sheet)> {
+fn joint(fit: &GridFit, x: impl Key, y: impl Key) -> Result<(Panel, HeightGrid)> {
     let (z, (x, xs), (y, ys)): (Array2<f64>, _, _) =
         (fit.joint(&x, &y)?, axis(fit, x)?, axis(fit, y)?);
     let peak = z.fold(0.0, |peak, &height| height.max(peak));
@@ -178,21 +180,21 @@ fn joint(fit: &GridFit, x: impl Key, y: impl Key) -> Result<(Panel, Sheet)> {
     };
     let ((rows, across), (columns, up)) = (crop(0, &xs), crop(1, &ys));
     let z = (&z.slice_each_axis(|each| [rows, columns][each.axis.index()]) / peak).into_shared();
-    Ok((Panel::new(x, y), Sheet { x: across.widened(), y: up.widened(), z, peak }))
+    Ok((Panel::new(x, y), HeightGrid { x: across.widened(), y: up.widened(), z, peak }))
 }
 
-/// The segments along which `sheet` has the height `level`, by marching squares.
-fn level_set(sheet: &Sheet, level: f64) -> Vec<Vec<Point>> {
-    let ((rows, columns), mut segments) = (sheet.z.dim(), Vec::new());
+/// The segments along which `height_grid` has the height `level`, by marching squares.
+fn level_set(height_grid: &HeightGrid, level: f64) -> Vec<Vec<Point>> {
+    let ((rows, columns), mut segments) = (height_grid.z.dim(), Vec::new());
     let crossing = |from: (usize, usize), to: (usize, usize)| {
-        let (a, b) = (sheet.z[from], sheet.z[to]);
+        let (a, b) = (height_grid.z[from], height_grid.z[to]);
         let along = |from: usize, to: usize| {
             from as f64 + (level - a) / (b - a) * (to as f64 - from as f64)
         };
         ((a > level) != (b > level)).then(|| {
             (
-                sheet.x.at(along(from.0, to.0) / (rows - 1) as f64),
-                sheet.y.at(along(from.1, to.1) / (columns - 1) as f64),
+                height_grid.x.at(along(from.0, to.0) / (rows - 1) as f64),
+                height_grid.y.at(along(from.1, to.1) / (columns - 1) as f64),
             )
         })
     };
@@ -201,7 +203,7 @@ fn level_set(sheet: &Sheet, level: f64) -> Vec<Vec<Point>> {
         let mut ends: Vec<_> =
             corners.windows(2).filter_map(|edge| crossing(edge[0], edge[1])).collect();
         // At a saddle, cut off the two low corners, so that a narrow ridge stays in one piece.
-        if ends.len() == 4 && sheet.z[(i, j)] <= level {
+        if ends.len() == 4 && height_grid.z[(i, j)] <= level {
             ends.rotate_left(1);
         }
         segments.extend(ends.chunks(2).map(<[Point]>::to_vec));

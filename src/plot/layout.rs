@@ -4,14 +4,10 @@ use super::axis::{SMALL, Ticks, across, upright};
 use super::canvas::{Anchor, BLUE, Canvas, Frame, INK, RED, Style};
 use super::figure::{Figure, Swatch};
 use super::panel::{Panel, Settled};
-use super::text::{shorten, width, wrap};
+use super::text::{LABEL, LINE, shorten, width, wrap};
 use crate::error::{Error, Result, err};
 
 const TITLE: u32 = 16;
-pub(super) const LABEL: u32 = 14;
-
-/// The height of a line of text.
-pub(super) const LINE: f64 = 18.0;
 
 /// The space around the page and between panels.
 const GAP: f64 = 12.0;
@@ -53,9 +49,9 @@ pub(super) fn draw(figure: &Figure) -> Result<Canvas> {
             page.y.hi -= LINE;
         }
     }
-    match &panels[0].panel.sheet {
-        Some(sheet) if page.x.span().min(page.y.span()) >= 200.0 => {
-            sheet.draw(&mut canvas, panels[0].panel, page)?
+    match &panels[0].panel.height_grid {
+        Some(height_grid) if page.x.span().min(page.y.span()) >= 200.0 => {
+            height_grid.draw(&mut canvas, [&panels[0].panel.x, &panels[0].panel.y], page)?
         }
         Some(_) => return Err(too_small(figure)),
         None => draw_panels(&mut canvas, figure, &panels, page)?,

@@ -34,6 +34,7 @@ mod grid;
 mod held;
 mod layout;
 mod mark;
+mod output;
 mod paint;
 mod panel;
 mod regression;

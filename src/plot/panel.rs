@@ -5,7 +5,7 @@ use super::canvas::{Anchor, BLUE, Canvas, Colour, Frame, INK, RED, Style};
 use super::mark::Mark;
 use super::paint::View;
 use super::smooth::Sample;
-use super::surface::Sheet;
+use super::surface::HeightGrid;
 use crate::error::{Result, err};
 use crate::expr::number;
 
@@ -31,7 +31,7 @@ pub(super) struct Panel {
     /// Text to show in the middle of an empty panel.
     pub message: Option<String>,
     /// A surface, which is drawn in place of everything else.
-    pub sheet: Option<Sheet>,
+    pub height_grid: Option<HeightGrid>,
 }
 
 /// A panel whose ranges and shapes are settled.

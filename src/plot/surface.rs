@@ -4,9 +4,7 @@ use ndarray::ArcArray2;
 
 use super::axis::{Axis, Extent, SMALL, upright};
 use super::canvas::{Anchor, BLUE, Canvas, Frame, INK, Point, Style};
-use super::layout::{LABEL, LINE};
-use super::panel::Panel;
-use super::text::{shorten, width};
+use super::text::{LABEL, LINE, shorten, width};
 use crate::error::Result;
 
 /// Faces along each side of the mesh.
@@ -17,14 +15,14 @@ const FLOOR: f64 = 0.5;
 
 /// Heights on an even grid of at least 2 by 2, as shares of their `peak`.
 #[derive(Clone)]
-pub(super) struct Sheet {
+pub(super) struct HeightGrid {
     pub x: Extent,
     pub y: Extent,
     pub z: ArcArray2<f64>,
     pub peak: f64,
 }
 
-impl Sheet {
+impl HeightGrid {
     /// Interpolates between the four nearest points.
     fn height(&self, x: f64, y: f64) -> f64 {
         let cell = |share: f64, count: usize| {
@@ -38,11 +36,16 @@ impl Sheet {
         (1.0 - u) * row(i) + u * row(i + 1)
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, panel: &Panel, page: Frame) -> Result<()> {
+    pub fn draw(
+        &self,
+        canvas: &mut Canvas,
+        [x_axis, y_axis]: [&Axis; 2],
+        page: Frame,
+    ) -> Result<()> {
         let extent = |axis: &Axis, own| axis.limits.map_or(Ok(own), |_| axis.extent(own));
         let (x, y, z) = (
-            extent(&panel.x, self.x)?,
-            extent(&panel.y, self.y)?,
+            extent(x_axis, self.x)?,
+            extent(y_axis, self.y)?,
             Extent { lo: 0.0, hi: self.peak }.widened(),
         );
 
@@ -52,7 +55,7 @@ impl Sheet {
         let (rise, tall) = (FLOOR * high / 2.0, (1.0 - FLOOR / 2.0) * high * 0.9);
         let ticks = |axis: &Axis, extent, length| axis.ticks(extent, length, upright);
         let z_ticks = ticks(&Axis::default(), z, tall);
-        let (x_ticks, y_ticks) = (ticks(&panel.x, x, rise * 1.6), ticks(&panel.y, y, rise * 1.6));
+        let (x_ticks, y_ticks) = (ticks(x_axis, x, rise * 1.6), ticks(y_axis, y, rise * 1.6));
         let widest = |ticks: &[(f64, String)]| {
             ticks.iter().map(|(_, label)| width(label, SMALL)).fold(0.0, f64::max)
         };
@@ -96,7 +99,7 @@ impl Sheet {
             &shorten("posterior density", LABEL, tall),
             LABEL,
         );
-        for (axis, middle) in [(&panel.x, left + 0.35 * run), (&panel.y, left + 1.65 * run)] {
+        for (axis, middle) in [(x_axis, left + 0.35 * run), (y_axis, left + 1.65 * run)] {
             let label = shorten(axis.label.as_deref().unwrap_or(""), LABEL, 0.8 * run);
             canvas.text((middle, base + rise + LINE / 2.0), &label, LABEL, Anchor::Middle, INK);
         }

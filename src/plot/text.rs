@@ -2,6 +2,12 @@
 
 use unicode_width::UnicodeWidthChar;
 
+/// The size of the label of an axis.
+pub(super) const LABEL: u32 = 14;
+
+/// The height of a line of text.
+pub(super) const LINE: f64 = 18.0;
+
 /// More characters than any figure has room for in one label.
 const LONGEST: usize = 2_000;
 

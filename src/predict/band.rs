@@ -5,6 +5,7 @@ use std::fmt;
 use ndarray::{Array1, ArrayView1};
 
 use super::prediction::Prediction;
+use crate::data::Data;
 use crate::engine::Source;
 use crate::error::Result;
 use crate::expr::number;
@@ -12,8 +13,11 @@ use crate::summary::table::{Digits, Table, percent};
 use crate::summary::{Rule, Scratch, check_prob, mean};
 use crate::warning::Warning;
 
-/// Rows that are printed unless a precision, as in `{:.100}`, asks for more.
+/// Rows that are printed unless more are asked for.
 const SHOWN_ROWS: usize = 30;
+
+/// No number has more digits than this to print, so a greater precision is a count of rows.
+const MOST_DECIMALS: usize = 16;
 
 /// Predictors that are printed beside a band.
 const SHOWN_COLUMNS: usize = 4;
@@ -23,7 +27,8 @@ const EXACT_WIDTH: usize = 8;
 
 /// A prediction's mean and interval at each row, from [`Prediction::hpdi`] or [`Prediction::pi`].
 ///
-/// It prints as a table of its first 30 rows (`{:.100}` shows 100), with any warnings about the draws.
+/// It prints as a table of its first 30 rows, with any warnings about the draws. `{:#}` shows every
+/// row. A precision up to 16, as in `{:.4}`, sets the decimals, and a greater one the rows.
 #[derive(Clone, Debug)]
 pub struct Band {
     of: Prediction,
@@ -105,13 +110,31 @@ impl Band {
         self.of.typed_warnings()
     }
 
-    /// What kind of band this is, as "93% HPDI".
-    pub(crate) fn kind(&self) -> String {
-        let rule = match self.rule {
+    /// The table that was predicted for, with the columns `mean`, `lower` and `upper` added. If it
+    /// has a column of such a name, the new one's ends in `_`.
+    pub fn to_data(&self) -> Data {
+        let mut data = self.of.table.clone();
+        for (name, values) in [("mean", &self.mean), ("lower", &self.lower), ("upper", &self.upper)]
+        {
+            let mut name = name.to_owned();
+            while data.names().contains(&name) {
+                name.push('_');
+            }
+            data = data.with_column(&name, values).expect("a band has a value for each row");
+        }
+        data
+    }
+
+    pub(crate) fn rule_name(&self) -> &'static str {
+        match self.rule {
             Rule::Hpdi => "HPDI",
             Rule::Pi => "PI",
-        };
-        format!("{} {rule}", percent(self.prob))
+        }
+    }
+
+    /// What kind of band this is, as "93% HPDI".
+    pub(crate) fn kind(&self) -> String {
+        format!("{} {}", percent(self.prob), self.rule_name())
     }
 
     /// Adds the first `rows` values of the first few predictors.
@@ -142,10 +165,17 @@ impl Band {
 
 impl fmt::Display for Band {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = self.of.rows().min(f.precision().unwrap_or(SHOWN_ROWS));
+        let decimals = f.precision().filter(|&precision| precision <= MOST_DECIMALS);
+        let shown = match f.precision() {
+            _ if f.alternate() => self.of.rows(),
+            Some(rows) if decimals.is_none() => self.of.rows().min(rows),
+            _ => self.of.rows().min(SHOWN_ROWS),
+        };
         let table = Table::default().numbers("row", (1..=shown).map(|row| row.to_string()));
         let mut table = self.with_predictors(table, shown);
-        let digits = |row: usize| Digits::resolving([self.upper[row] - self.lower[row]]);
+        let digits = |row: usize| {
+            Digits::for_interval(self.lower[row], self.upper[row], None).or_fixed(decimals)
+        };
         for (heading, values) in
             [("mean", &self.mean), ("lower", &self.lower), ("upper", &self.upper)]
         {

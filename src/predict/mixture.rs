@@ -34,5 +34,5 @@ pub(crate) fn mixture(parts: &[(&str, &Prediction, f64)]) -> Result<Prediction> 
             members.push(Member { name: name.to_owned(), rows: part.source.clone(), picks });
         }
     }
-    Ok(Prediction::new(Rows::Mixture(Arc::new(members)), first.rows()))
+    Ok(Prediction::new(Rows::Mixture(Arc::new(members)), first.rows()).at(&first.table))
 }

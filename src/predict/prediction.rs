@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, AsArray};
 use rayon::prelude::*;
 
 use super::rows::{Reader, Rows};
+use crate::data::Data;
 use crate::draws::check_quantile;
 use crate::error::{Result, err};
 use crate::limits;
@@ -28,6 +29,8 @@ const PARTIAL_SUMS: usize = 10_000_000;
 #[derive(Clone)]
 pub struct Prediction {
     pub(super) source: Rows,
+    /// The table that is predicted for.
+    pub(super) table: Data,
     rows: usize,
     /// Whether minus infinity is a value like any other, as the log of a probability of 0.
     is_log: bool,
@@ -35,7 +38,11 @@ pub struct Prediction {
 
 impl Prediction {
     pub(super) fn new(source: Rows, rows: usize) -> Self {
-        Self { source, rows, is_log: false }
+        Self { source, table: Data::with_rows(rows), rows, is_log: false }
+    }
+
+    pub(super) fn at(self, table: &Data) -> Self {
+        Self { table: table.clone(), ..self }
     }
 
     /// Lets [`each_row`](Self::each_row) pass on values of minus infinity.

@@ -139,7 +139,7 @@ impl Predictor {
             columns.resize(*first, Values::default());
             columns.extend(fetched.into_iter().map(|numbers| numbers.values));
         }
-        Ok(self.predict_columns(columns, rows))
+        Ok(self.predict_columns(columns, rows).at(data))
     }
 
     /// The prediction for the graph's own columns.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::de::{self, Unexpected, Visitor};
+use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The version that is written, and the newest that is read.
@@ -74,16 +74,17 @@ impl Serialize for Extended {
 
 impl<'de> Deserialize<'de> for Extended {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match deserializer.is_human_readable() {
-            true => deserializer.deserialize_any(Spelling).map(Self),
-            false => f64::deserialize(deserializer).map(Self),
+        if deserializer.is_human_readable() {
+            deserializer.deserialize_any(Spelling).map(Self)
+        } else {
+            f64::deserialize(deserializer).map(Self)
         }
     }
 }
 
 struct Spelling;
 
-impl Visitor<'_> for Spelling {
+impl<'de> Visitor<'de> for Spelling {
     type Value = f64;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -100,6 +101,17 @@ impl Visitor<'_> for Spelling {
 
     fn visit_u64<E>(self, number: u64) -> Result<f64, E> {
         Ok(number as f64)
+    }
+
+    /// With its feature `arbitrary_precision`, which any crate in a build may turn on, serde_json
+    /// hands a number over as a map that holds its digits.
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<f64, A::Error> {
+        match map.next_entry::<String, String>()? {
+            Some((key, digits)) if key == "$serde_json::private::Number" => {
+                digits.parse().map_err(de::Error::custom)
+            }
+            _ => Err(de::Error::invalid_type(Unexpected::Map, &self)),
+        }
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<f64, E> {

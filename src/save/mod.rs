@@ -6,6 +6,7 @@ mod fields;
 mod fit;
 mod model;
 mod precision;
+mod tables;
 
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Write};
@@ -140,13 +141,13 @@ fn read<S: DeserializeOwned, T>(path: &Path, restore: impl FnOnce(S) -> Result<T
         .and_then(|file| serde_json::from_reader(BufReader::with_capacity(1 << 16, file)));
     record
         .map_err(|error| match error.classify() {
-            Category::Io => err!(Io, "cannot read the file: {error}"),
+            Category::Io => file::cannot_read(error),
             Category::Eof => err!(Format, "the file is truncated ({error}); copy or save it again"),
             Category::Syntax => err!(Format, "the file is not JSON, as a saved one is: {error}"),
             Category::Data => err!(Format, "the file cannot be loaded: {error}"),
         })
         .and_then(|record| restore(record).map_err(inconsistent))
-        .map_err(|error| error.reworded(|message| format!("{}: {message}", path.display())))
+        .map_err(|error| error.within(path.display()))
 }
 
 /// Short of a limit, whatever is wrong with a record is a fault of its format.

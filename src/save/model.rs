@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::fields::Extended;
-use crate::engine::{Design, Schema};
+use crate::engine::{Design, Fingerprint, Schema};
 use crate::error::{Result, err};
 use crate::graph::Interval;
 use crate::model::Model;
@@ -22,12 +22,22 @@ pub(super) struct SavedModel {
     statistics: BTreeMap<String, f64>,
     support: Vec<[Extended; 2]>,
     ordered: Vec<Vec<usize>>,
+    #[serde(default)]
+    fitted: Option<Fingerprint>,
 }
 
 impl SavedModel {
     pub(super) fn of(schema: &Schema) -> Result<Self> {
-        let Design { levels, lengths, knots, group_predictors, statistics, support, ordered } =
-            schema.design.clone();
+        let Design {
+            levels,
+            lengths,
+            knots,
+            group_predictors,
+            statistics,
+            support,
+            ordered,
+            fitted,
+        } = schema.design.clone();
         let saved = Self {
             formula: schema.model.to_string(),
             columns: schema.model.columns(),
@@ -38,6 +48,7 @@ impl SavedModel {
             statistics,
             support: support.iter().map(|range| [range.lo, range.hi].map(Extended)).collect(),
             ordered,
+            fitted,
         };
         // The time to learn that a model cannot be loaded is while its data are still at hand.
         saved.clone().restore(&schema.names.all).map_err(|error| {
@@ -58,12 +69,21 @@ impl SavedModel {
             statistics,
             support,
             ordered,
+            fitted,
         } = self;
         let support = support.iter().map(|[lo, hi]| Interval { lo: lo.0, hi: hi.0 }).collect();
         let model = Model::parse_among(&formula, &columns)
             .map_err(|error| error.reworded(|cause| format!("in the formula, {cause}")))?;
-        let design =
-            Design { levels, lengths, knots, group_predictors, statistics, support, ordered };
+        let design = Design {
+            levels,
+            lengths,
+            knots,
+            group_predictors,
+            statistics,
+            support,
+            ordered,
+            fitted,
+        };
         let schema = Schema::restore(model, design)?;
         let own = &schema.names.all;
         if let Some((name, own)) = names.iter().zip(own).find(|(name, own)| name != own) {
@@ -77,8 +97,8 @@ impl SavedModel {
 
 /// Refuses a list that does not have one of `what` for each parameter.
 pub(super) fn check_count(what: &str, found: usize, parameters: usize) -> Result<()> {
-    match found == parameters {
-        true => Ok(()),
-        false => Err(err!(Format, "there are {found} {what} for {parameters} parameters")),
+    if found != parameters {
+        return Err(err!(Format, "there are {found} {what} for {parameters} parameters"));
     }
+    Ok(())
 }

@@ -14,6 +14,7 @@ use crate::error::{Result, err};
 ///
 /// It prints as `153.94 to 155.26 (89%)`. A precision, as in `{:.1}`, sets the decimals.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Interval {
     /// The lower end.
@@ -26,10 +27,8 @@ pub struct Interval {
 
 impl fmt::Display for Interval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [lower, upper] = [self.lower, self.upper].map(|end| match f.precision() {
-            Some(decimals) => format!("{end:.decimals$}"),
-            None => Digits::resolving([self.upper - self.lower]).format(end),
-        });
+        let digits = Digits::for_interval(self.lower, self.upper, None).or_fixed(f.precision());
+        let [lower, upper] = [self.lower, self.upper].map(|end| digits.format(end));
         write!(f, "{lower} to {upper} ({})", percent(self.prob))
     }
 }

@@ -8,7 +8,6 @@ use super::moments::{mean, mean_sd};
 
 /// The effective sample size for the mean of `values`, which are `chains` equal chains of at least
 /// 4 draws, end to end.
-#[allow(dead_code, reason = "the scores are its first caller")]
 pub(crate) fn ess_mean(values: &[f64], chains: usize) -> f64 {
     let length = values.len() / chains;
     let split = halved(values, length);

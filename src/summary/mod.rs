@@ -17,7 +17,6 @@ pub(crate) mod table;
 pub use convergence::{Convergence, convergence};
 pub use interval::{Interval, hpdi, pi};
 pub(crate) use interval::{Rule, Scratch, check_prob};
-#[allow(unused_imports, reason = "the scores are its first caller")]
 pub(crate) use mixing::ess_mean;
 pub(crate) use moments::{extremes, finite_sd, first_not_finite, mean, mean_sd};
 pub use precis::{Precis, Row, Summarize, precis};

@@ -9,6 +9,7 @@ use super::interval::{Interval, Rule, Scratch, check_prob};
 use super::moments::{extremes, finite_sd, mean_sd, unit_scale};
 use super::normal_quantile;
 use super::table::{Digits, Table, percent};
+use crate::data::Data;
 use crate::error::{Error, Result, list};
 
 /// A vector with more entries than this is left out of the printed table.
@@ -129,8 +130,8 @@ impl Row {
         Some(self.name.strip_suffix(']')?.split_once('[')?.0)
     }
 
-    fn format(&self, value: f64) -> String {
-        Digits::resolving([self.sd, self.interval.upper - self.interval.lower]).format(value)
+    pub(crate) fn digits(&self) -> Digits {
+        Digits::for_interval(self.interval.lower, self.interval.upper, Some(self.sd))
     }
 }
 
@@ -152,7 +153,7 @@ fn histogram(values: &[f64]) -> String {
     counts.iter().map(|count| BARS[(count * (BARS.len() - 1) + tallest / 2) / tallest]).collect()
 }
 
-/// The table made by [`precis`]. Print it, or read its rows.
+/// The table made by [`precis`]. Print it, where `{:.4}` sets the decimals, or read its rows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Precis {
     rows: Vec<Row>,
@@ -190,6 +191,36 @@ impl Precis {
     /// The warnings and remarks that are printed under the table.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// The probability that each interval holds.
+    pub fn prob(&self) -> f64 {
+        self.prob
+    }
+
+    /// Every row as a table: `name`, `mean`, `sd`, `lower` and `upper`, and for Markov chains `rhat`,
+    /// `ess_bulk`, `ess_tail` and `mcse_mean`.
+    pub fn to_data(&self) -> Data {
+        let numbers = |pick: fn(&Row) -> f64| self.rows.iter().map(pick).collect();
+        let mut columns = vec![
+            ("name", self.rows.iter().map(Row::name).collect()),
+            ("mean", numbers(Row::mean)),
+            ("sd", numbers(Row::sd)),
+            ("lower", numbers(|row| row.interval.lower)),
+            ("upper", numbers(|row| row.interval.upper)),
+        ];
+        if self.rows.iter().any(|row| row.convergence.is_some()) {
+            let diagnostic = |pick: fn(Convergence) -> Option<f64>| {
+                self.rows.iter().map(|row| row.convergence.and_then(pick)).collect()
+            };
+            columns.extend([
+                ("rhat", diagnostic(|chains| chains.rhat())),
+                ("ess_bulk", diagnostic(|chains| chains.ess_bulk())),
+                ("ess_tail", diagnostic(|chains| chains.ess_tail())),
+                ("mcse_mean", diagnostic(|chains| chains.mcse_mean())),
+            ]);
+        }
+        Data::of_results(columns)
     }
 
     /// Prints every row. Otherwise vectors of more than 20 entries are hidden.
@@ -248,7 +279,10 @@ impl Precis {
 impl fmt::Display for Precis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (rows, hidden) = self.shown();
-        let values = |pick: fn(&Row) -> f64| rows.iter().map(move |row| row.format(pick(row)));
+        let decimals = f.precision();
+        let values = |pick: fn(&Row) -> f64| {
+            rows.iter().map(move |row| row.digits().or_fixed(decimals).format(pick(row)))
+        };
         let diagnostics = |pick: fn(Convergence) -> String| {
             rows.iter().map(move |row| row.convergence.map(pick).unwrap_or_default())
         };

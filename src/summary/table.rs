@@ -12,6 +12,10 @@ use unicode_width::UnicodeWidthStr;
 pub(crate) struct Digits {
     /// The power of ten of the least difference that must show.
     finest: Option<i32>,
+    /// Whether the numbers are so small, as rates are, that two decimals would leave one digit.
+    are_small: bool,
+    /// The decimals that the user asked for.
+    fixed: Option<usize>,
 }
 
 impl Digits {
@@ -23,10 +27,25 @@ impl Digits {
                 .filter(|spread| spread.is_finite() && *spread > 0.0)
                 .map(magnitude)
                 .min(),
+            ..Self::default()
         }
     }
 
+    /// Enough digits for an interval, the values in it, and any `other` spread.
+    pub(crate) fn for_interval(lower: f64, upper: f64, other: Option<f64>) -> Self {
+        let are_small = (lower / 2.0 + upper / 2.0).abs().max(upper - lower) < 0.1;
+        Self { are_small, ..Self::resolving(other.into_iter().chain([upper - lower])) }
+    }
+
+    /// These digits, unless the user asked for some `decimals`, as with `{:.4}`.
+    pub(crate) fn or_fixed(self, decimals: Option<usize>) -> Self {
+        Self { fixed: decimals, ..self }
+    }
+
     pub(crate) fn format(self, value: f64) -> String {
+        if let Some(decimals) = self.fixed {
+            return format!("{:.decimals$}", value + 0.0);
+        }
         if value == 0.0 || !value.is_finite() {
             return format!("{:.2}", value + 0.0);
         }
@@ -35,8 +54,8 @@ impl Digits {
             let decimals = self.finest.map_or(2, |finest| own - finest + 1).clamp(2, 16) as usize;
             return format!("{value:.decimals$e}");
         }
-        let mut decimals =
-            self.finest.filter(|&finest| finest < -2).map_or(2, |finest| 1 - finest).min(16 - own);
+        let is_fine = |&finest: &i32| finest < -2 || self.are_small;
+        let mut decimals = self.finest.filter(is_fine).map_or(2, |finest| 1 - finest).min(16 - own);
         if own < -decimals {
             decimals = 1 - own;
         }

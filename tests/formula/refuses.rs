@@ -60,7 +60,7 @@ fn explains_syntax() {
         ("a <- dnorm(0, 1)", "straight after `~`", "dnorm"),
         ("y ~ dnorm(0, 1) + 2", "arithmetic goes inside", "+"),
         ("log(y) ~ dnorm(0, 1)", "add it to the data", "log"),
-        ("loglog(p) <- a", "`log`, `logit` and `exp`", "loglog"),
+        ("loglog(p) <- a", "`probit`, `cloglog` and `exp`", "loglog"),
         ("y ~ dnorm(d$x)", "write `x`, not `d$x`", "d"),
         ("y ~ dnorm(a[g[i]])", "write `a[g]`", "["),
         ("y ~ dnorm(a[g, 1])", "two subscripts", ","),

@@ -65,39 +65,59 @@ const REAL_PRIORS: [&str; 7] = [
 const POSITIVE_PRIORS: [&str; 6] =
     ["dexp($)", "dexp(1)", "dunif(0, 25 * $)", "dlnorm(0, $)", "dgamma($, $)", "dhalfcauchy($)"];
 
-pub struct Dice(Rng);
+pub struct Dice {
+    rng: Rng,
+    /// Whether every number is an ordinary one, so that there must be an answer.
+    is_tame: bool,
+}
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        Self(Rng::seed_from_u64(seed))
+        Self { rng: Rng::seed_from_u64(seed), is_tame: false }
+    }
+
+    pub fn tame(seed: u64) -> Self {
+        Self { is_tame: true, ..Self::new(seed) }
+    }
+
+    /// Whether to do something hostile, which tame dice never do.
+    pub fn mischief(&mut self, probability: f64) -> bool {
+        !self.is_tame && self.chance(probability)
+    }
+
+    /// The value of a call, which may fail only if the dice are hostile.
+    #[track_caller]
+    pub fn allow<T>(&self, result: rethinking::Result<T>) -> Option<T> {
+        result.inspect_err(|error| assert!(!self.is_tame, "an ordinary case failed: {error}")).ok()
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        *choices.choose(&mut self.0).unwrap()
+        *choices.choose(&mut self.rng).unwrap()
     }
 
     pub fn chance(&mut self, probability: f64) -> bool {
-        self.0.random_bool(probability)
+        self.rng.random_bool(probability)
     }
 
     pub fn between(&mut self, lower: f64, upper: f64) -> f64 {
-        self.0.random_range(lower..upper)
+        self.rng.random_range(lower..upper)
     }
 
     pub fn hostile(&mut self) -> f64 {
-        match self.chance(0.15) {
-            true => self.pick(&[f64::NAN, f64::INFINITY, f64::NEG_INFINITY]),
-            false => self.pick(&FINITE),
+        if self.chance(0.15) {
+            self.pick(&[f64::NAN, f64::INFINITY, f64::NEG_INFINITY])
+        } else {
+            self.pick(&FINITE)
         }
     }
 
     /// Mostly `usual`, so that most cases get past the first check.
     pub fn number(&mut self, usual: f64) -> f64 {
-        if self.chance(0.15) { self.hostile() } else { usual }
+        if self.mischief(0.15) { self.hostile() } else { usual }
     }
 
     pub fn count(&mut self, usual: usize) -> usize {
-        if self.chance(0.15) { self.pick(&[0, 1, 2, 4, 5, usize::MAX]) } else { usual }
+        if self.mischief(0.15) { self.pick(&[0, 1, 2, 4, 5, usize::MAX]) } else { usual }
     }
 
     pub fn formula(&mut self) -> String {
@@ -115,8 +135,11 @@ impl Dice {
 
     /// Values that may be made constant, moved, scaled, or given one hostile cell.
     pub fn spoil(&mut self, mut values: Vec<f64>) -> Vec<f64> {
+        if self.is_tame {
+            return values;
+        }
         let (hostile, first) = (self.hostile(), values.first().copied().unwrap_or(0.0));
-        match self.0.random_range(0..12) {
+        match self.rng.random_range(0..12) {
             0 => values.fill(first),
             1 => values.fill(hostile),
             2 => values.iter_mut().for_each(|value| *value *= hostile),
@@ -129,8 +152,9 @@ impl Dice {
 
     /// With no noise, `y` is a perfect fit and `hit` is separated.
     pub fn table(&mut self) -> Data {
-        let (rows, noise) =
-            (self.pick(&[0, 1, 1, 2, 3, 8, 8, 8, 20, 20, 300]), self.pick(&[0.0, 1.0, 1.0]));
+        let rows =
+            if self.is_tame { 60 } else { self.pick(&[0, 1, 1, 2, 3, 8, 8, 8, 20, 20, 300]) };
+        let noise = if self.is_tame { 1.0 } else { self.pick(&[0.0, 1.0, 1.0]) };
         let x: Vec<f64> = (0..rows).map(|_| self.between(1.0, 3.0)).collect();
         let from_x: [(_, fn(_) -> _); 7] = [
             ("y", |x: f64| 1.0 + 2.0 * x),
@@ -147,7 +171,8 @@ impl Dice {
             columns.push((name, self.spoil(values)));
         }
         columns.push(("g", (0..rows).map(|row| f64::from(row % 3)).collect()));
-        columns.extend([("X.2", self.spoil(x.clone())), ("x", self.spoil(x))]);
+        let second = if self.is_tame { vec![1.0; x.len()] } else { self.spoil(x.clone()) };
+        columns.extend([("X.2", second), ("x", self.spoil(x))]);
         Data::from_columns(columns).unwrap()
     }
 }

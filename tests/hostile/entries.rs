@@ -12,11 +12,16 @@ use super::share_answered;
 
 #[test]
 fn models_give_finite_numbers_or_an_error() {
-    assert!(share_answered(300, methods) > 0.3);
+    assert!(share_answered(300, |seed| methods(&mut Dice::new(seed), seed)) > 0.3);
 }
 
 #[test]
-fn summaries_give_finite_numbers_or_an_error() {
+fn the_same_models_with_ordinary_numbers_are_all_answered() {
+    assert_eq!(share_answered(100, |seed| methods(&mut Dice::tame(seed), seed)), 1.0);
+}
+
+#[test]
+fn summaries_refuse_just_what_has_no_answer() {
     assert!(share_answered(2000, summaries) > 0.3);
 }
 
@@ -49,18 +54,17 @@ fn rises(interval: Interval) {
     prints(&interval);
 }
 
-fn methods(seed: u64) -> bool {
-    let dice = &mut Dice::new(seed);
+fn methods(dice: &mut Dice, seed: u64) -> bool {
     let (text, data) = (dice.formula(), dice.table());
     let _witness = Witness(format!("{text}\n{data}"));
-    let Ok(model) = Model::parse(&text, &data) else { return false };
+    let Some(model) = dice.allow(Model::parse(&text, &data)) else { return false };
     prints(&model);
 
     let (mut mode, mut axes) = (Map::new(), Grid::new().axis("a", -9.0, 9.0, 0));
     let (draws, warmup) = (dice.count(20), dice.count(20));
     let mut walk = Metropolis::new().chains(dice.count(2)).draws(draws).warmup(warmup);
     let mut glide = Nuts::new().chains(dice.count(2)).draws(draws).warmup(warmup).max_depth(5);
-    if dice.chance(0.25) {
+    if dice.mischief(0.25) {
         let start = dice.hostile();
         (mode, walk) = (mode.start("a", start), walk.start("a", start));
         glide = glide.start("a", start).target_accept(dice.number(0.8));
@@ -78,6 +82,7 @@ fn methods(seed: u64) -> bool {
 
     let mut samples = vec![walk.run(&model, &data, seed), glide.run(&model, &data, seed)];
     let answered = fit.is_ok() || samples.iter().any(Result::is_ok);
+    samples.retain(|draws| dice.allow(draws.clone()).is_some());
     if let Ok(fit) = fit {
         finite(fit.mode().iter().chain(fit.vcov()).chain(&[fit.log_lik()]));
         prints(&fit);
@@ -115,7 +120,8 @@ fn reloaded<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
 }
 
 fn summarise(source: &impl Summarize, dice: &mut Dice) {
-    let Ok(table) = precis(source, dice.number(0.89)) else { return };
+    let prob = dice.number(0.89);
+    let Some(table) = dice.allow(precis(source, prob)) else { return };
     prints(&table);
     for row in table.rows() {
         finite(&[row.mean(), row.sd()]);
@@ -192,5 +198,8 @@ fn summaries(seed: u64) -> bool {
         finite(&draws.matrix());
         prints(&draws);
     }
-    intervals[0].is_ok()
+    let has_answer =
+        !sample.is_empty() && sample.iter().all(|x| x.is_finite()) && 0.0 < prob && prob < 1.0;
+    assert_eq!(intervals.map(|interval| interval.is_ok()), [has_answer; 2]);
+    has_answer
 }

@@ -57,7 +57,11 @@ fn normal_slope(seed: u64) -> bool {
         samples.push(("mvn", sample_mvn(fit, 2000, seed)));
         samples.push(("importance", sample_importance(fit, 2000, seed)));
     }
+    // Squares of these units and of their products are far from the ends of the range of numbers.
+    let must_answer = [per_x, per_b].iter().all(|unit| (1e-30..=1e30).contains(unit));
+    assert!(fit.is_ok() || !must_answer, "{}: {fit:?}", what("map"));
     for (method, draws) in samples {
+        assert!(draws.is_ok() || !must_answer, "{}: {draws:?}", what(method));
         let Some(draws) = draws.ok().filter(Draws::is_converged) else { continue };
         // Chains that converge have 400 effective draws, so this is 6 standard errors.
         let table = precis(&draws, 0.89).unwrap();

@@ -22,24 +22,32 @@ fn the_cylinders_curved_ridge_fails_wherever_it_is_printed() -> Result<()> {
     let (h, noise) = (each(300, |i| 0.4 + i as f64 / 400.0), normals(300, 1));
     let simulated =
         table([("h", &h), ("w", &each(300, |i| h[i].powi(3) * (0.2 * noise[i]).exp()))]);
+    assert_ridge_is_reported(simulated)
+}
+
+#[test]
+#[ignore = "needs ../shared/reference"]
+fn shared_weights_have_the_same_ridge() -> Result<()> {
+    assert_ridge_is_reported(shared("data/howell.csv"))
+}
+
+fn assert_ridge_is_reported(data: Data) -> Result<()> {
     let text = "w ~ dlnorm(mu, sigma), mu <- log(pi * k * p^2 * h^3)
         p ~ dbeta(2, 18), k ~ dexp(0.5), sigma ~ dexp(1)";
-    for data in [Some(simulated), reference("data/howell.csv")].into_iter().flatten() {
-        let fit = fit(text, &data)?;
-        assert!(!fit.approximation().is_reliable());
-        let (post, new) = (sample_mvn(&fit, 1000, 1)?, table([("h", &[1.0])]));
-        for printed in [
-            precis(&post, 0.89)?.to_string(),
-            link(&post, "mu", &new)?.hpdi(0.89)?.to_string(),
-            sim(&post, "w", &new, 1)?.pi(0.89)?.to_string(),
-            waic(&post, &data)?.to_string(),
-        ] {
-            assert!(printed.contains("approximation is poor"), "{printed}");
-        }
-        // Resampled draws cover a quarter of the ridge, and k is below 0.7 for some seeds.
-        for seed in 0..20 {
-            assert!(sample_importance(&fit, 1000, seed)?.to_string().contains("could not correct"));
-        }
+    let fit = fit(text, &data)?;
+    assert!(!fit.approximation().is_reliable());
+    let (post, new) = (sample_mvn(&fit, 1000, 1)?, table([("h", &[1.0])]));
+    for printed in [
+        precis(&post, 0.89)?.to_string(),
+        link(&post, "mu", &new)?.hpdi(0.89)?.to_string(),
+        sim(&post, "w", &new, 1)?.pi(0.89)?.to_string(),
+        waic(&post, &data)?.to_string(),
+    ] {
+        assert!(printed.contains("approximation is poor"), "{printed}");
+    }
+    // Resampled draws cover a quarter of the ridge, and k is below 0.7 for some seeds.
+    for seed in 0..20 {
+        assert!(sample_importance(&fit, 1000, seed)?.to_string().contains("could not correct"));
     }
     Ok(())
 }

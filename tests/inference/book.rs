@@ -98,7 +98,21 @@ fn map_and_nuts_recover_the_truth() -> Result<()> {
 
 #[test]
 fn klines_own_model_is_not_taken_for_multilevel() -> Result<()> {
-    let Some(islands) = reference("data/islands.csv") else { return Ok(()) };
+    let islands = Data::from_columns([
+        ("tools", [14, 20, 26, 38, 31, 22, 44, 30, 52, 66]),
+        ("population", [1000, 1600, 3500, 5000, 7000, 8500, 9000, 14_000, 18_000, 250_000]),
+    ])?;
+    let contact = (0..10).map(|k| if [3, 4, 6, 8].contains(&k) { "high" } else { "low" });
+    assert_kline_has_a_mode(islands.with_column("contact", Vec::from_iter(contact))?)
+}
+
+#[test]
+#[ignore = "needs ../shared/reference"]
+fn shared_islands_are_not_taken_for_multilevel() -> Result<()> {
+    assert_kline_has_a_mode(shared("data/islands.csv"))
+}
+
+fn assert_kline_has_a_mode(islands: Data) -> Result<()> {
     let text = "tools ~ dpois(lambda), lambda <- exp(a[contact]) * population^b[contact] / g
         a[contact] ~ dnorm(1, 1), b[contact] ~ dexp(1), g ~ dexp(1)";
     // Scaling g and both exp(a) together changes only the priors, so at the mode their slopes cancel.

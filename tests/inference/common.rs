@@ -47,14 +47,10 @@ pub fn globe(water: u32, tosses: u32) -> (Model, Data) {
     (parse("W ~ dbinom(N, p), p ~ dunif(0, 1)", &data), data)
 }
 
-/// A file of the reference folder, or `None` where that is absent.
-pub fn reference(file: &str) -> Option<Data> {
+/// A file of the reference folder, which is outside the repository.
+pub fn shared(file: &str) -> Data {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/reference");
-    if !folder.exists() {
-        eprintln!("skipped: {} is absent", folder.display());
-        return None;
-    }
-    Some(Data::read_csv(folder.join(file)).unwrap())
+    Data::read_csv(folder.join(file)).unwrap()
 }
 
 #[track_caller]

@@ -17,7 +17,6 @@ fn tables_that_do_not_fit_the_model() -> Result<()> {
     let error = refused(map(&on("wieght"), &data), UnknownName, &["did you mean `weight`"]);
     assert_eq!(error.names(), ["wieght"]);
     refused(Data::from_columns([("x", vec![1.0]), ("y", vec![1.0, 2.0])]), Shape, &["`y`"]);
-    refused(map(&on("weight"), &data.filter("y", |_| false)?), Shape, &["no rows"]);
     Ok(())
 }
 

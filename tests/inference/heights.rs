@@ -1,21 +1,47 @@
-//! The book's adult heights, on the published file.
+//! The book's adult heights. The answers are those of the published file, and the simulated adults
+//! share its moments, which are all that these models see.
+
+#[path = "../../examples/shared/people.rs"]
+mod people;
 
 use rethinking::Result;
 use rethinking::prelude::*;
 
 use crate::common::*;
 
-fn adults() -> Option<Data> {
-    Some(reference("as-published/Howell1.csv")?.filter("age", |age| age >= 18.0).unwrap())
+fn adults(people: &Data) -> Result<Data> {
+    people.filter("age", |age| age >= 18.0)
+}
+
+#[test]
+fn the_four_fits_match_the_reference() -> Result<()> {
+    assert_four_fits(adults(&people::load(None)?.0)?)
+}
+
+#[test]
+fn the_typed_program_gives_the_books_intervals() -> Result<()> {
+    assert_typed_program(adults(&people::load(None)?.0)?)
+}
+
+#[test]
+fn a_500_by_500_grid_gives_the_books_intervals() -> Result<()> {
+    assert_grid(adults(&people::load(None)?.0)?)
+}
+
+#[test]
+#[ignore = "needs ../shared/reference"]
+fn shared_heights_give_the_same() -> Result<()> {
+    let adults = adults(&shared("as-published/Howell1.csv"))?;
+    assert_four_fits(adults.clone())?;
+    assert_typed_program(adults.clone())?;
+    assert_grid(adults)
 }
 
 const MEAN_ONLY: &str = "height ~ dnorm(mu, sigma), mu ~ dnorm(168, 20), sigma ~ dunif(0, 50)";
 const ON_WEIGHT: &str = "height ~ dnorm(mu, sigma), mu <- alpha + beta * weight
     c(alpha, beta) ~ dnorm(0, 10), sigma ~ dunif(0, 50)";
 
-#[test]
-fn the_four_fits_match_the_reference() -> Result<()> {
-    let Some(adults) = adults() else { return Ok(()) };
+fn assert_four_fits(adults: Data) -> Result<()> {
     let cases: [(String, f64, &[_]); 4] = [
         (
             MEAN_ONLY.into(),
@@ -56,9 +82,7 @@ fn the_four_fits_match_the_reference() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn the_typed_program_gives_the_books_intervals() -> Result<()> {
-    let Some(adults) = adults() else { return Ok(()) };
+fn assert_typed_program(adults: Data) -> Result<()> {
     let mut m = Model::builder();
     let alpha = m.param("alpha", Normal::new(0.0, 10.0));
     let beta = m.param("beta", Normal::new(0.0, 10.0));
@@ -91,9 +115,7 @@ fn the_typed_program_gives_the_books_intervals() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_500_by_500_grid_gives_the_books_intervals() -> Result<()> {
-    let Some(adults) = adults() else { return Ok(()) };
+fn assert_grid(adults: Data) -> Result<()> {
     let grid = Grid::new().axis("mu", 140.0, 200.0, 500).axis("sigma", 4.0, 10.0, 500);
     let post = sample_grid(&grid.run(&parse(MEAN_ONLY, &adults), &adults)?, 100_000, 42)?;
     let (mu, sigma) = (hpdi(post.get("mu")?, 0.77)?, hpdi(post.get("sigma")?, 0.77)?);

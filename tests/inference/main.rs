@@ -22,5 +22,6 @@ mod questions;
 mod samplers;
 mod scoring;
 mod supports;
+mod tables;
 mod tails;
 mod upstream;

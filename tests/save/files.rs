@@ -115,3 +115,13 @@ fn draws_go_to_a_path_as_json_or_csv() -> Result<()> {
     assert_eq!(Data::read_csv(&path)?.numbers("a[007]")?, draws.get("a[007]")?);
     Ok(())
 }
+
+/// This is how serde_json hands numbers over once any crate turns on its `arbitrary_precision`.
+#[test]
+fn a_bound_may_come_as_its_digits() {
+    let mut record: serde_json::Value =
+        serde_json::from_str(&fs::read_to_string(committed("fit-v1.json")).unwrap()).unwrap();
+    record["model"]["support"][0][0] = serde_json::json!({"$serde_json::private::Number": "-0.5"});
+    let fit: Fit = serde_json::from_str(&record.to_string()).unwrap();
+    assert_eq!(serde_json::to_value(&fit).unwrap()["model"]["support"][0][0], -0.5);
+}

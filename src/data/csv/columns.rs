@@ -25,13 +25,17 @@ struct Cells {
     texts: Texts,
     /// The cells such as a quoted `"NA"`, which are gaps among numbers and labels among text.
     quoted_marks: Texts,
+    /// Whether an apostrophe says of some cell that it is text, whatever it looks like.
+    has_marked_text: bool,
 }
 
 impl Cells {
     fn push(&mut self, row: usize, field: Field<'_>, settings: &Csv) {
         let text = field.text();
         if !settings.is_missing(text) {
-            self.texts.set(row, text);
+            let label = field.label();
+            self.has_marked_text |= label.len() < text.len();
+            self.texts.set(row, &label);
         } else if field.quoted && settings.is_label_if_quoted(text) {
             self.quoted_marks.set(row, text);
         }
@@ -91,7 +95,7 @@ impl Draft {
         {
             return numbers.finish(&cells.texts);
         }
-        if self.stated == Some(Type::Text) {
+        if self.stated == Some(Type::Text) || cells.has_marked_text {
             return Column::of_text(rows, cells.into_labels(rows), None);
         }
         if !cells.texts.is_empty()
@@ -112,7 +116,8 @@ impl Draft {
 pub(super) fn read(text: &str, settings: &Csv) -> Result<Data> {
     check_line_lengths(text)?;
     let layout = Layout::find(text, settings.stated_separator()?)?;
-    let names: Vec<&str> = layout.header.cells().collect();
+    let names: Vec<_> = layout.header.fields().map(Field::label).collect();
+    let names: Vec<&str> = names.iter().map(|name| &**name).collect();
     let mut drafts: Vec<_> = stated_types(&names, settings)?.into_iter().map(Draft::new).collect();
     let lines = for_each_cell(text, &layout, |row, column, field| {
         drafts[column].push(row, field, settings);

@@ -1,7 +1,10 @@
 //! The rows of a file, each with its line number.
 
+use std::borrow::Cow;
+
 use csv::{ReaderBuilder, StringRecord};
 
+use crate::data::texts::unprotected;
 use crate::error::{Result, err};
 use crate::limits::{CSV_COLUMNS, CSV_ROW_BYTES};
 
@@ -66,6 +69,11 @@ impl<'a> Field<'a> {
             Some(inside) if self.padded.starts_with(' ') => inside.trim(),
             _ => cell,
         }
+    }
+
+    /// The text, without the apostrophes that [`write_csv`](crate::data::Data::write_csv) adds.
+    pub fn label(self) -> Cow<'a, str> {
+        if self.quoted { unprotected(self.text()) } else { self.text().into() }
     }
 }
 

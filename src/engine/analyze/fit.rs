@@ -3,8 +3,8 @@
 use super::{scales, support};
 use crate::data::Data;
 use crate::engine::lower::Lowering;
-use crate::engine::schema::{Design, Schema};
-use crate::error::{Result, err};
+use crate::engine::schema::{Design, Fingerprint, Schema};
+use crate::error::Result;
 use crate::graph::Graph;
 use crate::limits;
 use crate::model::Model;
@@ -12,9 +12,6 @@ use crate::model::Model;
 impl Schema {
     /// Needs no outcome columns, unless the model's shape depends on them.
     pub(crate) fn fit(model: &Model, data: &Data) -> Result<Self> {
-        if data.rows() == 0 {
-            return Err(err!(Shape, "the data have no rows"));
-        }
         limits::check_rows(data.rows())?;
         let model = model.spelt_for(data)?;
         let design = Design::read(&model.0, data)?;
@@ -31,6 +28,7 @@ impl Schema {
         schema.design.statistics = lowering.into_statistics();
         schema.design.support = supports;
         schema.design.ordered = ordered;
+        schema.design.fitted = Some(Fingerprint::of(&schema.model, data));
         schema.estimated_bounds = estimated_bounds;
         Ok(schema)
     }

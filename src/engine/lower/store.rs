@@ -32,9 +32,12 @@ impl<'g> Store<'g> {
     }
 
     pub(in crate::engine) fn add(&mut self, numbers: Numbers) -> Sym<'g> {
+        // With no values, nothing is known of the range.
+        let is_empty = numbers.values.is_empty();
+        let range = if is_empty { Interval::ALL } else { Interval::new(numbers.min, numbers.max) };
         self.columns.push(numbers.values);
         self.integer.push(numbers.integer);
-        self.graph.column(self.columns.len() - 1, Interval::new(numbers.min, numbers.max))
+        self.graph.column(self.columns.len() - 1, range)
     }
 
     pub(in crate::engine) fn add_values(&mut self, values: Vec<f64>) -> Sym<'g> {
@@ -43,12 +46,7 @@ impl<'g> Store<'g> {
 
     /// A column whose values are not known yet.
     pub(in crate::engine) fn add_unbound(&mut self) -> Sym<'g> {
-        self.add(Numbers {
-            values: Values::default(),
-            min: f64::NEG_INFINITY,
-            max: f64::INFINITY,
-            integer: false,
-        })
+        self.add(Numbers { integer: false, ..Numbers::new(Vec::new()) })
     }
 
     pub(in crate::engine) fn slices(&self) -> Vec<&[f64]> {

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::fingerprint::Fingerprint;
 use super::spline;
 use crate::data::Data;
 use crate::error::{Result, err};
 use crate::expr::{Basis, Token};
 use crate::graph::Interval;
 use crate::model::{Line, Shape, Spec};
+use crate::warning::{Warning, warning};
 
 /// For each column that has one value in every group, those values as labels. A group with no
 /// rows has none.
@@ -29,6 +31,8 @@ pub(crate) struct Design {
     pub(crate) support: Vec<Interval>,
     /// The parameters that must rise in turn, as cutpoints do.
     pub(crate) ordered: Vec<Vec<usize>>,
+    /// Version 1 of the saved format has none.
+    pub(crate) fitted: Option<Fingerprint>,
 }
 
 impl Design {
@@ -44,11 +48,25 @@ impl Design {
         Ok(design)
     }
 
+    /// A filter that leaves nothing looks just like a service that starts cold.
+    pub(crate) fn warning(&self) -> Option<Warning> {
+        let has_no_rows = self.fitted.as_ref().is_some_and(|fitted| fitted.rows == 0);
+        has_no_rows.then(|| warning!(NoRows, "The data have no rows, so this is the prior."))
+    }
+
     fn read_groups(&mut self, spec: &Spec, line: &Line, data: &Data) -> Result<()> {
         let Some(groups) = line.group() else { return Ok(()) };
         if !self.levels.contains_key(groups) {
             let labels = match spec.levels_of(groups) {
                 Some(declared) => declared.to_vec(),
+                None if data.rows() == 0 => {
+                    let error = err!(
+                        Shape,
+                        "the data have no rows to show the groups of `{groups}`; declare them with \
+                         `levels`"
+                    );
+                    return Err(error.naming([groups]));
+                }
                 None => data.factor(groups)?.labels.clone(),
             };
             self.levels.insert(groups.to_owned(), labels);

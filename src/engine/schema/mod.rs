@@ -1,11 +1,13 @@
 //! A model with everything that the fitted data decide, so that it can predict without them.
 
 mod design;
+mod fingerprint;
 mod names;
 mod source;
 pub(super) mod spline;
 
 pub(crate) use design::Design;
+pub(crate) use fingerprint::Fingerprint;
 pub(crate) use names::Names;
 pub(crate) use source::{Source, Unseen};
 

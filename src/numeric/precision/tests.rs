@@ -46,6 +46,9 @@ fn cases() -> Vec<Precision> {
         simulated(&[150, 90, 4], 1, 1200, false),
         simulated(&[8, 4], 20, 14, false),
         simulated(&[30, 12], 3, 90, false),
+        // faer makes supernodes only where a factor takes 40 operations for each entry.
+        simulated(&[3, 1], 64, 12, false),
+        simulated(&[100, 90], 2, 1500, false),
     ]
 }
 
