@@ -60,22 +60,53 @@ where
     O: oracle::Continuous<f64, f64> + ContinuousCDF<f64, f64>,
 {
     let oracle = oracle.unwrap();
-    let (cut, hi) = (if lo > oracle.min() { oracle.cdf(lo) } else { 0.0 }, oracle.max());
+    let cut = if lo > oracle.min() { oracle.cdf(lo) } else { 0.0 };
+    let ln_density = |x| oracle.ln_pdf(x) - (1.0 - cut).ln();
+    between(dist, [lo, oracle.max()], ln_density, |x| (oracle.cdf(x) - cut) / (1.0 - cut));
+}
+
+/// Checks that the tails of `dist` are `below` and what that leaves, at each of `x`.
+#[track_caller]
+fn assert_tails(dist: &impl Distribution, x: &[f64], below: impl Fn(f64) -> f64) {
+    let [lower, upper] = [dist.log_cdf(x), dist.log_survival(x)].map(Result::unwrap);
+    for (k, &x) in x.iter().enumerate() {
+        assert_near(lower[k].exp(), below(x), 1e-9);
+        assert_near(upper[k].exp(), 1.0 - below(x), 1e-9);
+    }
+    assert_eq!(dist.log_cdf(&[-INF]).unwrap()[0], -INF);
+    assert_eq!(dist.log_survival(&[INF]).unwrap()[0], -INF);
+}
+
+#[track_caller]
+fn between(
+    dist: impl Distribution,
+    [lo, hi]: [f64; 2],
+    ln_density: impl Fn(f64) -> f64,
+    cdf: impl Fn(f64) -> f64,
+) {
     let draws = dist.sample(DRAWS, 1).unwrap().to_vec();
     for &x in &draws[..200] {
-        let want = oracle.ln_pdf(x) - (1.0 - cut).ln();
-        assert_near(at(&dist, x), want, 1e-11 * (1.0 + want.abs()));
+        assert_near(at(&dist, x), ln_density(x), 1e-11 * (1.0 + ln_density(x).abs()));
     }
+    assert_tails(&dist, &draws[..200], &cdf);
     for outside in [lo - 0.01, hi + 0.01, -INF, INF] {
         assert_eq!(at(&dist, outside), -INF);
     }
     assert_near(integral(&dist, lo, hi), 1.0, 1e-9);
-    assert_follows(draws, |x| (oracle.cdf(x) - cut) / (1.0 - cut));
+    assert_follows(draws, cdf);
 }
 
 /// Checks `dist` against `mass`, which has next to nothing above `most`.
 #[track_caller]
 fn discrete(dist: impl Distribution, most: u64, mass: impl Fn(u64) -> f64) {
+    let halves: Vec<f64> = (0..=most.min(100)).map(|k| k as f64 / 2.0).collect();
+    assert_tails(&dist, &halves, |x| (0..=x as u64).map(&mass).sum());
+    counts(dist, most, mass);
+}
+
+/// The same, for a family with no CDF.
+#[track_caller]
+fn counts(dist: impl Distribution, most: u64, mass: impl Fn(u64) -> f64) {
     let counts: Vec<f64> = (0..=most).map(|k| k as f64).collect();
     let masses: Vec<f64> = (0..=most).map(mass).collect();
     let got = dist.log_density(&counts).unwrap().mapv(f64::exp);
@@ -139,7 +170,7 @@ fn binomial_families() {
     }
     for (size, prob, theta) in [(12, 0.3, 5.0), (5, 0.5, 0.2), (200, 0.8, 40.0)] {
         let (a, b) = (prob * theta, (1.0 - prob) * theta);
-        discrete(BetaBinomial::new(size as f64, prob, theta), size, |k| {
+        counts(BetaBinomial::new(size as f64, prob, theta), size, |k| {
             let weight = ln_beta(a + k as f64, b + (size - k) as f64) - ln_beta(a, b);
             (ln_binomial(size, k) + weight).exp()
         });
@@ -165,6 +196,121 @@ fn ordered_logit() {
     let edges = [-INF, -INF, -1.0, 0.2, 2.5, INF, INF];
     let below = |k: u64| 1.0 / (1.0 + (0.4 - edges[k as usize]).exp());
     discrete(OrderedLogit::with_cutpoints(0.4, [-1.0, 0.2, 2.5]), 5, |k| below(k + 1) - below(k));
+}
+
+#[test]
+fn weibull_inverse_gamma_and_logistic() {
+    for shape in [0.6, 1.0, 3.5] {
+        continuous(Weibull::new(shape, 2), oracle::Weibull::new(shape, 2.0), 0.0);
+        continuous(InverseGamma::new(shape, 2), oracle::InverseGamma::new(shape, 2.0), 0.0);
+    }
+    let cdf = |x: f64| 1.0 / (1.0 + (-(x - 1.0) / 2.0).exp());
+    between(Logistic::new(1, 2), [-INF, INF], |x| (cdf(x) * cdf(2.0 - x) / 2.0).ln(), cdf);
+}
+
+#[test]
+fn laplace_and_skew_normal() {
+    let (laplace, oracle) = (Laplace::new(0, 2), oracle::Laplace::new(0.0, 2.0).unwrap());
+    assert_near(2.0 * integral(&laplace, 0.0, INF), 1.0, 1e-9);
+    assert_near(at(&Laplace::new(1, 2), -3.0), -2.0 - 4f64.ln(), 1e-15);
+    assert_tails(&laplace, &[-3.0, 0.0, 0.5], |x| oracle.cdf(x));
+    assert_follows(laplace.sample(DRAWS, 1).unwrap().to_vec(), |x| oracle.cdf(x));
+
+    // With a skew of 1 it is the greater of two Normals.
+    let (skewed, normal) = (SkewNormal::new(1, 2, 1), oracle::Normal::new(1.0, 2.0).unwrap());
+    assert_near(integral(&SkewNormal::new(1, 2, -4), -INF, INF), 1.0, 1e-9);
+    let density = 2.0 * oracle::Continuous::pdf(&normal, 0.3) * normal.cdf(0.3);
+    assert_near(at(&skewed, 0.3), density.ln(), 1e-9);
+    assert_follows(skewed.sample(DRAWS, 1).unwrap().to_vec(), |x| normal.cdf(x).powi(2));
+    assert!(skewed.log_cdf(&[0.0]).unwrap_err().to_string().contains("`dskewnorm` has no CDF"));
+}
+
+#[test]
+fn categories() {
+    let probs = [0.0, 0.2, 0.5, 0.3, 0.0];
+    counts(Categorical::new([0.2, 0.5, 0.3]), 4, |k| probs[k as usize]);
+    counts(Categorical::new([0.1, 0.25, 0.15]), 4, |k| probs[k as usize]);
+    counts(Categorical::softmax([2.0, 5.0, 3.0].map(|x: f64| 900.0 + x.ln())), 4, |k| {
+        probs[k as usize]
+    });
+}
+
+#[test]
+fn truncations() {
+    continuous(Gamma::new(2, 1).truncated(1.5, INF), oracle::Gamma::new(2.0, 1.0), 1.5);
+    // Rejection would need 22,000 tries for a draw here, so the CDF is inverted.
+    let far = Exponential::new(1).truncated(10, 11);
+    let kept = 1.0 - (-1f64).exp();
+    assert_near(at(&far, 10.5), -0.5 - kept.ln(), 1e-13);
+    assert_near(integral(&far, 10.0, 11.0), 1.0, 1e-9);
+    assert_follows(far.sample(20_000, 1).unwrap().to_vec(), |x| (1.0 - (10.0 - x).exp()) / kept);
+    for side in [Normal::new(0, 1).truncated(300, 301), Normal::new(601, 1).truncated(300, 301)] {
+        assert_near(integral(&side, 300.0, 301.0), 1.0, 1e-9);
+    }
+    let poisson = oracle::Poisson::new(4.0).unwrap();
+    for (lower, upper) in [(1.0, INF), (2.5, 6.0), (9.0, 12.5)] {
+        let cut = |k: u64| f64::from((lower..=upper).contains(&(k as f64))) * poisson.pmf(k);
+        let total: f64 = (0..60).map(cut).sum();
+        discrete(Poisson::new(4).truncated(lower, upper), 60, |k| cut(k) / total);
+    }
+    let empty = Normal::new(0, 1).truncated(2, 1).sample(1, 1);
+    assert!(empty.unwrap_err().to_string().contains("from 2 to 1"));
+}
+
+#[test]
+fn mixtures_and_extra_zeros() {
+    use oracle::Continuous;
+    let (normal, wait) =
+        (oracle::Normal::new(1.0, 2.0).unwrap(), oracle::LogNormal::new(0.0, 0.5).unwrap());
+    let mixed = Mixture::new([(0.3, Normal::new(1, 2))]).and(0.7, LogNormal::new(0, 0.5));
+    assert_near(at(&mixed, -1.0), (0.3 * normal.pdf(-1.0)).ln(), 1e-14);
+    let half = |x: f64| 0.3 * normal.cdf(x) + 0.7 * wait.cdf(x);
+    let kept = 1.0 - half(0.0);
+    let density = |x: f64| ((0.3 * normal.pdf(x) + 0.7 * wait.pdf(x)) / kept).ln();
+    assert_follows(mixed.sample(DRAWS, 1).unwrap().to_vec(), half);
+    let positive = mixed.truncated(0, INF);
+    assert_near(at(&positive, 1.2), density(1.2), 1e-9);
+    assert_near(integral(&positive, 0.0, INF), 1.0, 1e-9);
+
+    let rates = [1.0, 6.0, 20.0].map(|rate| oracle::Poisson::new(rate).unwrap());
+    let three =
+        Mixture::new([(0.2, 1), (0.5, 6), (0.3, 20)].map(|(w, rate)| (w, Poisson::new(rate))));
+    discrete(three, 100, |k| 0.2 * rates[0].pmf(k) + 0.5 * rates[1].pmf(k) + 0.3 * rates[2].pmf(k));
+
+    let spread = oracle::NegativeBinomial::new(2.0, 1.0 / 3.0).unwrap();
+    let zero = |k: u64| 0.25 * f64::from(k == 0);
+    discrete(GammaPoisson::new(4, 2).zero_inflated(0.25), 200, |k| zero(k) + 0.75 * spread.pmf(k));
+    let past = |k: u64| f64::from(k > 0) * spread.pmf(k) / (8.0 / 9.0);
+    discrete(GammaPoisson::new(4, 2).hurdle(0.25), 200, |k| zero(k) + 0.75 * past(k));
+
+    let spending = LogNormal::new(0, 0.5).hurdle(0.25);
+    assert_eq!(at(&spending, 0.0), 0.25f64.ln());
+    assert_near(at(&spending, 2.0), (0.75 * wait.pdf(2.0)).ln(), 1e-14);
+    assert_tails(&spending, &[0.0, 0.7], |x| 0.25 + 0.75 * wait.cdf(x));
+    assert_follows(spending.sample(DRAWS, 1).unwrap().to_vec(), |x| 0.25 + 0.75 * wait.cdf(x));
+}
+
+#[test]
+fn cdfs_hold_far_into_the_tails() {
+    #[track_caller]
+    fn close(got: rethinking::Result<rethinking::ndarray::Array1<f64>>, want: f64) {
+        assert_near(got.unwrap()[0], want, 1e-12 * want.abs());
+    }
+    // The asymptotic series of Mills's ratio.
+    let tail = |z: f64| {
+        let series = 1.0 - z.powi(-2) + 3.0 * z.powi(-4);
+        -z * z / 2.0 - (z * std::f64::consts::TAU.sqrt()).ln() + series.ln()
+    };
+    close(Normal::new(1, 2).log_survival(&[1001.0]), tail(500.0));
+    close(HalfNormal::new(1).log_survival(&[500.0]), tail(500.0) + LN_2);
+    close(LogNormal::new(500, 1).log_cdf(&[1.0]), tail(500.0));
+    close(Weibull::new(2, 1).log_cdf(&[1e-200]), 2.0 * 1e-200f64.ln());
+    close(Gamma::new(2, 1).log_survival(&[2000.0]), 2001f64.ln() - 2000.0);
+    close(Poisson::new(2000).log_cdf(&[1.0]), 2001f64.ln() - 2000.0);
+    close(Binomial::new(5000, 0.5).log_survival(&[4999.0]), -5000.0 * LN_2);
+    close(Cauchy::new(0, 1).log_cdf(&[-1e100]), -(std::f64::consts::PI * 1e100).ln());
+    close(Logistic::new(0, 1).log_cdf(&[-900.0]), -900.0);
+    close(Laplace::new(0, 1).log_survival(&[900.0]), -900.0 - LN_2);
 }
 
 #[test]

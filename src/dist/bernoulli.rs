@@ -1,6 +1,8 @@
 use rand::RngExt;
 
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use crate::graph::{Op, View};
 
 distribution! {
@@ -10,7 +12,7 @@ distribution! {
     Bernoulli(prob)
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dbern", "bernoulli"],
     args: &[Arg {
         names: &["prob", "p", "theta"],
@@ -25,6 +27,7 @@ pub(crate) static FAMILY: Family = Family {
         View::Op(Op::NormalCdf, [z, ..]) => ((2.0 * x - 1.0) * z).normal_cdf().ln(),
         _ => x.xlogy(args[0]) + (1.0 - x).abs().xlog1my(args[0]),
     },
+    tails: Some(|_, args| [args[0].ln_1m(), args[0].ln()]),
     centre: Centre::Mean(|args| args[0]),
     typical: None,
     draw: Some(|rng, args, out| each(args, out, |[prob]| f64::from(rng.random::<f64>() < prob))),

@@ -1,4 +1,6 @@
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use super::variate;
 use crate::graph::{Op, Sym};
 use crate::numeric::math::LN_SQRT_2PI;
@@ -11,7 +13,7 @@ distribution! {
     Beta(shape1, shape2): Continuous
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dbeta", "beta"],
     args: &[
         Arg { names: &["shape1", "alpha"], domain: Domain::Positive, role: ArgRole::Rate },
@@ -20,6 +22,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Fraction,
     edges: [Edge::Open; 2],
     log_density: |x, args| log_density(x, args[0], args[1], args[0] + args[1]),
+    tails: Some(|x, args| (x.ln() - x.ln_1m()).ln_beta_tails(args[0], args[1])),
     centre: Centre::Mean(|args| args[0] / (args[0] + args[1])),
     typical: Some(|args| typical(args[0] / (args[0] + args[1]), args[0] + args[1])),
     draw: Some(|rng, args, out| {

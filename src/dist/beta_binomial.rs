@@ -1,4 +1,6 @@
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use super::{binomial, count, variate};
 use crate::graph::Sym;
 
@@ -10,7 +12,7 @@ distribution! {
     BetaBinomial(size, prob, theta)
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dbetabinom"],
     args: &[
         Arg { names: &["size", "n", "N"], domain: Domain::Count, role: ArgRole::Rate },
@@ -20,6 +22,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Count,
     edges: [Edge::Open, Edge::Arg(0)],
     log_density,
+    tails: None,
     centre: Centre::Mean(|args| args[0] * args[1]),
     typical: None,
     draw: Some(|rng, args, out| {

@@ -1,4 +1,6 @@
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use super::{beta, variate};
 
 distribution! {
@@ -9,7 +11,7 @@ distribution! {
     BetaMean(prob, theta): Continuous
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dbeta2", "beta_proportion"],
     args: &[
         Arg { names: &["prob", "p", "mu"], domain: Domain::Fraction, role: ArgRole::Rate },
@@ -21,6 +23,9 @@ pub(crate) static FAMILY: Family = Family {
         let (prob, theta) = (args[0], args[1]);
         beta::log_density(x, prob * theta, (1.0 - prob) * theta, theta)
     },
+    tails: Some(|x, args| {
+        (x.ln() - x.ln_1m()).ln_beta_tails(args[0] * args[1], (1.0 - args[0]) * args[1])
+    }),
     centre: Centre::Mean(|args| args[0]),
     typical: Some(|args| beta::typical(args[0], args[1])),
     draw: Some(|rng, args, out| {

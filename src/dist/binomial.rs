@@ -1,4 +1,6 @@
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use super::{bernoulli, count};
 use crate::graph::{Op, Sym};
 
@@ -10,7 +12,7 @@ distribution! {
     Binomial(size, prob)
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dbinom", "binomial"],
     args: &[
         Arg { names: &["size", "n", "N"], domain: Domain::Count, role: ArgRole::Rate },
@@ -19,6 +21,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Count,
     edges: [Edge::Open, Edge::Arg(0)],
     log_density,
+    tails: Some(|x, args| (args[1].ln_1m() - args[1].ln()).ln_beta_tails(args[0] - x, x + 1.0)),
     centre: Centre::Mean(|args| args[0] * args[1]),
     typical: None,
     draw: Some(|rng, args, out| each(args, out, |[size, prob]| count::binomial(rng, size, prob))),

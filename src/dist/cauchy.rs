@@ -1,7 +1,9 @@
 use std::f64::consts::PI;
 
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
-use super::variate;
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
+use super::{student_t, variate};
 use crate::graph::Sym;
 
 distribution! {
@@ -12,7 +14,7 @@ distribution! {
     Cauchy(location, scale): Continuous
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dcauchy", "cauchy"],
     args: &[
         Arg { names: &["location", "mu"], domain: Domain::Real, role: ArgRole::Location },
@@ -21,6 +23,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Real,
     edges: [Edge::Open; 2],
     log_density: |x, args| log_density(x, args[0], args[1]),
+    tails: Some(|x, args| student_t::tails((x - args[0]) / args[1], x.constant(1.0))),
     centre: Centre::Median(|args| args[0]),
     typical: Some(|args| (args[0], args[1])),
     draw: Some(|rng, args, out| {

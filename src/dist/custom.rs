@@ -1,5 +1,7 @@
-use super::Dist;
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution};
+use super::basic::{Basic, Centre, Edge};
+use super::dist::Dist;
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use crate::expr::{Expr, Token};
 
 distribution! {
@@ -30,7 +32,7 @@ impl Custom {
             f64::NEG_INFINITY.into(),
             f64::INFINITY.into(),
         ];
-        Self(Dist { family: &FAMILY, args })
+        Self(Dist::new(&FAMILY, args))
     }
 
     /// The same, with its support from `lower` to `upper`. Either may be infinite.
@@ -39,9 +41,24 @@ impl Custom {
         self.0.args.splice(1.., [lower.into(), upper.into()]);
         self
     }
+
+    /// Declares that the outcome is a count, and the expression its log probability:
+    /// `custom_discrete` in formulas. Its values are then checked, and its scores compare with those
+    /// of other discrete families.
+    pub fn discrete(self) -> CustomDiscrete {
+        CustomDiscrete(Dist::new(&DISCRETE, self.0.args))
+    }
 }
 
-pub(crate) static FAMILY: Family = Family {
+distribution! {
+    /// A log probability of your own, from [`Custom::discrete`].
+    CustomDiscrete
+}
+
+pub(crate) static DISCRETE: Basic =
+    Basic { names: &["custom_discrete"], domain: Domain::Count, typical: None, ..FAMILY };
+
+pub(crate) static FAMILY: Basic = Basic {
     names: &["custom"],
     args: &[
         Arg { names: &["log_density"], domain: Domain::Extended, role: ArgRole::Rate },
@@ -51,6 +68,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Real,
     edges: [Edge::Arg(1), Edge::Arg(2)],
     log_density: |_, args| args[0],
+    tails: None,
     centre: Centre::Unknown,
     typical: Some(|_| (0.0, 1.0)),
     draw: None,

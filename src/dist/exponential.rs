@@ -1,7 +1,9 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 
 distribution! {
     /// The exponential distribution: `dexp(rate)` in formulas.
@@ -11,7 +13,7 @@ distribution! {
     Exponential(rate): Continuous
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dexp", "exponential"],
     args: &[Arg {
         names: &["rate", "lambda", "beta"],
@@ -21,6 +23,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::NonNegative,
     edges: [Edge::Open; 2],
     log_density: |x, args| args[0].ln() - args[0] * x,
+    tails: Some(|x, args| [(-(args[0] * x)).ln_1m_exp(), -(args[0] * x)]),
     centre: Centre::Mean(|args| 1.0 / args[0]),
     typical: Some(|args| (1.0 / args[0], 1.0 / args[0])),
     draw: Some(|rng, args, out| each(args, out, |[rate]| rng.sample::<f64, _>(Exp1) / rate)),

@@ -1,161 +1,155 @@
-//! What the engine knows of a distribution, and the macro that declares one.
+//! What the engine knows of a distribution.
+//!
+//! A family may wrap others. Its arguments are then one flat list, with a stretch for each [`Part`].
 
-use crate::error::{Error, err};
-use crate::expr::{Expr, number};
+use std::fmt::Debug;
+use std::ops::Range;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
+
+use super::domain::{Arg, ArgRole, Domain};
+use crate::error::{Error, Result, err};
+use crate::expr::number;
 use crate::graph::{Interval, Sym};
 use crate::random::Rng;
-use crate::summary::{extremes, first_not_finite};
 
-/// The values that an argument or an outcome may take.
+/// The tail that holds a value's own probability.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Domain {
-    Real,
-    Positive,
-    NonNegative,
-    /// 0 to 1, with the ends.
-    Probability,
-    /// 0 to 1, without the ends.
-    Fraction,
-    Count,
-    /// Any number, and the infinities.
-    Extended,
+pub(crate) enum Tie {
+    Lower,
+    Upper,
 }
 
-impl Domain {
-    /// The domain with its ends included.
-    pub(crate) fn range(self) -> Interval {
-        match self {
-            Self::Real | Self::Extended => Interval::ALL,
-            Self::Positive | Self::NonNegative | Self::Count => Interval::POSITIVE,
-            Self::Probability | Self::Fraction => Interval::new(0.0, 1.0),
-        }
-    }
+/// A family inside another, and which of the outer one's arguments are its own.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub(crate) family: Arc<dyn Family>,
+    pub(crate) args: Range<usize>,
+}
 
-    /// The least and greatest numbers in the domain.
-    pub(crate) fn ends(self) -> Interval {
-        let least = f64::from_bits(1);
-        match self {
-            Self::Extended => Interval::ALL,
-            Self::Positive => Interval::new(least, f64::MAX),
-            Self::Fraction => Interval::new(least, 1f64.next_down()),
-            _ => self.range().meet(Interval::new(f64::MIN, f64::MAX)),
-        }
-    }
-
-    /// The position of the first of `values` that is outside the domain.
-    pub(crate) fn first_outside(self, values: &[f64]) -> Option<usize> {
-        let Interval { lo, hi } = self.ends();
-        let whole = |x: f64| self != Self::Count || x.fract() == 0.0;
-        let inside = |&x: &f64| (lo <= x) & (x <= hi) & whole(x);
-        let plainly = self != Self::Count && all_within(values, self.ends());
-        if plainly { None } else { values.iter().position(|x| !inside(x)) }
-    }
-
-    /// Ends the sentence "1.5 is not ...".
-    pub(crate) fn description(self) -> &'static str {
-        match self {
-            Self::Real => "a finite number",
-            Self::Extended => "a number",
-            Self::Positive => "a positive number",
-            Self::NonNegative => "a number from 0 up",
-            Self::Probability => "a probability, from 0 to 1",
-            Self::Fraction => "strictly between 0 and 1",
-            Self::Count => "a count",
-        }
+impl Part {
+    pub(crate) fn own<'a, T>(&self, args: &'a [T]) -> &'a [T] {
+        &args[self.args.clone()]
     }
 }
 
-/// Whether there are `values`, all finite and in `range`, by one or two vectorised passes.
-pub(crate) fn all_within(values: &[f64], range: Interval) -> bool {
-    let bounded = |(least, greatest)| range.lo <= least && greatest <= range.hi;
-    !values.is_empty()
-        && first_not_finite(values).is_none()
-        && (bounded((f64::MIN, f64::MAX)) || bounded(extremes(values)))
+/// A family with its arguments, which holds in the rows where `test` is not 0.
+#[derive(Clone, Copy)]
+pub(crate) struct Case<'a, 'g> {
+    pub(crate) test: Sym<'g>,
+    pub(crate) family: &'a dyn Family,
+    pub(crate) args: &'a [Sym<'g>],
 }
 
-/// What an argument does to the distribution.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum ArgRole {
-    /// Slides it along.
-    Location,
-    /// Stretches it about the location, or about 0.
-    Scale,
-    /// Sets where it lies in some other way, as a rate or a probability does.
-    Rate,
-    /// Sets its spread or shape in some other way.
-    Shape,
-}
+pub(crate) trait Family: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+    fn name(&self) -> &'static str;
 
-#[derive(Debug)]
-pub(crate) struct Arg {
-    /// R's name first, then others that formulas may use.
-    pub(crate) names: &'static [&'static str],
-    pub(crate) domain: Domain,
-    pub(crate) role: ArgRole,
-}
+    /// What a message calls it.
+    fn title(&self) -> String {
+        format!("`{}`", self.name())
+    }
 
-/// An end of the support, where it is narrower than the family's domain.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Edge {
-    Open,
-    At(f64),
-    Arg(usize),
-    /// The number of arguments, which for the ordered logit is the number of categories.
-    ArgCount,
-}
+    fn parts(&self) -> &[Part] {
+        &[]
+    }
 
-/// The value that a regression figure draws as its line.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only figures read it"))]
-pub(crate) enum Centre {
-    Mean(for<'g> fn(args: &[Sym<'g>]) -> Sym<'g>),
-    /// For a family that may have no mean.
-    Median(for<'g> fn(args: &[Sym<'g>]) -> Sym<'g>),
-    Unknown,
-}
+    /// The argument at a position that belongs to no part.
+    fn own_arg(&self, position: usize) -> &'static Arg;
 
-/// Fills `out` with one draw for each position of the argument arrays, which are in their domains.
-/// A draw is NaN where the arguments do not go together, or it is too large for a number.
-pub(crate) type Draw = fn(rng: &mut Rng, args: &[&[f64]], out: &mut [f64]);
+    /// The argument that has this role for the whole distribution.
+    fn position_of(&self, _role: ArgRole) -> Option<usize> {
+        None
+    }
 
-type Typical = fn(args: &[f64]) -> (f64, f64);
+    /// The position of the test for part `k`, if it holds only in some rows.
+    fn test_of(&self, _k: usize) -> Option<usize> {
+        None
+    }
 
-#[derive(Debug)]
-pub(crate) struct Family {
-    /// The book's name first, then others that formulas may use.
-    pub(crate) names: &'static [&'static str],
-    /// Values past the last argument are more of it, as cutpoints are.
-    pub(crate) args: &'static [Arg],
-    pub(crate) domain: Domain,
-    pub(crate) edges: [Edge; 2],
+    fn domain(&self) -> Domain;
+
+    /// The ends of the support, as nodes of the graph that `x` is in.
+    fn support<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> [Sym<'g>; 2];
+
+    /// Refuses parts that do not go together.
+    fn check_own_parts(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Refuses arguments for which the density cannot be written.
+    fn check_own(&self, _args: &[Sym<'_>]) -> Result<()> {
+        Ok(())
+    }
+
     /// With all constants. It need only be right inside the support and the arguments' domains.
-    pub(crate) log_density: for<'g> fn(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g>,
-    #[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only figures read it"))]
-    pub(crate) centre: Centre,
-    /// A middling value and a rough spread, for starts. Families that are never priors have none.
-    pub(crate) typical: Option<Typical>,
-    pub(crate) draw: Option<Draw>,
-}
+    fn log_density<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g>;
 
-impl Family {
-    pub(crate) fn name(&self) -> &'static str {
-        self.names[0]
+    /// The logs of the probabilities below and above any `x`, even an infinite one.
+    fn ln_tails<'g>(&self, x: Sym<'g>, tie: Tie, args: &[Sym<'g>]) -> Result<[Sym<'g>; 2]>;
+
+    /// The mean, or else the median, if there is a formula for it.
+    fn centre<'g>(&self, args: &[Sym<'g>]) -> Option<Sym<'g>>;
+
+    /// False if the family may have no mean, so that its centre is its median.
+    fn has_mean(&self) -> bool {
+        true
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
+    /// A middling value and a rough spread, for starts.
+    fn typical(&self, _args: &[f64]) -> Option<(f64, f64)> {
+        None
+    }
+
+    fn can_draw(&self) -> bool {
+        self.parts().iter().all(|part| part.family.can_draw())
+    }
+
+    /// Fills `out` with one draw for each position of the argument arrays, which are in their
+    /// domains. A draw is NaN where the arguments do not go together, or it is too large.
+    fn draw(&self, rng: &mut Rng, args: &[&[f64]], out: &mut [f64]);
+
+    /// As a formula has it, given the text of each argument.
+    fn text(&self, args: &[String]) -> String;
+}
+
+impl<'f> dyn Family + 'f {
+    pub(crate) fn is(&self, other: &dyn Family) -> bool {
         self.name() == other.name()
+            && self.parts().len() == other.parts().len()
+            && self.parts().iter().zip(other.parts()).all(|(a, b)| a.family.is(&*b.family))
+    }
+
+    /// Whether this, or a family at any depth inside it, passes `test`.
+    pub(crate) fn any(&self, test: &impl Fn(&dyn Family) -> bool) -> bool {
+        test(self) || self.parts().iter().any(|part| part.family.any(test))
     }
 
     pub(crate) fn is_discrete(&self) -> bool {
-        self.domain == Domain::Count
+        self.domain() == Domain::Count
+    }
+
+    /// Whether any one value has a probability, as a count or an extra zero has.
+    pub(crate) fn has_point_mass(&self) -> bool {
+        self.is_discrete()
+            || self.any(&|family| ["zero_inflated", "hurdle"].contains(&family.name()))
+    }
+
+    /// Whether it is, or holds, a density that the user wrote.
+    pub(crate) fn has_custom(&self) -> bool {
+        self.any(&|family| family.name().starts_with("custom"))
+    }
+
+    /// The innermost family that argument `position` belongs to, and its position there.
+    fn owner(&self, position: usize) -> (&dyn Family, usize) {
+        match self.parts().iter().find(|part| part.args.contains(&position)) {
+            Some(part) => part.family.owner(position - part.args.start),
+            None => (self, position),
+        }
     }
 
     pub(crate) fn arg(&self, position: usize) -> &'static Arg {
-        &self.args[position.min(self.args.len() - 1)]
-    }
-
-    pub(crate) fn position_of(&self, role: ArgRole) -> Option<usize> {
-        self.args.iter().position(|arg| arg.role == role)
+        let (owner, position) = self.owner(position);
+        owner.own_arg(position)
     }
 
     /// The one among `args` that has this `role`.
@@ -165,98 +159,150 @@ impl Family {
 
     /// The error for argument `position` being `value`, at the `place` described.
     pub(crate) fn bad_arg(&self, position: usize, value: f64, place: &str) -> Error {
-        let (Arg { names, domain, .. }, value) = (self.arg(position), number(value));
+        let Arg { names, domain, .. } = self.arg(position);
         err!(
             InvalidValue,
-            "{place}: the `{}` of `{}` is {value}, which is not {}",
+            "{place}: the `{}` of {} is {}, which is not {}",
             names[0],
-            self.name(),
+            self.owner(position).0.title(),
+            number(value),
             domain.description()
         )
     }
 
-    /// The ends of the support, as nodes of the graph that `x` is in.
-    pub(crate) fn support<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> [Sym<'g>; 2] {
-        let Interval { lo, hi } = self.domain.range();
-        [(self.edges[0], lo), (self.edges[1], hi)].map(|(edge, open)| match edge {
-            Edge::Open => x.constant(open),
-            Edge::At(value) => x.constant(value),
-            Edge::Arg(k) => args[k],
-            Edge::ArgCount => x.constant(args.len() as f64),
-        })
+    pub(crate) fn check_parts(&self) -> Result<()> {
+        self.parts().iter().try_for_each(|part| part.family.check_parts())?;
+        self.check_own_parts()
+    }
+
+    pub(crate) fn check(&self, args: &[Sym<'_>]) -> Result<()> {
+        self.parts().iter().try_for_each(|part| part.family.check(part.own(args)))?;
+        self.check_own(args)
+    }
+
+    pub(crate) fn check_can_draw(&self) -> Result<()> {
+        if self.can_draw() {
+            return Ok(());
+        }
+        self.parts().iter().try_for_each(|part| part.family.check_can_draw())?;
+        let title = self.title();
+        Err(err!(Model, "{title} cannot be drawn from; use a proper, built-in distribution"))
+    }
+
+    pub(crate) fn text_of_numbers(&self, args: &[f64]) -> String {
+        self.text(&args.iter().map(|&x| number(x)).collect::<Vec<_>>())
+    }
+
+    /// One case for each line with a condition, or else one for all the rows of `x`.
+    pub(crate) fn cases<'a, 'g>(&'a self, x: Sym<'g>, args: &'a [Sym<'g>]) -> Vec<Case<'a, 'g>> {
+        let case = |(k, part): (usize, &'a Part)| {
+            Some(Case { test: args[self.test_of(k)?], family: &*part.family, args: part.own(args) })
+        };
+        let cases: Vec<_> = self.parts().iter().enumerate().filter_map(case).collect();
+        if cases.is_empty() {
+            vec![Case { test: x.constant(1.0), family: self, args }]
+        } else {
+            cases
+        }
     }
 
     /// The log density, made minus infinity where parameters take it out of its domains.
     /// What depends on data alone is not guarded here: it is checked once, with a message.
     pub(crate) fn guarded<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
         let [lo, hi] = self.support(x, args);
-        let domains = args.iter().enumerate().map(|(k, &arg)| {
-            let Interval { lo, hi } = self.arg(k).domain.range();
-            [arg, x.constant(lo), x.constant(hi)]
-        });
-        let estimated =
-            domains.chain([[x, lo, hi]]).filter(|nodes| nodes.iter().any(|node| node.has_param()));
-        (self.log_density)(x, args)
-            + x.graph().sum(estimated.map(|[value, lo, hi]| value.guard(lo, hi)))
+        let is_estimated = [x, lo, hi].iter().any(|node| node.has_param());
+        let in_support = if is_estimated { x.guard(lo, hi) } else { x.constant(0.0) };
+        self.log_density(x, args) + (self.guard_args(x, args) + in_support)
+    }
+
+    /// Minus infinity where parameters take an argument out of its domain, and else 0.
+    pub(crate) fn guard_args<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
+        let guards = |Case { test, family, args }: Case<'_, 'g>| {
+            let estimated = args.iter().enumerate().filter(|(_, arg)| arg.has_param());
+            let each = estimated.map(|(k, arg)| {
+                let Interval { lo, hi } = family.arg(k).domain.range();
+                arg.guard(x.constant(lo), x.constant(hi))
+            });
+            test.select(x.graph().sum(each), x.constant(0.0))
+        };
+        x.graph().sum(self.cases(x, args).into_iter().map(guards))
+    }
+
+    /// The log density at an `x` that may lie outside the support.
+    pub(crate) fn ln_density_anywhere<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
+        let [lo, hi] = self.support(x, args);
+        let from = match self.domain() {
+            Domain::Positive | Domain::Fraction if lo.is(0.0) => lo.below(x),
+            _ => x.below(lo).not(),
+        };
+        let to = match self.domain() {
+            Domain::Fraction if hi.is(1.0) => x.below(hi),
+            _ => hi.below(x).not(),
+        };
+        let inside = from * to;
+        let density = self.log_density(inside.select(x, self.stand_in(lo)), args);
+        inside.select(density, x.constant(f64::NEG_INFINITY))
+    }
+
+    /// A value for the rows whose result is not used, so that no NaN reaches a derivative.
+    /// `lo` is the bottom of the support.
+    pub(super) fn stand_in<'g>(&self, lo: Sym<'g>) -> Sym<'g> {
+        if self.is_discrete() { lo } else { lo.constant(0.5) }
+    }
+
+    /// The log probability from `lower` to `upper`, both included.
+    pub(crate) fn ln_mass<'g>(
+        &self,
+        [lower, upper]: [Sym<'g>; 2],
+        args: &[Sym<'g>],
+    ) -> Result<Sym<'g>> {
+        let [before, from] = self.ln_tails(lower, Tie::Upper, args)?;
+        let [to, past] = self.ln_tails(upper, Tie::Lower, args)?;
+        if past.is(f64::NEG_INFINITY) {
+            return Ok(from);
+        }
+        if before.is(f64::NEG_INFINITY) {
+            return Ok(to);
+        }
+        // A difference of two tails, taken on the side where they are small and keep their digits.
+        let on_left = to.less(from);
+        let (whole, cut) = (on_left.select(to, from), on_left.select(before, past));
+        Ok(whole + (cut - whole).ln_1m_exp())
     }
 }
 
-/// A family with an expression for each argument.
-#[derive(Clone)]
-pub struct Dist {
-    pub(crate) family: &'static Family,
-    pub(crate) args: Vec<Expr>,
+/// Each argument at just these `positions`.
+pub(super) fn gather(args: &[&[f64]], positions: &[usize]) -> Vec<Vec<f64>> {
+    args.iter().map(|arg| positions.iter().map(|&at| arg[at]).collect()).collect()
 }
 
-impl std::fmt::Debug for Dist {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple(self.family.name()).field(&self.args).finish()
-    }
-}
-
-/// Fills `out` with `draw` of the `N` arguments at each position.
-#[inline(always)]
-pub(super) fn each<const N: usize>(
+/// Draws from `family` at just these `positions` of `out`.
+pub(super) fn draw_at(
+    family: &dyn Family,
+    rng: &mut Rng,
     args: &[&[f64]],
+    positions: &[usize],
     out: &mut [f64],
-    mut draw: impl FnMut([f64; N]) -> f64,
 ) {
-    let args: [&[f64]; N] = std::array::from_fn(|k| &args[k][..out.len()]);
-    for (at, out) in out.iter_mut().enumerate() {
-        *out = finite_or_nan(draw(args.map(|arg| arg[at])));
-    }
+    let args = gather(args, positions);
+    let mut draws = vec![0.0; positions.len()];
+    family.draw(rng, &args.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut draws);
+    positions.iter().zip(draws).for_each(|(&at, draw)| out[at] = draw);
 }
 
-#[inline(always)]
-pub(super) fn finite_or_nan(draw: f64) -> f64 {
-    if draw.is_finite() { draw } else { f64::NAN }
-}
-
-/// Declares the public type for the `FAMILY` of the file, with a `new` that takes these arguments.
-macro_rules! distribution {
-    ($(#[$doc:meta])* $Type:ident($($arg:ident),*) $(: $Marker:ident)?) => {
-        distribution!($(#[$doc])* $Type $(: $Marker)?);
-
-        impl $Type {
-            #[doc = concat!("The distribution with these arguments, each a number or an expression.")]
-            pub fn new($($arg: impl Into<$crate::expr::Expr>),*) -> Self {
-                Self($crate::dist::Dist { family: &FAMILY, args: vec![$($arg.into()),*] })
-            }
-        }
+/// The narrowest domain that holds those of all the `parts`.
+pub(super) fn joint_domain(parts: &[Part]) -> Domain {
+    let join = |a: Domain, b: Domain| match a.range().hull(b.range()) {
+        _ if a == b => a,
+        range if range.lo < 0.0 => Domain::Real,
+        _ => Domain::NonNegative,
     };
-    ($(#[$doc:meta])* $Type:ident $(: $Marker:ident)?) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug)]
-        pub struct $Type($crate::dist::Dist);
-
-        impl $crate::dist::sealed::Sealed for $Type {
-            fn dist(&self) -> &$crate::dist::Dist {
-                &self.0
-            }
-        }
-
-        impl $crate::dist::Distribution for $Type {}
-        $(impl $crate::dist::$Marker for $Type {})?
-    };
+    parts.iter().map(|part| part.family.domain()).reduce(join).unwrap_or(Domain::Real)
 }
-pub(super) use distribution;
+
+/// The ends of the smallest interval that holds the supports of all the `parts`.
+pub(super) fn joint_support<'g>(parts: &[Part], x: Sym<'g>, args: &[Sym<'g>]) -> [Sym<'g>; 2] {
+    let none = [f64::INFINITY, f64::NEG_INFINITY].map(|end| x.constant(end));
+    let ends = parts.iter().map(|part| part.family.support(x, part.own(args)));
+    ends.fold(none, |[lo, hi], [own_lo, own_hi]| [lo.at_most(own_lo), hi.at_least(own_hi)])
+}

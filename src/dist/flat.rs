@@ -1,5 +1,7 @@
-use super::Dist;
-use super::family::{Centre, Domain, Edge, Family, distribution};
+use super::basic::{Basic, Centre, Edge};
+use super::dist::Dist;
+use super::distribution::distribution;
+use super::domain::Domain;
 
 distribution! {
     /// The improper flat prior: `dflat()` in formulas.
@@ -12,7 +14,7 @@ distribution! {
 impl Flat {
     /// The flat prior.
     pub fn new() -> Self {
-        Self(Dist { family: &FAMILY, args: Vec::new() })
+        Self(Dist::new(&FAMILY, Vec::new()))
     }
 }
 
@@ -22,12 +24,13 @@ impl Default for Flat {
     }
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dflat", "flat"],
     args: &[],
     domain: Domain::Real,
     edges: [Edge::Open; 2],
     log_density: |x, _| x.constant(0.0),
+    tails: None,
     centre: Centre::Unknown,
     typical: Some(|_| (0.0, 1.0)),
     draw: None,

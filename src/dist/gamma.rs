@@ -1,4 +1,6 @@
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use super::variate;
 use crate::graph::Sym;
 
@@ -10,7 +12,7 @@ distribution! {
     Gamma(shape, rate): Continuous
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dgamma", "gamma"],
     args: &[
         Arg { names: &["shape", "alpha"], domain: Domain::Positive, role: ArgRole::Rate },
@@ -19,6 +21,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Positive,
     edges: [Edge::Open; 2],
     log_density: |x, args| log_density(x, args[0], args[1], args[1].ln()),
+    tails: Some(|x, args| (args[1] * x).ln_gamma_tails(args[0])),
     centre: Centre::Mean(|args| args[0] / args[1]),
     typical: Some(|args| (args[0] / args[1], args[0].sqrt() / args[1])),
     draw: Some(|rng, args, out| {

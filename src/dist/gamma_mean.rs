@@ -1,4 +1,6 @@
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use super::{gamma, variate};
 
 distribution! {
@@ -9,7 +11,7 @@ distribution! {
     GammaMean(mu, scale): Continuous
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dgamma2"],
     args: &[
         Arg { names: &["mu", "mean"], domain: Domain::Positive, role: ArgRole::Rate },
@@ -21,6 +23,7 @@ pub(crate) static FAMILY: Family = Family {
         let (mu, scale) = (args[0], args[1]);
         gamma::log_density(x, mu / scale, 1.0 / scale, -scale.ln())
     },
+    tails: Some(|x, args| (x / args[1]).ln_gamma_tails(args[0] / args[1])),
     centre: Centre::Mean(|args| args[0]),
     typical: Some(|args| (args[0], args[0].sqrt() * args[1].sqrt())),
     draw: Some(|rng, args, out| {

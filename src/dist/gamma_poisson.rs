@@ -1,4 +1,6 @@
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use super::{count, poisson, variate};
 use crate::graph::Op;
 
@@ -10,7 +12,7 @@ distribution! {
     GammaPoisson(mean, phi)
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dgampois", "neg_binomial_2"],
     args: &[
         Arg { names: &["mean", "mu", "lambda"], domain: Domain::NonNegative, role: ArgRole::Rate },
@@ -27,6 +29,7 @@ pub(crate) static FAMILY: Family = Family {
         poisson::ln_series_term(x, mean) - (x + phi) * ln_1p_ratio
             + (phi.ln_rising(x) - x * phi.ln())
     },
+    tails: Some(|x, args| (args[1].ln() - args[0].ln()).ln_beta_tails(args[1], x + 1.0)),
     centre: Centre::Mean(|args| args[0]),
     typical: None,
     draw: Some(|rng, args, out| {

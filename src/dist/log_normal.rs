@@ -1,4 +1,6 @@
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use super::{normal, variate};
 
 distribution! {
@@ -8,7 +10,7 @@ distribution! {
     LogNormal(meanlog, sdlog): Continuous
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dlnorm", "lognormal"],
     args: &[
         Arg { names: &["meanlog", "mu"], domain: Domain::Real, role: ArgRole::Rate },
@@ -17,6 +19,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Positive,
     edges: [Edge::Open; 2],
     log_density: |x, args| normal::log_density(x.ln(), args[0], args[1]) - x.ln(),
+    tails: Some(|x, args| normal::tails((x.ln() - args[0]) / args[1])),
     centre: Centre::Mean(|args| (args[0] + args[1].square() / 2.0).exp()),
     typical: Some(|args| (args[0].exp(), args[0].exp() * args[1])),
     draw: Some(|rng, args, out| {

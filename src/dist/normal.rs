@@ -1,5 +1,7 @@
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, finite_or_nan};
-use crate::graph::Sym;
+use super::basic::{Basic, Centre, Edge, finite_or_nan};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
+use crate::graph::{Op, Sym};
 use crate::numeric::math::LN_SQRT_2PI;
 use crate::random::fill_normal;
 
@@ -11,7 +13,7 @@ distribution! {
     Normal(mean, sd): Continuous
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dnorm", "normal"],
     args: &[
         Arg { names: &["mean", "mu"], domain: Domain::Real, role: ArgRole::Location },
@@ -20,6 +22,7 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Real,
     edges: [Edge::Open; 2],
     log_density: |x, args| log_density(x, args[0], args[1]),
+    tails: Some(|x, args| tails((x - args[0]) / args[1])),
     centre: Centre::Mean(|args| args[0]),
     typical: Some(|args| (args[0], args[1])),
     draw: Some(|rng, args, out| {
@@ -33,4 +36,9 @@ pub(crate) static FAMILY: Family = Family {
 
 pub(super) fn log_density<'g>(x: Sym<'g>, mean: Sym<'g>, sd: Sym<'g>) -> Sym<'g> {
     -0.5 * ((x - mean) / sd).square() - (sd.ln() + LN_SQRT_2PI)
+}
+
+/// At the standard score `z`.
+pub(super) fn tails(z: Sym<'_>) -> [Sym<'_>; 2] {
+    [z, -z].map(|z| z.unary(Op::LnNormalCdf))
 }

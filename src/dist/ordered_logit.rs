@@ -1,8 +1,10 @@
 use rand::RngExt;
 use rand::distr::Open01;
 
-use super::Dist;
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution};
+use super::basic::{Basic, Centre, Edge};
+use super::dist::Dist;
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use crate::expr::{Expr, Token, Vector};
 use crate::graph::Sym;
 
@@ -28,11 +30,11 @@ impl OrderedLogit {
         cutpoints: impl IntoIterator<Item = impl Into<Expr>>,
     ) -> Self {
         let args = [phi.into()].into_iter().chain(cutpoints.into_iter().map(Into::into));
-        Self(Dist { family: &FAMILY, args: args.collect() })
+        Self(Dist::new(&FAMILY, args.collect()))
     }
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dordlogit", "ordered_logistic"],
     args: &[
         Arg { names: &["phi", "eta"], domain: Domain::Real, role: ArgRole::Rate },
@@ -41,6 +43,10 @@ pub(crate) static FAMILY: Family = Family {
     domain: Domain::Count,
     edges: [Edge::At(1.0), Edge::ArgCount],
     log_density,
+    tails: Some(|x, args| {
+        let room = (x - 1.0).pick(&args[1..]) - args[0];
+        [-(-room).softplus(), -room.softplus()]
+    }),
     centre: Centre::Mean(|args| {
         1.0 + args[0].graph().sum(args[1..].iter().map(|&cut| (args[0] - cut).inv_logit()))
     }),

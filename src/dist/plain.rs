@@ -1,6 +1,9 @@
 //! A distribution by itself, outside any model, when its arguments are plain numbers.
 
-use super::{Dist, Domain, ordered_logit};
+use super::dist::Dist;
+use super::domain::Domain;
+use super::family::Tie;
+use super::ordered_logit;
 use crate::error::{Error, Result, err};
 use crate::expr::{Expr, Token, number};
 use crate::graph::{BLOCK, Graph, Interval, Sym};
@@ -10,7 +13,8 @@ impl Dist {
     /// The arguments, each in its domain and all going together. The log density of a `custom` is
     /// an expression of the value and not a number, so 0 stands in its place.
     pub(crate) fn numbers(&self) -> Result<Vec<f64>> {
-        let family = self.family;
+        let family = &self.family;
+        family.check_parts()?;
         let mut numbers = Vec::with_capacity(self.args.len());
         for (k, arg) in self.args.iter().enumerate() {
             let value = if is_of_value(arg) { 0.0 } else { self.evaluate(k, &[0.0])?[0] };
@@ -20,7 +24,7 @@ impl Dist {
             numbers.push(value);
         }
         let (name, Interval { lo, hi }) = (family.name(), self.support(&numbers));
-        if !family.is_discrete() && lo >= hi {
+        if lo > hi || (lo == hi && !family.is_discrete()) {
             let (lo, hi) = (number(lo), number(hi));
             return Err(err!(
                 InvalidValue,
@@ -36,25 +40,25 @@ impl Dist {
                 "the cutpoints of `{name}` fall from {from} to {to}; put them in rising order"
             ));
         }
+        let graph = Graph::new();
+        family.check(&constants(&graph, &numbers))?;
         Ok(numbers)
     }
 
     pub(crate) fn log_density(&self, x: &[f64]) -> Result<Vec<f64>> {
-        let (family, numbers) = (self.family, self.numbers()?);
-        let name = family.name();
-        if let Some(at) = x.iter().position(|x| x.is_nan()) {
-            let place = at + 1;
-            let error = err!(InvalidValue, "value {place} is NaN, where `{name}` has no density");
-            return Err(error.at_index(at));
+        let numbers = self.numbers()?;
+        let (family, name) = (&self.family, self.family.name());
+        self.check_values(x)?;
+        let graph = Graph::new();
+        let mut args = constants(&graph, &numbers);
+        let mut columns = vec![x.to_vec()];
+        for k in (0..args.len()).filter(|&k| is_of_value(&self.args[k])) {
+            args[k] = graph.column(columns.len(), Interval::ALL);
+            columns.push(self.evaluate(k, x)?);
         }
-        let mut values = match self.args.first() {
-            Some(first) if is_of_value(first) => self.evaluate(0, x)?,
-            _ => {
-                let graph = Graph::new();
-                let column = graph.column(0, family.domain.range());
-                (family.log_density)(column, &constants(&graph, &numbers)).evaluate(&[x], x.len())
-            }
-        };
+        let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
+        let density = family.log_density(graph.column(0, family.domain().range()), &args);
+        let mut values = density.evaluate(&columns, x.len());
         let Interval { lo, hi } = self.support(&numbers);
         let kind = if family.is_discrete() { Domain::Count } else { Domain::Real };
         for (at, (value, &x)) in values.iter_mut().zip(x).enumerate() {
@@ -72,24 +76,37 @@ impl Dist {
         Ok(values)
     }
 
+    /// `ln P(X <= x)` and `ln P(X > x)` at each of `x`.
+    pub(crate) fn ln_tails(&self, x: &[f64]) -> Result<[Vec<f64>; 2]> {
+        let graph = Graph::new();
+        let args = constants(&graph, &self.numbers()?);
+        self.check_values(x)?;
+        let tails = self.family.ln_tails(graph.column(0, Interval::ALL), Tie::Lower, &args)?;
+        Ok(tails.map(|tail| tail.evaluate(&[x], x.len())))
+    }
+
+    fn check_values(&self, x: &[f64]) -> Result<()> {
+        let Some(at) = x.iter().position(|x| x.is_nan()) else { return Ok(()) };
+        let (place, name) = (at + 1, self.family.name());
+        Err(err!(InvalidValue, "value {place} is NaN, where `{name}` has no density").at_index(at))
+    }
+
     pub(crate) fn sample(&self, draws: usize, seed: u64) -> Result<Vec<f64>> {
         limits::check_draws(draws, 1)?;
         let (name, numbers) = (self.family.name(), self.numbers()?);
-        let draw = self.family.draw.ok_or_else(|| {
-            err!(Model, "`{name}` cannot be drawn from; use a proper, built-in distribution")
-        })?;
+        self.family.check_can_draw()?;
         let args: Vec<_> = numbers.iter().map(|&x| vec![x; BLOCK.min(draws)]).collect();
         let args: Vec<_> = args.iter().map(Vec::as_slice).collect();
         // Two families given one seed must not share their noise.
         let mut rng = random::stream(seed, name, 0);
         let mut values = vec![0.0; draws];
         for block in values.chunks_mut(BLOCK) {
-            draw(&mut rng, &args, block);
+            self.family.draw(&mut rng, &args, block);
             if block.iter().any(|x| x.is_nan()) {
-                let args = numbers.iter().map(|&x| number(x)).collect::<Vec<_>>().join(", ");
+                let call = self.family.text_of_numbers(&numbers);
                 return Err(err!(
                     InvalidValue,
-                    "a draw from `{name}({args})` is beyond the range of numbers; \
+                    "a draw from `{call}` is beyond the range of numbers; \
                      use less extreme arguments"
                 ));
             }

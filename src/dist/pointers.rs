@@ -1,7 +1,8 @@
 //! A box or a reference is the distribution that it points to, so one can be chosen at run time.
 
-use super::sealed::Sealed;
-use super::{Continuous, Dist, Distribution};
+use super::dist::Dist;
+use super::distribution::sealed::Sealed;
+use super::distribution::{Continuous, Distribution};
 
 macro_rules! pointers {
     ($($Pointer:ty),*) => {$(

@@ -1,5 +1,7 @@
+use super::basic::{Basic, Centre, Edge, each};
 use super::count;
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use crate::graph::Sym;
 
 distribution! {
@@ -10,12 +12,13 @@ distribution! {
     Poisson(lambda)
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dpois", "poisson"],
     args: &[Arg { names: &["lambda", "rate"], domain: Domain::NonNegative, role: ArgRole::Rate }],
     domain: Domain::Count,
     edges: [Edge::Open; 2],
     log_density: |x, args| ln_series_term(x, args[0]) - args[0],
+    tails: Some(|x, args| tails(x, args[0])),
     centre: Centre::Mean(|args| args[0]),
     typical: None,
     draw: Some(|rng, args, out| each(args, out, |[lambda]| count::poisson(rng, lambda))),
@@ -24,4 +27,10 @@ pub(crate) static FAMILY: Family = Family {
 /// `ln(lambda^x / x!)`, which is 0 wherever `x` is.
 pub(super) fn ln_series_term<'g>(x: Sym<'g>, lambda: Sym<'g>) -> Sym<'g> {
     x.xlogy(lambda) - (x + 1.0).ln_gamma()
+}
+
+/// A count is at most `x` if the wait for event `x + 1` is longer than `lambda`.
+pub(super) fn tails<'g>(x: Sym<'g>, lambda: Sym<'g>) -> [Sym<'g>; 2] {
+    let [sooner, later] = lambda.ln_gamma_tails(x + 1.0);
+    [later, sooner]
 }

@@ -1,4 +1,4 @@
-use super::{Domain, FAMILIES};
+use super::{Domain, FAMILIES, Family};
 use crate::graph::Graph;
 use crate::random::stream;
 
@@ -34,6 +34,7 @@ fn draws_stay_in_the_support_for_the_most_extreme_arguments() {
             let [lo, hi] = family.support(constants[0], &constants).map(|end| end.range().lo);
             // Only an unbounded draw can overflow, and only the least number can underflow.
             let may_fail = match family.domain {
+                _ if family.name() == "dcategorical" && case == [0.0] => true,
                 Domain::Count | Domain::Fraction if hi.is_finite() => case.contains(&5e-324),
                 _ if hi.is_finite() => lo >= hi,
                 _ => case.iter().any(|&x| x != 0.0 && !(0.1..100.0).contains(&x.abs())),

@@ -1,7 +1,9 @@
 use rand::RngExt;
 use rand::distr::Open01;
 
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 
 distribution! {
     /// The uniform distribution: `dunif(min, max)` in formulas.
@@ -10,7 +12,7 @@ distribution! {
     Uniform(min, max): Continuous
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dunif", "uniform"],
     args: &[
         Arg { names: &["min", "alpha"], domain: Domain::Real, role: ArgRole::Rate },
@@ -22,6 +24,7 @@ pub(crate) static FAMILY: Family = Family {
         let (min, max) = (args[0], args[1]);
         min.less(max).select(-(max - min).ln(), x.constant(f64::NEG_INFINITY))
     },
+    tails: Some(|x, args| [x - args[0], args[1] - x].map(|part| (part / (args[1] - args[0])).ln())),
     centre: Centre::Mean(|args| (args[0] + args[1]) / 2.0),
     typical: Some(|args| (args[0] / 2.0 + args[1] / 2.0, (args[1] - args[0]) / 12f64.sqrt())),
     draw: Some(|rng, args, out| {

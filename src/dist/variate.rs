@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::distr::Open01;
 use rand_distr::{Exp1, Gamma, StandardNormal};
 
-use super::Domain;
+use super::domain::Domain;
 use crate::random::Rng;
 
 #[inline]

@@ -1,6 +1,8 @@
 use rand::RngExt;
 
-use super::family::{Arg, ArgRole, Centre, Domain, Edge, Family, distribution, each};
+use super::basic::{Basic, Centre, Edge, each};
+use super::distribution::distribution;
+use super::domain::{Arg, ArgRole, Domain};
 use super::{count, poisson};
 
 distribution! {
@@ -11,7 +13,7 @@ distribution! {
     ZeroInflatedPoisson(p, lambda)
 }
 
-pub(crate) static FAMILY: Family = Family {
+pub(crate) static FAMILY: Basic = Basic {
     names: &["dzipois"],
     args: &[
         Arg { names: &["p", "prob"], domain: Domain::Probability, role: ArgRole::Rate },
@@ -24,6 +26,10 @@ pub(crate) static FAMILY: Family = Family {
         let poisson_zero = (1.0 - p).ln() - lambda;
         x.select(poisson_zero, p.ln().ln_add_exp(poisson_zero)) + poisson::ln_series_term(x, lambda)
     },
+    tails: Some(|x, args| {
+        let [lower, upper] = poisson::tails(x, args[1]);
+        [args[0].ln_mix(x.constant(0.0), lower), args[0].ln_1m() + upper]
+    }),
     centre: Centre::Mean(|args| (1.0 - args[0]) * args[1]),
     typical: None,
     draw: Some(|rng, args, out| {

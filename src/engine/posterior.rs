@@ -28,8 +28,10 @@ impl<'g, 'a> Posterior<'g, 'a> {
         noncentred: &[usize],
     ) -> Result<Self> {
         let mut posterior = Self::unreduced(graph, schema, data, noncentred)?;
-        let reduced =
-            posterior.terms.iter().map(|&term| reduce::reduce(term, &mut posterior.lowering.store));
+        let reduced = posterior
+            .terms
+            .iter()
+            .flat_map(|&term| reduce::reduce(term, &mut posterior.lowering.store));
         posterior.terms = gathered(reduced.collect());
         Ok(posterior)
     }

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{LN_2, LN_10};
 
+use super::density::DensityCall;
 use crate::graph::{Op, Sym};
 
 /// A number that the fitted data fix, and predictions keep.
@@ -23,6 +24,9 @@ pub(crate) struct Signature {
     pub(super) lower: for<'g> fn(&[Sym<'g>]) -> Sym<'g>,
 }
 
+static DENSITY: Signature =
+    Signature { names: &["density"], args: &[], statistics: &[], lower: |values| values[0] };
+
 /// Declares [`Func`] from rows of `Variant [names] (arguments; statistics) => value`.
 macro_rules! functions {
     ($(
@@ -32,6 +36,8 @@ macro_rules! functions {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Func {
             $($func,)*
+            /// It has no signature of its own: its family names it and lowers it.
+            Density(DensityCall),
         }
 
         impl Func {
@@ -39,7 +45,8 @@ macro_rules! functions {
 
             #[allow(unused_variables, reason = "a statistic may be all that is used")]
             pub(crate) fn signature(self) -> &'static Signature {
-                match self {$(
+                match self {
+                    Self::Density(_) => &DENSITY,$(
                     Self::$func => &Signature {
                         names: &$names,
                         args: &[$(stringify!($arg)),*],
@@ -128,7 +135,10 @@ impl Func {
     }
 
     pub(crate) fn arity(self) -> usize {
-        self.signature().args.len()
+        match self {
+            Self::Density(call) => call.arity,
+            _ => self.signature().args.len(),
+        }
     }
 
     /// The function that a call of `name` with `count` arguments means. If none takes that many,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::print::print;
-use super::{Expr, Names, Statistic, Token, pop};
+use super::{Expr, Func, Names, Statistic, Token, pop};
 use crate::error::{Result, err};
 use crate::graph::{Graph, Sym};
 use crate::limits;
@@ -84,7 +84,13 @@ impl Expr {
                         let text = format!("{}({argument})", statistic.name());
                         values.push(graph.constant(leaves.statistic(statistic, values[0], text)?));
                     }
-                    ((func.signature().lower)(&values), start)
+                    let value = match func {
+                        Func::Density(call) => {
+                            call.family.lower(call.measure, values[0], &values[1..])?
+                        }
+                        _ => (func.signature().lower)(&values),
+                    };
+                    (value, start)
                 }
                 _ => (leaves.leaf(token)?, at),
             };

@@ -14,6 +14,7 @@
 //! ```
 
 mod column;
+mod density;
 mod functions;
 mod handle;
 mod lower;
@@ -26,6 +27,7 @@ mod unindexed;
 use std::sync::Arc;
 
 pub use column::{Col, col};
+pub(crate) use density::{Density, DensityCall, Measure};
 pub(crate) use functions::{Func, Precedence, Statistic};
 pub(crate) use handle::Handle;
 pub use handle::{Defined, Entry, Param, Vector};

@@ -87,6 +87,12 @@ fn call(func: Func, mut args: Vec<Piece>) -> Piece {
     if depth > crate::limits::NESTING {
         return Piece { text: "...".to_owned(), precedence: Precedence::Atom, depth };
     }
+    if let Func::Density(call) = func {
+        let x = args.remove(0).at_least(Precedence::Comparison);
+        let texts: Vec<_> = args.into_iter().map(|arg| arg.text).collect();
+        let text = call.family.call_text(call.measure, &x.text, &texts);
+        return Piece { text, precedence: Precedence::Atom, depth: depth.max(x.depth) + 1 };
+    }
     let name = func.name();
     let precedence = func.precedence();
     // What the left and right operands must bind as tightly as.

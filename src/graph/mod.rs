@@ -11,6 +11,7 @@ mod interval;
 mod limits;
 mod op;
 mod rewrite;
+mod special;
 mod sym;
 mod tape;
 #[cfg(test)]

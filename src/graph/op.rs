@@ -11,7 +11,6 @@ macro_rules! operations {
         $($(#[$doc:meta])* $op:ident($args:literal, $operands:literal) => $value:expr,)*
     ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[allow(dead_code, reason = "no family has a CDF yet")]
         pub(crate) enum Op {
             $($(#[$doc])* $op,)*
         }

@@ -45,7 +45,7 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
             prior.for_each_entry(&mut values, draws, |at, args, out| {
                 let (name, mut rng) =
                     (&schema.names.all[at], random::stream(seed, "entry", at as u64));
-                draw_within(prior.family, args, schema.design.support[at], &mut rng, out, || {
+                draw_within(&*prior.family, args, schema.design.support[at], &mut rng, out, || {
                     format!("the prior of `{name}`")
                 })
                 .map_err(|error| error.naming([name]))

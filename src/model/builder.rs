@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Line, Model, Role, Shape, Spec};
-use crate::dist::{Continuous, Distribution};
+use crate::dist::{Continuous, Dist, Likelihood, Observed};
 use crate::error::Result;
 use crate::expr::{Defined, Expr, Handle, Param, Vector};
 
@@ -61,9 +61,26 @@ impl ModelBuilder {
         Defined(self.push(name, Role::Define(value.into())))
     }
 
-    /// Says how the column `name` is distributed. A model may have several outcomes.
-    pub fn observe(&mut self, name: &str, likelihood: impl Distribution) {
-        self.push(name, Role::Outcome(likelihood.dist().clone()));
+    /// Says how the column `name` is distributed. A model may have several outcomes, and an outcome
+    /// several likelihoods that each hold [`when`](Likelihood::when) a test does.
+    pub fn observe(&mut self, name: &str, likelihood: impl Likelihood) {
+        let Observed { mut dist, test, remarks } = likelihood.observed();
+        if let Some(test) = test {
+            dist = Dist::cases(vec![(test, dist)]);
+        }
+        let joined = self
+            .spec
+            .outcome(name)
+            .and_then(|line| Some((line.handle.line, line.dist()?.joined(&dist, Expr::from(1))?)));
+        match joined {
+            Some((line, dist)) => self.spec.lines[line].role = Role::Outcome(dist),
+            None => {
+                self.push(name, Role::Outcome(dist));
+            }
+        }
+        for (remark, value) in remarks {
+            self.push(&remark.line_name(name), Role::Define(value));
+        }
     }
 
     /// Declares the groups of `column` and their order, so that one with no rows keeps its prior.

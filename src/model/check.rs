@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::columns::find_among;
 use super::size::check_bytes;
 use super::{Line, Role, Shape, Spec};
-use crate::dist::{Dist, Domain, custom, flat};
+use crate::dist::{Dist, Domain, FAMILIES, Family, flat};
 use crate::error::{Error, Result, err};
 use crate::expr::{Basis, Expr, Func, Knots, Token};
 use crate::limits;
@@ -66,15 +66,20 @@ impl Spec {
         {
             return Err(entry_twice(name, stem));
         }
-        let is_custom = line.dist().is_some_and(|dist| dist.family.is(&custom::FAMILY));
+        self.check_remark(line)?;
+        if let Some(dist) = line.dist() {
+            check_family(name, dist)?;
+        }
         let cutpoints =
             line.dist().and_then(|dist| self.cutpoint_vector(dist)).map(|vector| vector.handle);
         for (k, expr) in line.exprs().iter().enumerate() {
             let domain = line.dist().map_or(Domain::Real, |dist| dist.family.arg(k).domain);
+            let is_log_density =
+                line.dist().is_some_and(|dist| dist.family.arg(k).is_log_density());
             for token in &expr.tokens {
                 match token {
                     Token::Name(handle) if k == 1 && cutpoints == Some(*handle) => {}
-                    Token::This if k == 0 && is_custom => {}
+                    Token::This if is_log_density => {}
                     Token::Number(x) if x.is_infinite() && domain == Domain::Extended => {}
                     _ => self.check_token(line, token, by_name)?,
                 }
@@ -96,11 +101,22 @@ impl Spec {
                  outcome, the data need a column of that name",
                 dist.family.name()
             )),
-            Role::Outcome(dist) if dist.family.is(&flat::FAMILY) => Err(err!(
+            Role::Param(_, dist) if dist.family.has_point_mass() => Err(err!(
                 Model,
-                "`{name}` has a flat prior but is an outcome; if it is meant as a parameter, use \
-                 it, under a name that no column has"
+                "`{name}` has a prior with extra zeros, but parameters are continuous; for a spike \
+                 near 0, use a mixture with one narrow component"
             )),
+            Role::Param(_, dist) if dist.has_conditions() => Err(err!(
+                Model,
+                "`{name}` is a parameter, but only an outcome's line can have a condition"
+            )),
+            Role::Outcome(dist) if dist.family.any(&|family| family.is(&flat::FAMILY)) => {
+                Err(err!(
+                    Model,
+                    "`{name}` has a flat prior but is an outcome; if it is meant as a parameter, use \
+                 it, under a name that no column has"
+                ))
+            }
             Role::Param(_, dist) | Role::Outcome(dist) => check_constants(name, dist),
             Role::Define(_) => Ok(()),
         }
@@ -229,16 +245,24 @@ fn constant(expr: &Expr) -> Option<f64> {
     signs.iter().try_fold(*x, |x, token| matches!(token, Token::Call(Func::Neg)).then_some(-x))
 }
 
-fn check_constants(name: &str, dist: &Dist) -> Result<()> {
-    let family = dist.family;
-    if dist.args.len() < family.args.len() {
-        return Err(err!(
-            Model,
-            "`{name}`: `{}` needs its `{}`",
-            family.name(),
-            family.arg(dist.args.len()).names[0]
-        ));
+/// Refuses parts that do not go together, and a list with too few values.
+fn check_family(name: &str, dist: &Dist) -> Result<()> {
+    dist.family.check_parts().map_err(|error| error.reworded(|why| format!("`{name}`: {why}")))?;
+    check_count(name, &*dist.family, dist.args.len())
+}
+
+fn check_count(name: &str, family: &dyn Family, count: usize) -> Result<()> {
+    if let Some(basic) = FAMILIES.iter().find(|basic| family.is(**basic))
+        && count < basic.args.len()
+    {
+        let (title, lacking) = (family.title(), family.arg(count).names[0]);
+        return Err(err!(Model, "`{name}`: {title} needs its `{lacking}`"));
     }
+    family.parts().iter().try_for_each(|part| check_count(name, &*part.family, part.args.len()))
+}
+
+fn check_constants(name: &str, dist: &Dist) -> Result<()> {
+    let family = &dist.family;
     for (k, arg) in dist.args.iter().enumerate() {
         if let Some(value) = constant(arg)
             && family.arg(k).domain.first_outside(&[value]).is_some()

@@ -8,6 +8,7 @@ mod key;
 mod linear;
 mod order;
 mod print;
+mod remarks;
 mod size;
 
 use std::sync::Arc;
@@ -150,8 +151,9 @@ impl Model {
     /// The names of the defined quantities other than constants, in the order written.
     pub fn definitions(&self) -> impl Iterator<Item = &str> {
         let constant = |expr: &Expr| matches!(expr.as_leaf(), Some(Token::Number(_)));
-        let defined =
-            move |line: &&Line| matches!(&line.role, Role::Define(expr) if !constant(expr));
+        let defined = move |line: &&Line| {
+            line.remark().is_none() && matches!(&line.role, Role::Define(expr) if !constant(expr))
+        };
         self.0.lines.iter().filter(defined).map(|line| &line.name[..])
     }
 }

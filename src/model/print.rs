@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Line, Model, Role, Shape, Spec};
-use crate::dist::{Dist, custom, ordered_logit};
+use crate::dist::{Dist, Remark, ordered_logit};
 use crate::expr::{Expr, Func, Handle, Names, Token, column_symbol, line_symbol, quoted, symbol};
 
 /// The names as one line sees them.
@@ -31,18 +31,33 @@ impl Names for Scope<'_> {
 
 impl Scope<'_> {
     fn dist(&self, dist: &Dist) -> String {
-        let mut args: Vec<String> = dist.args.iter().map(|arg| arg.text(self)).collect();
-        if dist.family.is(&custom::FAMILY) && args[1..] == ["-Inf", "Inf"] {
-            args.truncate(1);
+        let args: Vec<String> = dist.args.iter().map(|arg| arg.text(self)).collect();
+        match self.spec.cutpoint_vector(dist) {
+            Some(vector) => {
+                format!("{}({}, {})", dist.family.name(), args[0], symbol(&vector.name))
+            }
+            None => dist.family.text(&args),
         }
-        if dist.family.is(&ordered_logit::FAMILY) {
-            let cutpoints = args.split_off(1);
-            args.push(match self.spec.cutpoint_vector(dist) {
-                Some(vector) => symbol(&vector.name).into_owned(),
-                None => format!("c({})", cutpoints.join(", ")),
-            });
+    }
+
+    /// The `~` line, or one for each condition.
+    fn follows(&self, name: &str, dist: &Dist) -> String {
+        let line = |(test, dist): (Option<Expr>, Dist)| match test {
+            Some(test) => format!("{name} | {} ~ {}", test.text(self), self.dist(&dist)),
+            None => format!("{name} ~ {}", self.dist(&dist)),
+        };
+        dist.split_cases().into_iter().map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    /// What stands left of `<-` in a remark on `outcome`.
+    fn remark(&self, remark: Remark, outcome: &str) -> String {
+        let mut inside = column_symbol(outcome).into_owned();
+        if let Some(upper) = self.spec.remark(Remark::Upper, outcome)
+            && remark == Remark::Censored
+        {
+            inside = format!("{inside}, {}", upper.exprs()[0].text(self));
         }
-        format!("{}({})", dist.family.name(), args.join(", "))
+        remark.line_name(&inside)
     }
 }
 
@@ -50,12 +65,21 @@ impl fmt::Display for Scope<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.this();
         match &self.line.role {
-            Role::Param(_, dist) | Role::Outcome(dist) => write!(f, "{name} ~ {}", self.dist(dist)),
+            Role::Param(_, dist) | Role::Outcome(dist) => f.write_str(&self.follows(&name, dist)),
+            Role::Define(expr) if let Some((remark, outcome)) = self.line.remark() => {
+                write!(f, "{} <- {}", self.remark(remark, outcome), expr.text(self))
+            }
             Role::Define(expr) => {
                 let inner = |tokens: &[Token]| Expr { tokens: tokens.to_vec() }.text(self);
                 match expr.tokens.split_last() {
                     Some((Token::Call(Func::InvLogit), rest)) => {
                         write!(f, "logit({name}) <- {}", inner(rest))
+                    }
+                    Some((Token::Call(Func::InvCloglog), rest)) => {
+                        write!(f, "cloglog({name}) <- {}", inner(rest))
+                    }
+                    Some((Token::Call(Func::Phi), rest)) => {
+                        write!(f, "probit({name}) <- {}", inner(rest))
                     }
                     Some((Token::Call(Func::Exp), rest)) => {
                         write!(f, "log({name}) <- {}", inner(rest))
@@ -105,6 +129,9 @@ impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let spec = &*self.0;
         let definitions = spec.lines.iter().filter(|line| line.dist().is_none());
+        // The upper end of an interval is printed with its censoring.
+        let definitions =
+            definitions.filter(|line| !matches!(line.remark(), Some((Remark::Upper, _))));
         let like_priors = spec.outcomes_like_priors();
         let lines = spec.outcomes().chain(definitions).chain(spec.params()).map(|line| {
             let text = spec.scope(line).to_string();

@@ -111,7 +111,7 @@ impl Starts {
             (vec![0.0; self.transform.len()], vec![1.0; self.transform.len()]);
         for prior in &self.priors {
             let filled = prior.for_each_entry(&mut params, 1, |at, args, value| {
-                let typical = prior.family.typical.map(|typical| typical(args));
+                let typical = prior.family.typical(args);
                 let (centre, spread) = typical
                     .filter(|(centre, spread)| centre.is_finite() && spread.is_normal())
                     .unwrap_or((0.0, 1.0));

@@ -3,6 +3,8 @@
 //! Simulation would add noise to each draw, and so widen every interval. So a stage with a few
 //! values is summed over, and a Normal one is integrated by Gauss-Hermite quadrature.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::quadrature::gauss_hermite;
@@ -64,7 +66,7 @@ impl Rule {
             }
             _ if family.is_discrete() && !stage.args.is_empty() => {
                 let [lo, hi] = family.support(stage.args[0], &stage.args);
-                let (lo, hi) = (lo.as_const()?, hi.as_const()?);
+                let (lo, hi) = (lo.as_const()?.ceil(), hi.as_const()?.floor());
                 let values = || (lo as u32..=hi as u32).map(f64::from).collect();
                 (hi - lo < MOST_NODES as f64).then(|| Self::Values(values()))
             }
@@ -114,8 +116,8 @@ impl Averaging {
     }
 }
 
-pub(super) fn family(stage: &Stage<'_, '_>) -> &'static Family {
-    stage.line.dist().expect("a stage draws from a distribution").family
+pub(super) fn family<'a>(stage: &Stage<'_, 'a>) -> &'a Arc<dyn Family> {
+    &stage.line.dist().expect("a stage draws from a distribution").family
 }
 
 /// Where the model allows a stage's values.

@@ -6,7 +6,6 @@ use super::prediction::Prediction;
 use super::predictor::Predictor;
 use super::target::find_outcome;
 use crate::data::Data;
-use crate::dist::Centre;
 use crate::draws::Draws;
 use crate::engine::{Generate, Lowering};
 use crate::error::{Result, err};
@@ -69,10 +68,7 @@ impl Expected {
 
 /// What [`expected`] gives for an outcome: its "mean" or its "median".
 pub(crate) fn centre_name(outcome: &Line) -> &'static str {
-    match outcome.dist().map(|dist| dist.family.centre) {
-        Some(Centre::Median(_)) => "median",
-        _ => "mean",
-    }
+    if outcome.dist().is_none_or(|dist| dist.family.has_mean()) { "mean" } else { "median" }
 }
 
 /// The mean of an outcome or a defined quantity, over all that `generate` makes random.
@@ -92,16 +88,16 @@ pub(super) fn mean_of(draws: &Draws, line: &Line, generate: Generate) -> Result<
 /// Takes away the last stage, which is the outcome's, if its family has a formula for the mean.
 /// Otherwise the stage stays, and is averaged over like any other.
 fn closed_form<'g>(lowering: &mut Lowering<'g, '_>, outcome: &Line) -> Result<Option<Sym<'g>>> {
-    let family = outcome.dist().expect("an outcome has a distribution").family;
-    match family.centre {
-        Centre::Mean(centre) | Centre::Median(centre) => {
-            Ok(lowering.stages.pop().map(|stage| centre(&stage.args)))
-        }
-        Centre::Unknown if family.draw.is_some() => Ok(None),
-        Centre::Unknown => {
-            let name = &outcome.name;
-            Err(err!(Model, "the distribution of `{name}` has no known mean; use a built-in one")
-                .naming([name]))
-        }
+    let family = &outcome.dist().expect("an outcome has a distribution").family;
+    if !family.can_draw() {
+        let name = &outcome.name;
+        let error =
+            err!(Model, "the distribution of `{name}` has no known mean; use a built-in one");
+        return Err(error.naming([name]));
     }
+    let centre = lowering.stages.last().and_then(|stage| family.centre(&stage.args));
+    if centre.is_some() {
+        lowering.stages.pop();
+    }
+    Ok(centre)
 }

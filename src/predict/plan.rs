@@ -1,5 +1,7 @@
 //! A prediction compiled for some draws: the random stages, and then the quantity.
 
+use std::sync::Arc;
+
 use super::averaging::{self, Averaging};
 use crate::dist::Family;
 use crate::draws::Draws;
@@ -37,7 +39,7 @@ pub(super) struct Pass {
 
 pub(super) struct Stage {
     pub(super) name: String,
-    pub(super) family: &'static Family,
+    pub(super) family: Arc<dyn Family>,
     pub(super) support: Interval,
     /// Gives the arguments or, if the stage is summed over, the probability of each value.
     pub(super) pass: Pass,
@@ -80,7 +82,7 @@ impl Plan {
         for (k, stage) in lowering.stages.iter().enumerate() {
             stages.push(Stage {
                 name: stage.line.name.clone(),
-                family: averaging::family(stage),
+                family: averaging::family(stage).clone(),
                 support: averaging::support(lowering, stage),
                 pass: pass(&averaging.roots(k, stage))?,
                 code: stage.code,

@@ -132,7 +132,7 @@ impl Request {
         self.run(space, k, &stage.pass, row);
         let args = &space.outputs[..stage.pass.outputs * self.count()];
         let values = &mut space.stages[k * self.count()..][..self.count()];
-        draw_within(stage.family, args, stage.support, &mut rng, values, || self.place(k, row))?;
+        draw_within(&*stage.family, args, stage.support, &mut rng, values, || self.place(k, row))?;
         stage.needs.iter().try_for_each(|need| need.check(&stage.name, row, values))
     }
 

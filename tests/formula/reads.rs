@@ -86,6 +86,19 @@ fn expressions_have_the_precedence_of_r() {
 }
 
 #[test]
+fn conditions_censoring_and_weights_print_as_written() {
+    let text = "\
+y | x > 0 ~ dnorm(a, 1)
+y | x <= 0 ~ dlogis(a, 1)
+censored(y, y + 1) <- 2 * (x == 0)
+weights(y) <- abs(x)
+a ~ dnorm(0, 1)";
+    assert_eq!(printed(text), text);
+    assert_line("y ~ dnorm(a), y | x ~ dnorm(a), a ~ dnorm()", "y | 1 ~ dnorm(a, 1)");
+    assert_line("f <- alist(y ~ dnorm(a), a ~ dnorm())\nm <- quap(f, data = d)", "y ~ dnorm(a, 1)");
+}
+
+#[test]
 fn distributions_go_by_the_names_of_r_and_stan() {
     for (written, meant) in [
         ("dnorm(sd = a)", "dnorm(0, a)"),
@@ -105,6 +118,15 @@ fn distributions_go_by_the_names_of_r_and_stan() {
         ("ordered_logistic(x, c(a, a + 1))", "dordlogit(x, c(a, a + 1))"),
         ("custom(-abs(y - a), -Inf, Inf)", "custom(-abs(y - a))"),
         ("custom(-a * y, lower = 0)", "custom(-a * y, 0, Inf)"),
+        ("weibull(a, 2) T[, x + 1]", "dweibull(a, 2) T[, x + 1]"),
+        ("half_normal(1, a)", "dnorm(1, a) T[0, ]"),
+        ("dzigampois(0.2, phi = 2, mu = a)", "zero_inflated(0.2, dgampois(a, 2))"),
+        ("mixture(a, normal(0, 1) T[0, ], dexp())", "mixture(a, dnorm(0, 1) T[0, ], dexp(1))"),
+        ("categorical(softmax(c(0, a)))", "categorical_logit(c(0, a))"),
+        ("dcategorical(c(a, 1 - a))", "dcategorical(c(a, 1 - a))"),
+        ("custom(exponential_lccdf(!Y | a))", "custom(exponential_lccdf(y | a))"),
+        ("custom(poisson_log_lpmf(y, a))", "custom(poisson_lpmf(y | exp(a)))"),
+        ("custom(dnorm_lcdf((x | y) | a))", "custom(normal_lcdf((x | y) | a, 1))"),
     ] {
         let text = format!("y ~ {written}\na ~ std_normal()");
         assert_eq!(printed(&text), format!("y ~ {meant}\na ~ dnorm(0, 1)"));

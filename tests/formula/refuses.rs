@@ -72,7 +72,7 @@ fn explains_syntax() {
         ("y ~ dnorm(bs(x, knots = 2.5) %*% w)", "whole number", "2.5"),
         ("y ~ dnorm(bs(log(x), knots = 5) %*% w)", "one column", "log"),
         ("quap(flist, data = d)", "`alist(...)`", "flist"),
-        ("f <- alist(y ~ dnorm(a))\nquap(f)", "after the `)`", "quap"),
+        ("f <- alist(y ~ dnorm(a))\nquap(g)", "given to `alist(...)`", "g"),
         ("y ~ dnorm(bs(x, 5) %*% w)", "`bs(x, knots = 5)`", "5"),
         ("y ~ dnorm(bs(x, df = 6) %*% w)", "number of columns", "6"),
         ("y ~ dnorm(1 < x < 2)", "do not chain", "<"),
@@ -107,7 +107,22 @@ fn names_the_notation_that_is_lacking() {
         ("mu <- v[g, 1]\nvector[2]:v[g] ~ dmvnorm(0, S)", "`vector[N]:` and `dmvnorm`", "vector"),
         ("transpars> a <- 1\ngq> b <- 2", "`transpars>` and `gq>`", "transpars"),
         ("a <<- 1", "`<<-`", "<"),
-        ("y | y > 0 ~ dpois(1)", "custom", "y"),
+    ]);
+}
+
+#[test]
+fn explains_wrapped_distributions() {
+    assert_refused(&[
+        ("y ~ mixture(dnorm(), dnorm())", "a probability before", "dnorm"),
+        ("y ~ mixture(c(0.5, 0.5), dnorm(), dnorm(), dnorm())", "needs 3 shares", "c"),
+        ("y ~ mixture(0.5, dnorm(a), dpois(1)), a ~ dnorm()", "`dnorm` and `dpois`", "y"),
+        ("y ~ hurdle(0.5)", "one distribution", "hurdle"),
+        ("y ~ dnorm() T[0]", "`T[0, ]`", "]"),
+        ("y ~ dnorm(a), a ~ hurdle(0.5, dexp())", "extra zeros", "a"),
+        ("y ~ dnorm(a), a | x > 0 ~ dnorm()", "only an outcome's line", "a"),
+        ("y ~ dnorm(a), a ~ dnorm(), weights(x) <- 2", "`x` is not one", "x"),
+        ("y ~ custom(poison_lpmf(y | 2))", "did you mean `poisson`", "poison"),
+        ("y ~ dnorm(softmax(0, x))", "not a list", "softmax"),
     ]);
 }
 

@@ -25,7 +25,6 @@ const LAYERS: &[&[&str]] = &[
 
 /// Files that may still be in a cycle.
 const EXCEPTIONS: &[&str] = &[
-    "dist/family",
     "graph/array",
     "graph/limits",
     "infer/grid/evaluate",

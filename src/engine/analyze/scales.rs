@@ -174,8 +174,8 @@ impl Uses {
 fn is_symmetric(prior: &Distribution<'_, '_>) -> bool {
     let family = prior.family;
     // A shape that may have either sign is a skew.
-    let skewed =
-        family.args.iter().any(|arg| arg.role == ArgRole::Shape && arg.domain == Domain::Real);
+    let mut args = (0..prior.args.len()).map(|k| family.arg(k));
+    let skewed = args.any(|arg| arg.role == ArgRole::Shape && arg.domain == Domain::Real);
     match family.arg_with(ArgRole::Location, &prior.args) {
         Some(centre) => centre.is(0.0) && !skewed,
         None => family.name() == "dunif" && prior.args.iter().all(|end| end.as_const().is_some()),

@@ -1,5 +1,7 @@
 //! What the parameters do in a model, as far as inference needs to know.
 
+use std::sync::Arc;
+
 use super::effects::{EffectBlock, can_stretch, multipliers};
 use crate::dist::{ArgRole, Family, flat};
 use crate::engine::lower::Statement;
@@ -117,6 +119,6 @@ fn nonlinear(outcomes: &[&Statement<'_, '_>]) -> Vec<usize> {
     if found.len() <= MOST { found } else { Vec::new() }
 }
 
-fn is_spread(family: &Family, position: usize) -> bool {
+fn is_spread(family: &Arc<dyn Family>, position: usize) -> bool {
     matches!(family.arg(position).role, ArgRole::Scale | ArgRole::Shape)
 }

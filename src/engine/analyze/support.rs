@@ -3,7 +3,7 @@
 //! The range of a node is an estimate from outside. Here it may prove a sign or widen a support,
 //! but every bound that narrows one comes from the rows themselves.
 
-use crate::dist::{ArgRole, custom, flat, ordered_logit};
+use crate::dist::{ArgRole, Case, flat, ordered_logit};
 use crate::engine::lower::{Distribution, Lowering};
 use crate::engine::schema::{EstimatedBounds, Schema};
 use crate::error::{Result, err, list};
@@ -18,8 +18,10 @@ pub(in crate::engine) fn find<'g>(
     let schema = lowering.schema;
     let mut needed = vec![Interval::ALL; schema.len()];
     for line in lines {
-        for (k, &arg) in line.args.iter().enumerate() {
-            cut(lowering, arg, line.family.arg(k).domain.range(), &mut needed);
+        for Case { test, family, args } in line.family.cases(line.ends[0], &line.args) {
+            for (k, &arg) in args.iter().enumerate() {
+                cut(lowering, arg, test.truth(), family.arg(k).domain.range(), &mut needed);
+            }
         }
     }
     let mut support = needed.clone();
@@ -55,7 +57,7 @@ pub(super) fn can_cut(prior: &Distribution<'_, '_>, range: Interval) -> bool {
     });
     halved
         || prior.family.is(&flat::FAMILY)
-        || prior.family.is(&custom::FAMILY)
+        || prior.family.has_custom()
         || !prior.args.iter().any(|arg| arg.has_param())
 }
 
@@ -86,18 +88,20 @@ pub(in crate::engine) fn ends(range: Interval) -> String {
 }
 
 /// Cuts the support of the parameter, if any, of which `arg` is a non-negative multiple or root.
+/// `counted` is 1 in the rows where `arg` is used, and else 0.
 fn cut<'g>(
     lowering: &mut Lowering<'g, '_>,
     mut arg: Sym<'g>,
+    counted: Sym<'g>,
     mut domain: Interval,
     support: &mut [Interval],
 ) {
-    let mut factor = arg.constant(1.0);
+    let mut factor = counted;
     loop {
         match arg.view() {
             View::Op(Op::Sqrt, [inner, ..]) => {
                 arg = inner;
-                factor = arg.constant(1.0);
+                factor = counted;
                 domain = Interval::POSITIVE;
             }
             View::Op(Op::Mul, [data, rest, _] | [rest, data, _]) if !data.has_param() => {

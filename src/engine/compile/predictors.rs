@@ -1,6 +1,6 @@
 //! Finds the linear predictors in a density, and leaves a small function of them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::graph::{Interval, Op, Sym, View, push};
 
@@ -55,6 +55,7 @@ impl<'g> Predictors<'g> {
         let mut split = Split {
             predictors: Self::default(),
             pieces: pieces(&nodes),
+            steep: steep_products(&nodes),
             terms: FxHashMap::default(),
             done: FxHashMap::default(),
         };
@@ -99,9 +100,35 @@ fn pieces<'g>(nodes: &[Sym<'g>]) -> FxHashMap<Sym<'g>, bool> {
     pieces
 }
 
+/// The products under a root or power that the data may make 0, as in `sqrt(b * time)`. The slope
+/// is infinite there, and only the chain rule on the graph takes 0 times that to be 0.
+fn steep_products<'g>(nodes: &[Sym<'g>]) -> FxHashSet<Sym<'g>> {
+    let mut vanishing = FxHashSet::default();
+    let mut bases = Vec::new();
+    for &node in nodes {
+        let vanishes = |arg: Sym<'g>| {
+            vanishing.contains(&arg) || (!arg.has_param() && arg.range().contains(0.0))
+        };
+        let is_vanishing = match node.view() {
+            View::Op(Op::Mul, [a, b, _]) => vanishes(a) || vanishes(b),
+            View::Op(Op::Add | Op::Sub, [a, b, _]) => vanishes(a) && vanishes(b),
+            View::Op(Op::Sqrt | Op::Pow, [base, ..]) => {
+                bases.extend(vanishing.get(&base).copied());
+                false
+            }
+            _ => false,
+        };
+        vanishing.extend(is_vanishing.then_some(node));
+    }
+    let Some(first) = bases.first() else { return FxHashSet::default() };
+    let below = first.graph().walk(&bases, |node| vanishing.contains(&node));
+    below.into_iter().filter(|node| vanishing.contains(node)).collect()
+}
+
 struct Split<'g> {
     predictors: Predictors<'g>,
     pieces: FxHashMap<Sym<'g>, bool>,
+    steep: FxHashSet<Sym<'g>>,
     /// The nodes so far that are linear terms.
     terms: FxHashMap<Sym<'g>, LinearTerm<'g>>,
     /// What each node so far has become.
@@ -154,7 +181,8 @@ impl<'g> Split<'g> {
         let plain = |node: Sym<'g>| node.as_slots().map(|_| LinearTerm::plain(node));
         let View::Op(Op::Mul, [a, b, _]) = node.view() else { return plain(node) };
         let (factor, rest) = if a.has_param() { (b, a) } else { (a, b) };
-        if factor.has_param() {
+        // An infinite column, such as the log of a dose of 0, would meet a 0 in `X'g`.
+        if factor.has_param() || !factor.is_finite() || self.steep.contains(&node) {
             return None;
         }
         let term = plain(rest).or_else(|| self.terms.get(&rest).copied())?;

@@ -3,9 +3,9 @@
 use super::statement::Statement;
 use super::store::Store;
 use super::table::source_of;
-use crate::dist::{ArgRole, Domain};
+use crate::dist::{ArgRole, Case, Censoring, Domain, Remark};
 use crate::engine::schema::{Schema, Source};
-use crate::error::{Error, Result, err};
+use crate::error::{Error, Result, err, list};
 use crate::expr::number;
 use crate::graph::{DrawTape, Op, Points, Sym, View};
 
@@ -34,40 +34,115 @@ impl<'s, 'g> Check<'s, 'g> {
     /// Checks whatever of the statement depends on data alone.
     pub(super) fn data(&self, store: &mut Store<'g>) -> Result<()> {
         let Statement { line, family, args, rows, .. } = self.statement;
-        for (k, &arg) in args.iter().enumerate().filter(|(_, arg)| !arg.has_param()) {
-            if let Some((row, value)) = first_outside(store, arg, family.arg(k).domain, *rows) {
-                return Err(self.at_row(store, row, |place| family.bad_arg(k, value, place)));
+        let about = |error: Error| {
+            error.reworded(|why| format!("`{}`: {why}", line.name)).naming([&line.name])
+        };
+        family.check(args).map_err(about)?;
+        for case in self.statement.cases() {
+            let Case { test, family, args } = case;
+            for (k, &arg) in args.iter().enumerate().filter(|(_, arg)| !arg.has_param()) {
+                if let Some((row, value)) =
+                    first_outside(store, arg, family.arg(k).domain, test, *rows)
+                {
+                    return Err(self.at_row(store, row, |place| family.bad_arg(k, value, place)));
+                }
+            }
+            if let Some(censoring) = self.statement.censoring {
+                censoring.limits(family, self.statement.variate, args).map_err(about)?;
+            }
+            if line.is_outcome() {
+                self.remarks(store, test)?;
+                self.outcome(store, case)?;
             }
         }
-        if line.is_outcome() {
-            self.scale(store)?;
-            self.outcome(store)?;
-        }
-        Ok(())
+        if line.is_outcome() { self.scale(store) } else { Ok(()) }
     }
 
-    /// Refuses a value that the distribution cannot give.
-    fn outcome(&self, store: &mut Store<'g>) -> Result<()> {
-        let &Statement { line, family, variate, ref args, rows, .. } = self.statement;
+    /// Refuses a bad weight or code of censoring, in the rows that pass `test`.
+    fn remarks(&self, store: &mut Store<'g>, test: Sym<'g>) -> Result<()> {
+        let &Statement { line, variate, rows, censoring, weight, .. } = self.statement;
+        let refuse = |remark: Remark, node: Sym<'g>, row: usize, fault: String| {
+            let read =
+                Store::read_by(node).into_iter().filter_map(|(_, at)| source_of(self.sources, at));
+            let columns: Vec<&str> = read.map(Source::column).collect();
+            let from = match columns[..] {
+                [] => String::new(),
+                _ => format!(", from column {}", list(&columns)),
+            };
+            let name = remark.line_name(&line.name);
+            Err(err!(InvalidValue, "`{name}`{from}, row {}: {fault}", row + 1)
+                .naming(columns)
+                .at_index(row))
+        };
+        if let Some((row, value)) = first_outside(store, weight, Domain::NonNegative, test, rows) {
+            let fault = format!("{} is not a weight, which is a number from 0 up", number(value));
+            return refuse(Remark::Weights, weight, row, fault);
+        }
+        let Some(censoring @ Censoring { code, upper }) = censoring else { return Ok(()) };
+        let mut codes = vec![Censoring::AT_MOST, Censoring::EXACT, Censoring::AT_LEAST];
+        codes.extend(upper.map(|_| Censoring::BETWEEN));
+        let is_known = code.graph().sum(codes.into_iter().map(|own| censoring.rows(own)));
+        if let Some(row) = first_row(store, is_known.not(), test, rows) {
+            let fault = format!(
+                "{} is not a code of censoring: 0 is exact, 1 a lower limit, -1 an upper limit, and \
+                 2 an interval, with `censored({}, upper)`",
+                number(store.values(code, rows)[row]),
+                line.name
+            );
+            return refuse(Remark::Censored, code, row, fault);
+        }
+        let Some(upper) = upper else { return Ok(()) };
+        let is_empty = if self.statement.family.is_discrete() {
+            upper.less(variate)
+        } else {
+            variate.less(upper).not()
+        };
+        let Some(row) = first_row(store, is_empty * censoring.rows(Censoring::BETWEEN), test, rows)
+        else {
+            return Ok(());
+        };
+        let [from, to] = [variate, upper].map(|end| number(store.values(end, rows)[row]));
+        refuse(Remark::Censored, upper, row, format!("the interval from {from} to {to} is empty"))
+    }
+
+    /// Refuses a value that the distribution cannot give, or a limit that it cannot meet.
+    fn outcome(
+        &self,
+        store: &mut Store<'g>,
+        Case { test, family, args }: Case<'_, 'g>,
+    ) -> Result<()> {
+        let &Statement { line, variate, rows, censoring, .. } = self.statement;
         let refuse = |row: usize, value: f64, fault: String| {
             let error = err!(
                 InvalidValue,
-                "column `{}`, row {}: {} is {fault}, so `{}` cannot give it",
+                "column `{}`, row {}: {} is {fault}, so {} cannot give it",
                 line.name,
                 row + 1,
                 number(value),
-                family.name()
+                family.title()
             );
             Err(error.naming([&line.name]).at_index(row))
         };
-        if let Some((row, value)) = first_outside(store, variate, family.domain, rows) {
-            return refuse(row, value, format!("not {}", family.domain.description()));
+        let with_code = |code: f64| match censoring {
+            Some(censoring) => censoring.rows(code),
+            None => test.constant(f64::from(code == Censoring::EXACT)),
+        };
+        let [exact, at_most, at_least] =
+            [Censoring::EXACT, Censoring::AT_MOST, Censoring::AT_LEAST].map(with_code);
+        let domain = family.domain();
+        if let Some((row, value)) =
+            first_outside(store, variate, domain, test.truth() * exact, rows)
+        {
+            return refuse(row, value, format!("not {}", domain.description()));
         }
         let [lo, hi] = family.support(variate, args);
-        for (edge, room, side) in [(lo, variate - lo, "below"), (hi, hi - variate, "above")] {
+        let sides = [
+            (lo, variate.below(lo), exact + at_most, "below"),
+            (hi, hi.below(variate), exact + at_least + with_code(Censoring::BETWEEN), "above"),
+        ];
+        for (edge, is_beyond, matters, side) in sides {
             if !edge.has_param()
-                && room.range().lo < 0.0
-                && let Some(row) = store.values(room, rows).iter().position(|&room| room < 0.0)
+                && let Some(row) = first_row(store, is_beyond.mul_no_nan(matters), test, rows)
             {
                 let edge = number(store.values(edge, rows)[row]);
                 return refuse(row, store.values(variate, rows)[row], format!("{side} {edge}"));
@@ -116,13 +191,11 @@ impl<'s, 'g> Check<'s, 'g> {
                 if let Some(k) = (0..args.len()).find(is_outside) {
                     return family.bad_arg(k, args[k], place);
                 }
-                let args: Vec<String> = args.iter().map(|&arg| number(arg)).collect();
                 err!(
                     InvalidValue,
-                    "{place}: the log density of {} under `{}({})` is {}",
+                    "{place}: the log density of {} under `{}` is {}",
                     number(variate),
-                    family.name(),
-                    args.join(", "),
+                    family.text_of_numbers(args),
                     number(density)
                 )
             }));
@@ -156,11 +229,26 @@ impl<'s, 'g> Check<'s, 'g> {
     }
 }
 
-/// The first row in which `node`, which depends on data alone, is outside `domain`, and its value.
+/// The first row in which neither `node` nor `test` is 0. Both depend on data alone.
+fn first_row<'g>(
+    store: &mut Store<'g>,
+    node: Sym<'g>,
+    test: Sym<'g>,
+    rows: usize,
+) -> Option<usize> {
+    let both = node.mul_no_nan(test);
+    if both.is(0.0) {
+        return None;
+    }
+    store.values(both, rows).iter().position(|&value| value != 0.0)
+}
+
+/// The first row that passes `test` and in which `node` is outside `domain`, and its value there.
 fn first_outside<'g>(
     store: &mut Store<'g>,
     node: Sym<'g>,
     domain: Domain,
+    test: Sym<'g>,
     rows: usize,
 ) -> Option<(usize, f64)> {
     let ends = [node.range().lo, node.range().hi];
@@ -169,7 +257,8 @@ fn first_outside<'g>(
         View::Const(value) => domain.first_outside(&[value]).map(|_| (0, value)),
         View::Column(_) if domain.first_outside(&ends).is_none() && is_whole => None,
         _ => {
-            let values = store.values(node, rows);
+            let allowed = node.constant(if domain == Domain::Fraction { 0.5 } else { 1.0 });
+            let values = store.values(test.select(node, allowed), rows);
             domain.first_outside(&values).map(|row| (row, values[row]))
         }
     }

@@ -5,7 +5,7 @@ use super::lowering::Lowering;
 use super::statement::{Distribution, Statement};
 use super::store::Store;
 use super::table::source_of;
-use crate::dist::ArgRole;
+use crate::dist::{ArgRole, Censoring, Remark};
 use crate::engine::schema::Source;
 use crate::error::{Error, Result, err};
 use crate::graph::Sym;
@@ -17,24 +17,30 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let mut distributions = Vec::new();
         for line in self.schema.spec().in_order() {
             let Some(dist) = line.dist() else {
-                self.value(line)?;
+                if !self.is_awaited_remark(line) {
+                    self.value(line)?;
+                }
                 continue;
             };
             let args = self.args(line)?;
             let ends = dist.family.support(self.graph.constant(0.0), &args);
-            distributions.push(Distribution { line, family: dist.family, args, ends });
+            distributions.push(Distribution { line, family: &dist.family, args, ends });
         }
         Ok(distributions)
     }
 
     /// The statement of a parameter's or an outcome's line, with its data checked.
     pub(crate) fn statement(&mut self, line: &'a Line) -> Result<Statement<'g, 'a>> {
-        let family = line.dist().expect("only a `~` line is a statement").family;
+        let family = &line.dist().expect("only a `~` line is a statement").family;
         let variate = self.variate(line)?;
         let args = self.args(line)?;
         let natural = self.natural(line, variate)?;
+        let upper = self.remark(Remark::Upper, line)?;
+        let censoring = self.remark(Remark::Censored, line)?.map(|code| Censoring { code, upper });
+        let weight = self.remark(Remark::Weights, line)?.unwrap_or(variate.constant(1.0));
+        let rows = self.table.rows();
         let mut statement =
-            Statement { line, family, variate, natural, args, rows: self.table.rows() };
+            Statement { line, family, variate, natural, args, rows, censoring, weight };
         if !line.is_outcome() {
             self.over_entries(&mut statement)?;
         }
@@ -47,6 +53,29 @@ impl<'g, 'a> Lowering<'g, 'a> {
         }
         Check::of(&statement, self.schema, &self.sources).data(&mut self.store)?;
         Ok(statement)
+    }
+
+    /// The value of a remark on `outcome`, if it has one.
+    fn remark(&mut self, remark: Remark, outcome: &Line) -> Result<Option<Sym<'g>>> {
+        if !outcome.is_outcome() {
+            return Ok(None);
+        }
+        let Some(line) = self.schema.spec().remark(remark, &outcome.name) else { return Ok(None) };
+        let value = self.value(line)?;
+        if value.has_param() {
+            let name = &line.name;
+            let error = err!(Model, "`{name}` depends on a parameter, but must be of data alone");
+            return Err(error.naming([name]));
+        }
+        Ok(Some(value))
+    }
+
+    /// Whether `line` is a remark on an outcome that the data lack, as before prior simulation.
+    fn is_awaited_remark(&self, line: &Line) -> bool {
+        let (Some((_, outcome)), Some(data)) = (line.remark(), self.table.data) else {
+            return false;
+        };
+        data.find(outcome).is_none()
     }
 
     /// Why the statement's density is not finite at `point`, if it is not.

@@ -10,7 +10,7 @@ use super::stage::{Generate, GroupChoice, Need, Stage};
 use super::store::Store;
 use super::table::{Table, source_of};
 use crate::data::Data;
-use crate::dist::{ArgRole, Centre};
+use crate::dist::ArgRole;
 use crate::engine::schema::{Schema, Source, Unseen, spline};
 use crate::error::{Result, err};
 use crate::expr::{Basis, Expr, Handle, Leaves, Names, Statistic, Token};
@@ -225,7 +225,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     }
 
     fn stage(&mut self, line: &'a Line, code: Option<usize>) -> Result<Sym<'g>> {
-        let can_draw = line.dist().is_some_and(|dist| dist.family.draw.is_some());
+        let can_draw = line.dist().is_some_and(|dist| dist.family.can_draw());
         let args = if can_draw { self.args(line)? } else { Vec::new() };
         self.stages.push(Stage { line, args, code, needs: Vec::new() });
         Ok(self.graph.input(self.stages.len() - 1, Interval::ALL))
@@ -276,16 +276,14 @@ impl<'g, 'a> Lowering<'g, 'a> {
         if self.generate.groups != GroupChoice::Average {
             return self.stage(vector, code);
         }
-        let family = vector.dist().expect("an effect has a prior").family;
-        match family.centre {
-            // As for the same model written with `exp` of a Normal effect.
-            _ if family.name() == "dlnorm" => Ok(args[0].exp()),
-            Centre::Mean(centre) | Centre::Median(centre) => Ok(centre(&args)),
-            Centre::Unknown => {
-                let error = err!(Model, "the prior of `{name}` has no centre, so no average group");
-                Err(error.naming([name]))
-            }
+        let family = &vector.dist().expect("an effect has a prior").family;
+        // As for the same model written with `exp` of a Normal effect.
+        if family.name() == "dlnorm" {
+            return Ok(args[0].exp());
         }
+        family.centre(&args).ok_or_else(|| {
+            err!(Model, "the prior of `{name}` has no centre, so no average group").naming([name])
+        })
     }
 
     /// The entry of `vector` that each simulated value of `outcome` names.

@@ -1,6 +1,7 @@
 //! Priors as things to draw from, each given the parameters that it depends on.
 
 use std::ops;
+use std::sync::Arc;
 
 use super::lowering::Lowering;
 use super::statement::Statement;
@@ -12,7 +13,7 @@ use crate::random::Rng;
 /// Expressions over the entries of one line of parameters.
 #[derive(Clone, Debug)]
 pub(crate) struct Prior {
-    pub(crate) family: &'static Family,
+    pub(crate) family: Arc<dyn Family>,
     pub(crate) span: ops::Range<usize>,
     values: Roots,
     /// The roots' nodes, if every entry has the same values of them.
@@ -42,7 +43,7 @@ impl Prior {
         };
         let shared = roots.iter().map(|root| (!root.varies()).then(|| root.id())).collect();
         Self {
-            family: statement.family,
+            family: statement.family.clone(),
             span: lowering.schema.span(statement.line),
             values,
             shared,
@@ -61,7 +62,7 @@ impl Prior {
 
     /// Whether this is surely the same distribution as `other`, for every entry.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        self.family.is(other.family) && self.shared.is_some() && self.shared == other.shared
+        self.family.is(&*other.family) && self.shared.is_some() && self.shared == other.shared
     }
 
     /// For each entry in turn, calls `set` with its position, the roots end to end at each of
@@ -102,7 +103,7 @@ impl Prior {
 
 /// Refuses an argument outside its domain. `args` are end to end, with one value for each draw.
 fn check_args(
-    family: &Family,
+    family: &dyn Family,
     args: &[f64],
     draws: usize,
     place: impl Fn() -> String,
@@ -119,7 +120,7 @@ fn check_args(
 
 /// Fills `out` with draws from `family` cut to `support`. `args` are end to end.
 pub(crate) fn draw_within(
-    family: &Family,
+    family: &dyn Family,
     args: &[f64],
     support: Interval,
     rng: &mut Rng,
@@ -128,17 +129,10 @@ pub(crate) fn draw_within(
 ) -> Result<()> {
     /// Attempts for one draw. A support that holds 1% of the mass fails once in 10^43 draws.
     const ATTEMPTS: usize = 10_000;
-    let name = family.name();
-    let draw = family.draw.ok_or_else(|| {
-        err!(
-            Model,
-            "{}: `{name}` cannot be drawn from; use a proper, built-in distribution",
-            place()
-        )
-    })?;
+    family.check_can_draw().map_err(|error| error.reworded(|why| format!("{}: {why}", place())))?;
     check_args(family, args, out.len(), &place)?;
     let args: Vec<&[f64]> = args.chunks(out.len()).collect();
-    draw(rng, &args, out);
+    family.draw(rng, &args, out);
     let inside = |x: f64| (support.lo <= x) & (x <= support.hi) & x.is_finite();
     if all_within(out, support) {
         return Ok(());
@@ -148,22 +142,23 @@ pub(crate) fn draw_within(
         let mut attempts = 0..ATTEMPTS;
         while !inside(*value) {
             if !value.is_finite() || attempts.next().is_none() {
-                let args: Vec<String> =
-                    args.iter().map(|arg| crate::expr::number(arg[0])).collect();
+                let args: Vec<f64> = args.iter().map(|arg| arg[0]).collect();
                 let what = if value.is_finite() {
                     "has almost no mass where the model allows it"
+                } else if family.test_of(0).is_some() {
+                    "needs exactly one of its conditions to hold"
                 } else {
                     "gives no finite value"
                 };
                 return Err(err!(
                     InvalidValue,
-                    "{}, draw {}: `{name}({})` {what}",
+                    "{}, draw {}: `{}` {what}",
                     place(),
                     at + 1,
-                    args.join(", ")
+                    family.text_of_numbers(&args)
                 ));
             }
-            draw(rng, &args, std::slice::from_mut(value));
+            family.draw(rng, &args, std::slice::from_mut(value));
         }
     }
     Ok(())

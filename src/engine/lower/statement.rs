@@ -1,13 +1,15 @@
 //! One `~` line on the graph.
 
-use crate::dist::Family;
+use std::sync::Arc;
+
+use crate::dist::{Case, Censoring, Family};
 use crate::graph::Sym;
 use crate::model::Line;
 
 /// The right side of a `~` line, on the data's rows. It needs no outcome.
 pub(crate) struct Distribution<'g, 'a> {
     pub(crate) line: &'a Line,
-    pub(crate) family: &'static Family,
+    pub(crate) family: &'a Arc<dyn Family>,
     pub(crate) args: Vec<Sym<'g>>,
     /// The ends of its support.
     pub(crate) ends: [Sym<'g>; 2],
@@ -16,16 +18,33 @@ pub(crate) struct Distribution<'g, 'a> {
 /// A `~` line over its own table: the data's rows, a vector's entries, or one row.
 pub(crate) struct Statement<'g, 'a> {
     pub(crate) line: &'a Line,
-    pub(crate) family: &'static Family,
+    pub(crate) family: &'a Arc<dyn Family>,
     pub(crate) variate: Sym<'g>,
     /// The variate on the user's scale, which differs if it is non-centred.
     pub(crate) natural: Sym<'g>,
     pub(crate) args: Vec<Sym<'g>>,
     pub(crate) rows: usize,
+    pub(crate) censoring: Option<Censoring<'g>>,
+    /// What multiplies each row's log density.
+    pub(crate) weight: Sym<'g>,
 }
 
 impl<'g> Statement<'g, '_> {
+    pub(crate) fn cases(&self) -> Vec<Case<'_, 'g>> {
+        self.family.cases(self.variate, &self.args)
+    }
+
     pub(crate) fn log_density(&self) -> Sym<'g> {
-        self.family.guarded(self.variate, &self.args)
+        let x = self.variate;
+        let weighted = |density| self.weight.mul_no_nan(density);
+        let of_case = |Case { test, family, args }: Case<'_, 'g>| {
+            let exact = weighted(family.guarded(x, args));
+            // The statement's check has refused a family that has no CDF.
+            let limits = self.censoring.and_then(|own| own.limits(family, x, args).ok());
+            let choose =
+                |others, (rows, density): (Sym<'g>, _)| rows.select(weighted(density), others);
+            test.select(limits.into_iter().flatten().fold(exact, choose), x.constant(0.0))
+        };
+        x.graph().sum(self.cases().into_iter().map(of_case))
     }
 }

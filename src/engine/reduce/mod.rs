@@ -2,6 +2,7 @@
 
 mod classes;
 mod merge;
+mod split;
 mod sufficient;
 mod summary;
 
@@ -17,7 +18,14 @@ use crate::random;
 const UNROLLED_ROWS: usize = 8;
 const UNROLLED_STEPS: usize = 64;
 
-pub(super) fn reduce<'g>(mut term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
+/// Terms with the same sum as `term`.
+pub(super) fn reduce<'g>(term: Term<'g>, store: &mut Store<'g>) -> Vec<Term<'g>> {
+    let is_likelihood = term.kind == TermKind::Likelihood;
+    let kinds = if is_likelihood { split::by_kind(term, store) } else { vec![term] };
+    kinds.into_iter().map(|term| shrink(term, store)).collect()
+}
+
+fn shrink<'g>(mut term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
     if !term.density.varies() {
         return term;
     }

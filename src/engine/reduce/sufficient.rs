@@ -131,7 +131,9 @@ fn expand<'g>(
                 )?);
                 continue;
             }
-            View::Op(Op::Square, [inner, ..]) if data == one => {
+            View::Op(Op::Square, [inner, ..]) if data.range().lo >= 0.0 => {
+                // A weight moves inside the square as its root.
+                let inner = data.sqrt() * inner;
                 square.as_mut()?.replace((factor, inner)).is_none().then_some(())?;
                 continue;
             }

@@ -9,20 +9,24 @@ use crate::random::{Rng, stream};
 
 const SIZE: f64 = 7.0;
 
-fn family(name: &str) -> &'static Family {
-    FAMILIES.iter().find(|family| family.name() == name).unwrap()
+fn families() -> impl Iterator<Item = &'static dyn Family> {
+    FAMILIES.iter().map(|&family| family as &dyn Family)
+}
+
+fn family(name: &str) -> &'static dyn Family {
+    families().find(|family| family.name() == name).unwrap()
 }
 
 /// Column 0, over the outcomes that `family` allows.
-fn outcome<'g>(graph: &'g Graph, family: &Family) -> Sym<'g> {
-    graph.column(0, family.domain.range())
+fn outcome<'g>(graph: &'g Graph, family: &dyn Family) -> Sym<'g> {
+    graph.column(0, family.domain().range())
 }
 
 /// Outcomes near both ends of the support, and between them.
-fn outcomes(family: &Family) -> [f64; 4] {
+fn outcomes(family: &dyn Family) -> [f64; 4] {
     match family.name() {
         "dbern" => [0.0, 1.0, 1.0, 0.0],
-        "dordlogit" => [1.0, 2.0, 3.0, 4.0],
+        "dordlogit" | "dcategorical" | "categorical_logit" => [1.0, 2.0, 3.0, 4.0],
         _ if family.is_discrete() => [0.0, 1.0, 5.0, SIZE],
         _ => [0.001, 0.3, 0.6, 0.999],
     }
@@ -52,11 +56,12 @@ fn assert_near(got: [f64; 3], want: [f64; 3], relative: f64) {
 /// Arguments for `family`, with a value for the parameter behind each.
 fn arguments<'g>(
     graph: &'g Graph,
-    family: &Family,
+    family: &dyn Family,
     [linked, by_row]: [bool; 2],
     rng: &mut Rng,
 ) -> (Vec<Sym<'g>>, Vec<f64>) {
-    let count = family.args.len() + if family.name() == "dordlogit" { 2 } else { 0 };
+    let basic = FAMILIES.iter().find(|basic| family.is(**basic)).unwrap();
+    let count = if basic.list_position().is_some() { 4 } else { basic.args.len() };
     let argument = |k: usize| {
         let (eta, u) = (predictor(graph, k, by_row), rng.random_range(0.1..0.9));
         match (family.arg(k).domain, linked) {
@@ -88,12 +93,12 @@ fn differences(of: Sym<'_>, k: usize, params: &[f64], columns: &[&[f64]]) -> Vec
 fn every_family_has_the_derivatives_of_its_density() {
     let mut rng = stream(1, "families", 0);
     let forms = [[false, false], [false, true], [true, false], [true, true]].repeat(5);
-    for (family, &form) in FAMILIES.iter().flat_map(|f| forms.iter().map(move |form| (f, form))) {
+    for (family, &form) in families().flat_map(|f| forms.iter().map(move |form| (f, form))) {
         let name = family.name();
         let x = outcomes(family);
         let (graph, columns) = (Graph::new(), [&x[..], &[0.0; 4]]);
         let (args, params) = arguments(&graph, family, form, &mut rng);
-        let value = (family.log_density)(outcome(&graph, family), &args);
+        let value = family.log_density(outcome(&graph, family), &args);
         let slopes = (0..params.len()).map(|k| derivative(value, k));
         let slopes: Vec<_> = slopes.collect();
         let curvatures = slopes.iter().enumerate().map(|(k, &slope)| derivative(slope, k / 2));
@@ -116,7 +121,7 @@ fn every_family_has_the_derivatives_of_its_density() {
 #[test]
 fn links_and_rows_do_not_change_a_density() {
     let mut rng = stream(2, "families", 0);
-    for family in FAMILIES.iter().filter(|family| family.name() != "custom") {
+    for family in families().filter(|family| !family.has_custom()) {
         for form in [[false, false], [false, true], [true, false], [true, true]] {
             let x = outcomes(family);
             let (graph, columns) = (Graph::new(), [&x[..], &[0.0; 4]]);

@@ -5,6 +5,8 @@ use super::expression::{Step, Steps};
 use super::fault::{Fault, Parsed, fault};
 use super::lex::Kind;
 use crate::error::list;
+use crate::expr::Func;
+use crate::model::size::check_terms;
 
 /// For each argument of a function, the names that it goes by.
 pub(super) type Slots<'s> = &'s [&'s [&'s str]];
@@ -19,6 +21,8 @@ pub(super) struct Argument<'a> {
     pub(super) at: &'a str,
     /// Whether it was written `c(...)`. If not, it has one value.
     pub(super) is_list: bool,
+    /// Whether it was written `softmax(...)`, which makes it a list of scores.
+    pub(super) is_softmax: bool,
     pub(super) values: Vec<Steps<'a>>,
 }
 
@@ -27,12 +31,20 @@ impl<'a> Cursor<'_, 'a> {
         Ok(Call { name: self.peek().text, arguments: self.list(Self::argument)? })
     }
 
-    fn argument(&mut self) -> Parsed<'a, Argument<'a>> {
+    pub(super) fn argument(&mut self) -> Parsed<'a, Argument<'a>> {
         let named = self.peek().kind == Kind::Name && self.ahead(1).kind == Kind::Sign('=');
         let name = named.then(|| self.advance(2).text);
-        let (at, is_list) = (self.peek().text, self.call_at(0) == Some("c"));
-        let values = if is_list { self.list(Self::expression)? } else { vec![self.expression()?] };
-        Ok(Argument { name, at, is_list, values })
+        let at = self.peek().text;
+        let is_softmax = self.call_at(0) == Some("softmax");
+        let is_list = is_softmax || self.call_at(0) == Some("c");
+        let values = if is_softmax && self.call_at(2) == Some("c") {
+            self.only(|cursor| cursor.list(Self::expression))?
+        } else if is_list {
+            self.list(Self::expression)?
+        } else {
+            vec![self.expression()?]
+        };
+        Ok(Argument { name, at, is_list, is_softmax, values })
     }
 }
 
@@ -96,6 +108,21 @@ impl<'a> Argument<'a> {
             Some(steps) if !self.is_list => Ok(steps),
             _ => Err(self.needs("one value, not a list")),
         }
+    }
+
+    /// The values of a list, with scores turned into probabilities.
+    pub(super) fn entries(self) -> Parsed<'a, Vec<Steps<'a>>> {
+        if !self.is_softmax {
+            return Ok(self.values);
+        }
+        let mut ln_total = Vec::new();
+        for (k, score) in self.values.iter().enumerate() {
+            ln_total.extend_from_slice(score);
+            ln_total.extend((k > 0).then_some(Step::Call(Func::LogSumExp)));
+        }
+        check_terms(ln_total.len().saturating_mul(self.values.len()))?;
+        let rest = [Func::Sub, Func::Exp].map(Step::Call);
+        Ok(self.values.iter().map(|score| [&score[..], &ln_total, &rest].concat()).collect())
     }
 
     pub(super) fn numbers(&self) -> Parsed<'a, Vec<f64>> {

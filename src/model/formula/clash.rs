@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fault::{Fault, fault};
-use crate::dist::custom;
 use crate::expr::{Func, Token};
 use crate::model::{Line, Spec};
 
@@ -57,8 +56,9 @@ impl Spec {
             }
         }
         let could_be_prior = |line: &Line| {
-            line.dist()
-                .is_some_and(|dist| !dist.family.is_discrete() && !dist.family.is(&custom::FAMILY))
+            line.dist().is_some_and(|dist| {
+                !dist.family.has_point_mass() && !dist.family.has_custom() && !dist.has_conditions()
+            })
         };
         let lines =
             self.outcomes().filter(|line| could_be_prior(line)).map(|line| line.handle.line);

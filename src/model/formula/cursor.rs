@@ -49,11 +49,13 @@ pub(super) struct Cursor<'l, 'a> {
     depth: usize,
     /// The function of R's that the text calls to fit the model, such as `ulam`.
     pub(super) fitter: Option<&'a str>,
+    /// The name left of the `~` being read, for which `ulam` writes `!Y`.
+    pub(super) variate: Option<Reference<'a>>,
 }
 
 impl<'l, 'a> Cursor<'l, 'a> {
     pub(super) fn new(lexemes: &'l [Lexeme<'a>]) -> Self {
-        Self { rest: lexemes, depth: 0, fitter: None }
+        Self { rest: lexemes, depth: 0, fitter: None, variate: None }
     }
 
     pub(super) fn ahead(&self, steps: usize) -> &'l Lexeme<'a> {
@@ -120,6 +122,18 @@ impl<'l, 'a> Cursor<'l, 'a> {
         }
         self.close(open, "`,` or `)`")?;
         Ok(items)
+    }
+
+    /// Reads a function's name and the one item in its brackets.
+    pub(super) fn only<T>(
+        &mut self,
+        item: impl FnOnce(&mut Self) -> Parsed<'a, T>,
+    ) -> Parsed<'a, T> {
+        let open = self.ahead(1).text;
+        self.advance(2);
+        let item = item(self)?;
+        self.close(open, "`)` after one name")?;
+        Ok(item)
     }
 
     /// Runs `read` one level deeper. All recursion passes through here.

@@ -3,20 +3,29 @@
 use super::arguments::{Argument, Call, Slots};
 use super::expression::{Step, Steps};
 use super::fault::{Fault, Parsed, fault};
-use crate::dist::{FAMILIES, Family, ordered_logit};
+use crate::dist::{Basic, Dist, FAMILIES, categorical};
 use crate::error::Error;
 use crate::expr::Func;
 
 /// A distribution whose names have no meaning yet.
 pub(super) struct Density<'a> {
-    pub(super) family: &'static Family,
-    pub(super) args: Vec<Steps<'a>>,
-    /// Whether the last argument stands for all the cutpoints, with no `c(...)` around it.
-    pub(super) whole_cutpoints: bool,
+    pub(super) dist: Dist<Steps<'a>>,
+    /// The position of an argument that stands for a whole list, with no `c(...)` around it.
+    pub(super) whole_list: Option<usize>,
+}
+
+impl<'a> From<Dist<Steps<'a>>> for Density<'a> {
+    fn from(dist: Dist<Steps<'a>>) -> Self {
+        Self { dist, whole_list: None }
+    }
 }
 
 /// The values of the last arguments where they are left out, as in R.
-const DEFAULTS: [(&str, &[f64]); 8] = [
+const DEFAULTS: [(&str, &[f64]); 12] = [
+    ("dweibull", &[1.0]),
+    ("dlogis", &[0.0, 1.0]),
+    ("dlaplace", &[0.0, 1.0]),
+    ("custom_discrete", &[0.0, f64::INFINITY]),
     ("dnorm", &[0.0, 1.0]),
     ("dlnorm", &[0.0, 1.0]),
     ("dunif", &[0.0, 1.0]),
@@ -126,20 +135,24 @@ const REFUSED: [(&str, &str, &str); 2] = [
     ),
 ];
 
-fn family(name: &str) -> Option<(&'static Family, Option<&'static Variant>)> {
+/// The distributions that are made of others.
+const WRAPPERS: [&str; 4] = ["mixture", "zero_inflated", "hurdle", "dzigampois"];
+
+fn family(name: &str) -> Option<(&'static Basic, Option<&'static Variant>)> {
     let variant = VARIANTS.iter().find(|variant| variant.name == name);
     let name = variant.map_or(name, |variant| variant.family);
     FAMILIES.iter().find(|family| family.names.contains(&name)).map(|&family| (family, variant))
 }
 
 pub(super) fn is_known(name: &str) -> bool {
-    family(name).is_some()
+    family(name).is_some() || WRAPPERS.contains(&name)
 }
 
 fn unknown(name: &str) -> Fault<'_> {
-    let first = FAMILIES.iter().map(|family| family.name());
+    let first = FAMILIES.iter().map(|family| family.names[0]);
     let others = FAMILIES.iter().flat_map(|family| &family.names[1..]).copied();
-    let known: Vec<_> = first.chain(others).chain(VARIANTS.iter().map(|v| v.name)).collect();
+    let known: Vec<_> =
+        first.chain(others).chain(VARIANTS.iter().map(|v| v.name)).chain(WRAPPERS).collect();
     Fault { error: Error::unknown("distribution", name, &known), at: Some(name) }
 }
 
@@ -164,44 +177,45 @@ fn dialect<'a>(call: &Call<'a>, fitter: Option<&str>) -> Parsed<'a, Option<&'sta
     Ok(Some(variant).filter(|_| fitters.contains(&fitter)))
 }
 
-pub(super) fn density<'a>(mut call: Call<'a>, fitter: Option<&str>) -> Parsed<'a, Density<'a>> {
+/// The family that `call` names, and the call as one of it.
+pub(super) fn basic<'a>(
+    call: Call<'a>,
+    fitter: Option<&str>,
+) -> Parsed<'a, (&'static Basic, Density<'a>)> {
     let name = call.name;
     let dialect = dialect(&call, fitter)?;
-    let (family, variant) =
+    let (mut family, variant) =
         family(dialect.map_or(name, |dialect| dialect.family)).ok_or_else(|| unknown(name))?;
     let variant = dialect.or(variant);
     for given in call.arguments.iter().filter_map(|argument| argument.name) {
-        let refused = REFUSED.iter().find(|no| (no.0, no.1) == (family.name(), given));
+        let refused = REFUSED.iter().find(|no| (no.0, no.1) == (family.names[0], given));
         if let (Some((.., way)), None) = (refused, dialect) {
             return Err(fault!(given, Syntax, "`{name}` has no argument `{given}`: {way}"));
         }
-    }
-    if matches!(name, "half_normal" | "half_cauchy")
-        && let [location, _] = &call.arguments[..]
-        && location.name.is_none()
-        && location.numbers().is_ok_and(|numbers| numbers == [0.0])
-    {
-        call.arguments.remove(0);
     }
     let slots: Vec<_> = match variant {
         Some(variant) => variant.slots.to_vec(),
         None => family.args.iter().map(|arg| arg.names).collect(),
     };
     let defaults = DEFAULTS.iter().find(|known| known.0 == name).map_or(&[][..], |known| known.1);
-    let mut density = Density { family, args: Vec::new(), whole_cutpoints: false };
+    let (mut args, mut whole_list) = (Vec::new(), None);
     for (k, given) in call.matched(&slots)?.into_iter().enumerate() {
-        let cutpoints = k == 1 && family.is(&ordered_logit::FAMILY);
+        let takes_list = family.list_position() == Some(k);
         match (given, defaults.iter().rev().nth(slots.len() - 1 - k)) {
-            (None, Some(&default)) => density.args.push(vec![Step::Number(default)]),
-            (Some(list), _) if cutpoints && list.is_list => density.args.extend(list.values),
+            (None, Some(&default)) => args.push(vec![Step::Number(default)]),
+            (Some(scores), _) if scores.is_softmax && family.names[0] == "dcategorical" => {
+                family = &categorical::LOGIT;
+                args.extend(scores.values);
+            }
+            (Some(list), _) if takes_list && list.is_list => args.extend(list.entries()?),
             (given, _) => {
-                density.args.push(Argument::required(given, name, slots[k][0])?.single()?);
-                density.whole_cutpoints = cutpoints;
+                args.push(Argument::required(given, name, slots[k][0])?.single()?);
+                whole_list = takes_list.then_some(k);
             }
         }
     }
     if let Some(variant) = variant {
-        (variant.rewrite)(&mut density.args);
+        (variant.rewrite)(&mut args);
     }
-    Ok(density)
+    Ok((family, Density { dist: Dist::new(family, args), whole_list }))
 }

@@ -50,7 +50,7 @@ impl<'a> Cursor<'_, 'a> {
         })
     }
 
-    fn comparison(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
+    pub(super) fn comparison(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
         let next = |cursor: &Self| COMPARISONS.iter().find(|known| known.0 == cursor.peek().kind);
         self.sum(steps)?;
         let Some(&(_, func)) = next(self) else { return Ok(()) };
@@ -103,16 +103,22 @@ impl<'a> Cursor<'_, 'a> {
             }
             return Ok(());
         }
-        if self.eat('!') {
+        if let Some(variate) = &self.variate
+            && self.peek().kind == Kind::Sign('!')
+            && self.ahead(1).is("Y")
+        {
+            steps.push(Step::Reference(variate.clone()));
+            self.advance(2);
+        } else if self.eat('!') {
             // As in R, it takes in all that follows as far as a `&` or `|`.
             self.nested(|cursor| cursor.comparison(steps))?;
             steps.push(Step::Call(Func::Not));
             return Ok(());
-        }
-        if self.eat('+') {
+        } else if self.eat('+') {
             return self.nested(|cursor| cursor.signed(steps));
+        } else {
+            self.atom(steps)?;
         }
-        self.atom(steps)?;
         if self.eat('^') {
             // R reads `a^X %*% b` as `(a^X) %*% b`.
             let sign = |at| matches!(self.ahead(at).kind, Kind::Sign('-' | '+'));
@@ -133,6 +139,9 @@ impl<'a> Cursor<'_, 'a> {
                 let open = self.advance(1).text;
                 self.nested(|cursor| cursor.either(steps))?;
                 self.close(open, "an operator or `)`")?;
+            }
+            _ if self.at_density_function() => {
+                self.nested(|cursor| cursor.density_function(steps))?
             }
             _ if self.call_at(0).is_some() => function(self.nested(Self::call)?, steps)?,
             _ => steps.push(Step::Reference(self.reference(OPERAND)?)),
@@ -190,7 +199,19 @@ fn function<'a>(call: Call<'a>, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
 
 fn unknown_function(name: &str) -> Fault<'_> {
     if super::distribution::is_known(name) {
-        return fault!(name, Syntax, "`{name}` is a distribution, so it comes straight after `~`");
+        return fault!(
+            name,
+            Syntax,
+            "`{name}` is a distribution, so it comes straight after `~`; its log density is \
+             `{name}_lpdf(y | ...)`"
+        );
+    }
+    if name == "softmax" {
+        return fault!(
+            name,
+            Syntax,
+            "`softmax` gives a list, as in `dcategorical(softmax(0, s2, s3))`"
+        );
     }
     if name == "c" {
         return fault!(name, Syntax, "`c(...)` lists cutpoints or knots; one value is needed here");

@@ -26,10 +26,7 @@ const CALLS: [(&[&str], &str); 5] = [
     ),
     (&["cov_GPL1", "cov_GPL2"], "a spline, `bs(x, knots = 15) %*% w`, also fits a smooth curve"),
     (&["dirichlet", "ddirichlet"], "give each level its own effect, as in `b[level]`"),
-    (
-        &["categorical", "dcategorical", "softmax", "multinomial"],
-        "model the count of each category with `dpois`",
-    ),
+    (&["multinomial"], "model the count of each category with `dpois`"),
     (&["merge_missing"], "drop the rows with missing values"),
 ];
 
@@ -84,13 +81,6 @@ fn lacking(lexemes: &[Lexeme]) -> Option<(String, &'static str)> {
             Some((format!("{word}[N]:"), untyped))
         }
         (Kind::Sign('<'), Kind::Arrow) => Some(("<<-".to_owned(), "write `<-`")),
-        (Kind::Name, Kind::Sign('|')) if first.starts_line => {
-            Some(("y | condition ~".to_owned(), "write one `custom` density for all the rows"))
-        }
-        (Kind::Sign(')'), Kind::Name) if second.is("T") && !second.starts_line => Some((
-            "T[lower, upper]".to_owned(),
-            "use a bounded prior such as `dhalfnorm`, or `custom(log_density, lower, upper)`",
-        )),
         _ => None,
     }
 }

@@ -7,7 +7,7 @@ use super::roles::Roles;
 use super::scope::{Declared, Scope};
 use super::statement::Statement;
 use crate::data::Data;
-use crate::dist::{Dist, custom};
+use crate::dist::Dist;
 use crate::error::Error;
 use crate::expr::Token;
 use crate::model::size::check_terms;
@@ -80,10 +80,11 @@ impl<'a> Scope<'_, 'a> {
                     self.push(&mut spec, Role::Define(value));
                 }
                 Statement::Follows(targets, density) => {
-                    let this = density.family.is(&custom::FAMILY).then_some(spec.lines.len());
-                    let args = density.args.iter().enumerate();
-                    let args = args.map(|(k, steps)| self.expr(steps, this.filter(|_| k == 0)));
-                    let dist = Dist { family: density.family, args: args.collect::<Parsed<_>>()? };
+                    let family = density.dist.family.clone();
+                    let this = |k| family.arg(k).is_log_density().then_some(spec.lines.len());
+                    let args = density.dist.args.iter().enumerate();
+                    let args = args.map(|(k, steps)| self.expr(steps, this(k)));
+                    let dist = Dist { args: args.collect::<Parsed<_>>()?, family };
                     for dist in std::iter::repeat_n(dist, targets.len()) {
                         let role = match &self.declared[spec.lines.len()].shape {
                             Some(shape) => Role::Param(shape.clone(), dist),

@@ -8,6 +8,7 @@ mod arguments;
 mod clash;
 #[cfg(feature = "serde")]
 mod columns;
+mod compound;
 mod cursor;
 mod distribution;
 mod expression;

@@ -109,6 +109,8 @@ impl<'s, 'a> Scope<'s, 'a> {
                 Some(handle) => Token::Name(handle),
                 None if self.data.find(&name.text).is_some() => Token::Column(name.text[..].into()),
                 None if name.text == "pi" && !name.is_quoted() => Token::Pi,
+                None if name.text == "TRUE" => Token::Number(1.0),
+                None if name.text == "FALSE" => Token::Number(0.0),
                 None => return Err(self.unknown(name)),
             },
         })

@@ -1,11 +1,13 @@
 //! The lines of a formula.
 
+use rustc_hash::FxHashMap;
+
 use super::cursor::{Cursor, Name, Reference, Subscript};
-use super::distribution::{Density, density};
+use super::distribution::Density;
 use super::expression::{Step, Steps};
 use super::fault::{Parsed, fault};
 use super::lex::Kind;
-use crate::dist::custom;
+use crate::dist::{Dist, Remark};
 use crate::expr::Func;
 
 pub(super) enum Statement<'a> {
@@ -30,7 +32,7 @@ impl<'a> Statement<'a> {
     /// The expressions on its right.
     pub(super) fn expressions(&self) -> &[Steps<'a>] {
         match self {
-            Self::Follows(_, density) => &density.args,
+            Self::Follows(_, density) => &density.dist.args,
             Self::Define(_, steps) => std::slice::from_ref(steps),
             Self::Levels(..) => &[],
         }
@@ -48,9 +50,13 @@ impl<'a> Cursor<'_, 'a> {
         loop {
             while self.eat(',') || self.eat(';') {}
             if matches!(self.peek().kind, Kind::Sign(')') | Kind::End) {
-                return Ok(statements);
+                return Ok(with_conditions_joined(statements));
             }
-            statements.push(self.statement()?);
+            match self.call_at(0) {
+                Some("censored") => self.remark(Remark::Censored, &mut statements)?,
+                Some("weights") => self.remark(Remark::Weights, &mut statements)?,
+                _ => statements.push(self.statement()?),
+            }
             let next = self.peek();
             match next.kind {
                 Kind::Sign(',' | ';' | ')') => {}
@@ -95,7 +101,7 @@ impl<'a> Cursor<'_, 'a> {
             None => {
                 let target = self.reference(START)?;
                 return match self.peek().kind {
-                    Kind::Sign('~') => self.follows(vec![target]),
+                    Kind::Sign('~' | '|') => self.follows(vec![target]),
                     _ => self.define(target, None),
                 };
             }
@@ -113,13 +119,21 @@ impl<'a> Cursor<'_, 'a> {
         self.define(target, Some(inverse))
     }
 
-    /// Reads a function's name and the one item in its brackets.
-    fn only<T>(&mut self, item: impl FnOnce(&mut Self) -> Parsed<'a, T>) -> Parsed<'a, T> {
-        let open = self.ahead(1).text;
-        self.advance(2);
-        let item = item(self)?;
-        self.close(open, "`)` after one name")?;
-        Ok(item)
+    /// `censored(y) <- ...`, `censored(y, upper) <- ...` or `weights(y) <- ...`, as definitions.
+    fn remark(&mut self, remark: Remark, statements: &mut Vec<Statement<'a>>) -> Parsed<'a, ()> {
+        let (outcome, upper) = self.only(|cursor| {
+            let outcome = cursor.name("an outcome")?;
+            let has_upper = remark == Remark::Censored && cursor.eat(',');
+            Ok((outcome, has_upper.then(|| cursor.expression()).transpose()?))
+        })?;
+        let target = |remark: Remark| {
+            let name = Name { text: remark.line_name(&outcome.text).into(), at: outcome.at };
+            Reference { name, subscript: Subscript::None }
+        };
+        self.arrow("`<-`")?;
+        statements.push(Statement::Define(target(remark), self.expression()?));
+        statements.extend(upper.map(|upper| Statement::Define(target(Remark::Upper), upper)));
+        Ok(())
     }
 
     fn arrow(&mut self, wanted: &str) -> Parsed<'a, ()> {
@@ -131,17 +145,18 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     fn follows(&mut self, targets: Vec<Reference<'a>>) -> Parsed<'a, Statement<'a>> {
+        let test = self.eat('|').then(|| self.expression()).transpose()?;
         if !self.eat('~') {
             return Err(self.expected("`~`"));
         }
-        if self.call_at(0).is_none() {
-            return Err(self.expected(
-                "a distribution such as `dnorm(0, 1)` after `~` (a definition takes `<-`)",
-            ));
+        self.variate = Some(targets[0].clone());
+        let mut density = self.distribution()?;
+        self.variate = None;
+        if let Some(test) = test {
+            density = Dist::cases(vec![(test, density.dist)]).into();
         }
-        let density = density(self.call()?, self.fitter)?;
         if let [_, second, ..] = &targets[..]
-            && density.family.is(&custom::FAMILY)
+            && density.dist.family.has_custom()
         {
             let at = second.name.at;
             return Err(fault!(
@@ -181,4 +196,26 @@ impl<'a> Cursor<'_, 'a> {
             self.list(|cursor| Ok(cursor.label("a number or a label in quotes")?.into()))?;
         Ok(Statement::Levels(column, labels))
     }
+}
+
+/// Makes one statement of the lines with conditions on one name. Two lines with none stay apart,
+/// and are refused later.
+fn with_conditions_joined(statements: Vec<Statement<'_>>) -> Vec<Statement<'_>> {
+    let mut joined: Vec<Statement<'_>> = Vec::with_capacity(statements.len());
+    let mut firsts: FxHashMap<String, usize> = FxHashMap::default();
+    for statement in statements {
+        if let Statement::Follows(targets, density) = &statement
+            && let [target] = &targets[..]
+        {
+            let first = *firsts.entry(target.key().into_owned()).or_insert(joined.len());
+            if let Some(Statement::Follows(_, earlier)) = joined.get_mut(first)
+                && let Some(both) = earlier.dist.joined(&density.dist, vec![Step::Number(1.0)])
+            {
+                *earlier = both.into();
+                continue;
+            }
+        }
+        joined.push(statement);
+    }
+    joined
 }

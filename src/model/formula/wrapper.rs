@@ -21,6 +21,7 @@ pub(super) fn formula<'a>(lexemes: &[Lexeme<'a>]) -> Parsed<'a, Vec<Statement<'a
     let mut cursor = Cursor::new(lexemes);
     cursor.fitter = (0..lexemes.len()).find_map(|at| cursor.call_at(at).filter(is_fitter));
     let fitter = cursor.open(&FITTERS);
+    let list_name = cursor.peek().text;
     let list = cursor.open(&["alist", "list"]);
     if fitter.is_some() && list.is_none() {
         return Err(cursor.expected("the model itself, as `alist(...)`"));
@@ -29,7 +30,13 @@ pub(super) fn formula<'a>(lexemes: &[Lexeme<'a>]) -> Parsed<'a, Vec<Statement<'a
     if let Some(open) = list {
         cursor.close(open, "`)`")?;
     }
-    if let Some(open) = fitter {
+    // `flist <- alist(...)` may be followed by `quap(flist, ...)`.
+    cursor.eat(';');
+    let later = if fitter.is_none() && list.is_some() { cursor.open(&FITTERS) } else { None };
+    if later.is_some() && !cursor.peek().is(list_name) {
+        return Err(cursor.expected("the name that was given to `alist(...)` above"));
+    }
+    if let Some(open) = fitter.or(later) {
         cursor.skip_settings()?;
         cursor.close(open, "`)`")?;
     }
