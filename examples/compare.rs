@@ -46,6 +46,7 @@ fn main() -> Outcome {
         let post = nuts(&model, &data, 42)?;
         save(name, plot::regression(&post, &data, "x", "y")?.title(name))?;
         save(&format!("{name}_check"), plot::predictive_check(&post, &data, "y", 42)?.title(name))?;
+        save(&format!("{name}_calibration"), plot::calibration(&log_lik(&post, "y", &data)?, 42)?)?;
         by_psis.push((name, psis(&post, &data)?));
         by_waic.push((name, waic(&post, &data)?));
     }
@@ -53,8 +54,11 @@ fn main() -> Outcome {
     // Both scores estimate how well each row would be predicted had it been left out, and lower is
     // better. Read a difference against its own standard error: one within about two of those is
     // no verdict. PSIS also says, by Pareto k, when a row has too much pull for it to be trusted.
+    save("quintic_pareto_k", plot::pareto_k(&by_psis[2].1)?)?;
     for scores in [by_psis, by_waic] {
-        println!("\n{}", compare(scores.iter().map(|(name, score)| (*name, score)))?);
+        let table = compare(scores.iter().map(|(name, score)| (*name, score)))?;
+        println!("\n{table}");
+        save(&table.criterion().to_string(), plot::comparison(&table)?)?;
     }
 
     // The winner is the best guess at prediction. It need not be the model that tells causes apart.

@@ -3,6 +3,8 @@
 
 #[path = "plot/svg.rs"]
 mod svg;
+#[path = "plot/workflow.rs"]
+mod workflow;
 
 use approx::assert_abs_diff_eq;
 use rethinking::ndarray::Array1;
@@ -204,7 +206,6 @@ fn other_predictors_are_held_and_named() -> Result<()> {
         assert!(svg.texts().iter().any(|text| text.contains(caption)), "{:?}", svg.texts());
         assert_abs_diff_eq!(svg.paths(INK_LINE)[1][0][0].1, start, epsilon = 0.1);
     }
-    assert_eq!(kind(plot::regression(&post, &data, "tree", "y")), ErrorKind::InvalidValue);
     assert_eq!(kind(plot::regression(&post, &data, "y", "y")), ErrorKind::UnknownName);
     let draw = |settings: Regression| kind(settings.draw(&post, &data, "x", "y"));
     assert_eq!(draw(Regression::new().hold("w", 1)), ErrorKind::UnknownName);

@@ -9,6 +9,7 @@ mod modes;
 mod origin;
 mod report;
 mod sample;
+mod stan_csv;
 
 pub(crate) use chains::Shortfall;
 pub(crate) use fill::fill_draws;

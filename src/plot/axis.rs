@@ -103,6 +103,8 @@ pub(super) enum Ticks {
     Counts,
     /// A name at each of 0, -1, -2 and so on, so that they read downwards.
     Names(Vec<String>),
+    /// A name at each of 0, 1, 2 and so on.
+    Groups(Vec<String>),
     None,
 }
 
@@ -129,6 +131,7 @@ impl Axis {
         let drawn = drawn.widened();
         Ok(match &self.ticks {
             Ticks::Names(names) => Extent { lo: 0.4 - names.len() as f64, hi: 0.6 },
+            Ticks::Groups(names) => Extent { lo: -0.5, hi: names.len() as f64 - 0.5 },
             _ => drawn.grown(0.03 * drawn.span()),
         })
     }
@@ -141,6 +144,7 @@ impl Axis {
                 let all = names.iter().enumerate().map(|(k, name)| (-(k as f64), name.clone()));
                 return all.filter(|(at, _)| extent.contains(*at)).collect();
             }
+            Ticks::Groups(names) => return group_ticks(names, extent, length / extent.span()),
             Ticks::Counts => 1.0,
             Ticks::Numbers => 0.0,
         };
@@ -161,6 +165,17 @@ impl Axis {
         }
         best
     }
+}
+
+/// The names of groups that stand `gap` pixels apart. Where they are close, some go unnamed.
+fn group_ticks(names: &[String], extent: Extent, gap: f64) -> Vec<(f64, String)> {
+    /// A name is shortened to no fewer pixels than this.
+    const LEGIBLE: f64 = 70.0;
+    let needed = names.iter().map(|name| across(name)).fold(0.0, f64::max).min(LEGIBLE);
+    let stride = (needed / gap).ceil().max(1.0);
+    let named = (0..).map(f64::from).zip(names).step_by(stride as usize);
+    let shown = named.filter(|(at, _)| extent.contains(*at));
+    shown.map(|(at, name)| (at, text::shorten(name, SMALL, stride * gap - 8.0))).collect()
 }
 
 /// The room that a label needs along a horizontal axis.

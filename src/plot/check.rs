@@ -64,9 +64,10 @@ pub fn predictive_check(draws: &Draws, data: &Data, outcome: &str, seed: u64) ->
     }
     let shown =
         replicates.iter().map(|each| each.extent).fold(observed.extent, Extent::join).meet(reach);
-    let figure = match discrete {
-        true => shares(outcome, &observed, &replicates, shown)?,
-        false => densities(outcome, observed, replicates, shown),
+    let figure = if discrete {
+        shares(outcome, &observed, &replicates, shown)?
+    } else {
+        densities(outcome, observed, replicates, shown)
     };
     let figure = figure.warned(&draws.warnings());
     if outside == 0 {

@@ -3,13 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
-use ndarray::AsArray;
-
 use super::axis::{Axis, Extent};
-use super::canvas::{PALETTE, Style};
-use super::mark::Mark;
-use super::panel::{Layer, Panel};
-use super::source::{check_lengths, drawable};
+use super::canvas::{Colour, Style};
+use super::panel::Panel;
 use super::text::gist;
 use crate::error::Error;
 use crate::summary::Interval;
@@ -46,8 +42,8 @@ pub struct Figure {
     pub(super) legend: Vec<(Swatch, String)>,
     pub(super) captions: Vec<String>,
     pub(super) warnings: Vec<String>,
-    /// The lines that the user has added.
-    added: usize,
+    /// How many of the palette's colours have a meaning already.
+    pub(super) colours_used: usize,
     /// What a setter found wrong.
     pub(super) fault: Option<Error>,
 }
@@ -55,7 +51,7 @@ pub struct Figure {
 /// What stands beside a label in the legend.
 #[derive(Clone, Copy)]
 pub(super) enum Swatch {
-    Point,
+    Point(Colour),
     Shade,
     Shape(Style),
 }
@@ -93,8 +89,17 @@ impl Figure {
     }
 
     pub(super) fn grid(panels: Vec<Panel>, columns: usize, size: (u32, u32)) -> Self {
-        let (title, legend, captions, warnings) = Default::default();
-        Self { panels, columns, size, title, legend, captions, warnings, added: 0, fault: None }
+        Self {
+            panels,
+            columns,
+            size,
+            title: String::new(),
+            legend: Vec::new(),
+            captions: Vec::new(),
+            warnings: Vec::new(),
+            colours_used: 1,
+            fault: None,
+        }
     }
 
     pub(super) fn warned(mut self, warnings: &[String]) -> Self {
@@ -163,29 +168,6 @@ impl Figure {
     /// Adds a horizontal reference line, and widens the axis to show it.
     pub fn hline(self, y: f64) -> Self {
         self.along_y(|panel| panel.hlines.push(y))
-    }
-
-    /// Adds a line through the points (`x`, `y`) in order of `x`, with its `label` in the legend.
-    pub fn line<'a, 'b>(
-        mut self,
-        label: &str,
-        x: impl AsArray<'a, f64>,
-        y: impl AsArray<'b, f64>,
-    ) -> Self {
-        let (x, y) = (x.into().to_vec(), y.into().to_vec());
-        let checked =
-            check_lengths(("x", &x), ("y", &y)).and(drawable(label, &x)).and(drawable(label, &y));
-        if let Err(fault) = checked {
-            self.fault.get_or_insert(fault);
-            return self;
-        }
-        let mut points: Vec<_> = x.into_iter().zip(y).collect();
-        points.sort_by(|a, b| a.0.total_cmp(&b.0));
-        self.added += 1;
-        let style = Style::line(PALETTE[self.added % PALETTE.len()], 2.0);
-        let mark = Mark::line(points, style);
-        self.along_y(|panel| panel.layers.push(Layer::Mark(mark.clone())))
-            .keyed([(Swatch::Shape(style), label.to_owned())])
     }
 
     fn along_x(mut self, change: impl FnMut(&mut Panel)) -> Self {

@@ -1,79 +1,112 @@
 //! The values at which a regression figure holds the predictors that it does not vary.
 
+use super::source::drawable;
 use crate::data::{Column, Data};
 use crate::error::{Error, Result, err, list};
 use crate::expr::number;
-use crate::predict::Predictor;
+use crate::predict::{ColumnUse, Predictor};
 use crate::summary::table::Digits;
 
-/// A table of one row with every other predictor, and "name = value" for each.
-/// `chosen` are the user's own values.
-pub(super) fn hold(
-    predictor: &Predictor,
-    data: &Data,
-    x: &str,
-    chosen: &[(String, String)],
-) -> Result<(Data, Vec<String>)> {
-    // Each column, and whether the model reads it as numbers and not only as groups.
-    let columns = predictor.columns().into_iter().map(|column| (column.name, column.as_numbers));
+/// A number with at most this many characters is shown exactly.
+const EXACT_WIDTH: usize = 8;
 
-    // Two spellings may name one column.
-    let same =
-        |a: &str, b: &str| data.find(a).zip(data.find(b)).is_some_and(|(a, b)| std::ptr::eq(a, b));
-    let (varied, others): (Vec<_>, Vec<_>) = columns.partition(|(name, _)| same(name, x));
-    let names: Vec<_> = others.iter().map(|(name, _)| name).collect();
-    match varied.first() {
-        Some((_, true)) => {}
-        Some(_) => {
-            return Err(err!(
-                Model,
-                "the model uses `{x}` as groups, so there is no line to draw over it; use `forest`"
-            )
-            .naming([x]));
-        }
-        None => {
+/// The columns that a prediction reads from some data. Two spellings may name one column.
+pub(super) struct Predictors<'a> {
+    columns: Vec<ColumnUse>,
+    data: &'a Data,
+}
+
+impl<'a> Predictors<'a> {
+    pub fn of(predictor: &Predictor, data: &'a Data) -> Self {
+        Self { columns: predictor.columns(), data }
+    }
+
+    fn is_same(&self, a: &str, b: &str) -> bool {
+        self.data.find(a).zip(self.data.find(b)).is_some_and(|(a, b)| std::ptr::eq(a, b))
+    }
+
+    /// The model's uses of the column `name`, of which there is at least one.
+    fn uses(&self, name: &str) -> Result<Vec<&ColumnUse>> {
+        self.data.column(name)?;
+        let uses: Vec<_> =
+            self.columns.iter().filter(|own| self.is_same(&own.name, name)).collect();
+        if uses.is_empty() {
+            let names: Vec<_> = self.columns.iter().map(|column| &column.name).collect();
             let has = if names.is_empty() { "none".to_owned() } else { list(&names) };
-            return Err(err!(
-                UnknownName,
-                "`{x}` is not a predictor of this outcome, which has {has}"
-            )
-            .naming([x]));
+            let error =
+                err!(UnknownName, "`{name}` is not a predictor of this outcome, which has {has}");
+            return Err(error.naming([name]));
         }
-    }
-    if let Some((name, _)) =
-        chosen.iter().find(|(name, _)| !names.iter().any(|other| same(name, other)))
-    {
-        return Err(Error::unknown("other predictor", name, &names));
+        Ok(uses)
     }
 
-    let (mut row, mut notes) = (Data::with_rows(1), Vec::new());
-    for (name, numeric) in &others {
-        let given = chosen.iter().rfind(|(other, _)| same(name, other)).map(|(_, value)| value);
-        let (column, shown) = if *numeric {
-            let value = given.map_or_else(
-                || median(data, name),
-                |text| {
-                    text.parse().map_err(|_| {
-                        err!(Setting, "`{name}` is held at `{text}`, but the model needs a number")
-                            .naming([name])
-                    })
-                },
-            )?;
-            let exact = Some(number(value)).filter(|text| text.len() <= 8);
-            (Column::from([value]), exact.unwrap_or_else(|| Digits::default().format(value)))
-        } else {
-            let label = given.map_or_else(|| commonest(data, name), |label| Ok(label.clone()))?;
-            (Column::from([label.as_str()]), label)
-        };
-        row = row.with_column(name, column)?;
-        notes.push(format!("{name} = {shown}"));
+    /// Whether the predictor `name` may take any number, and not only its groups.
+    pub fn is_number(&self, name: &str) -> Result<bool> {
+        let as_groups = self.uses(name)?.iter().any(|own| own.as_groups);
+        Ok(!as_groups && self.data.column(name)?.is_numeric())
     }
-    Ok((row, notes))
+
+    /// `row` with `value` for the predictor `name`.
+    pub fn set(&self, row: &Data, name: &str, value: &Column) -> Result<Data> {
+        self.uses(name)?.iter().try_fold(row.clone(), |row, own| row.with_column(&own.name, value))
+    }
+
+    /// A table of one row with every predictor but `x` and `by`, and "name = value" for each.
+    /// `chosen` are the user's own values.
+    pub fn hold(
+        &self,
+        x: &str,
+        by: Option<&str>,
+        chosen: &[(String, String)],
+    ) -> Result<(Data, Vec<String>)> {
+        if by.is_some_and(|by| self.is_same(by, x)) {
+            return Err(err!(Setting, "`{x}` is on the axis; draw lines `by` another predictor")
+                .naming([x]));
+        }
+        let is_varied =
+            |name: &str| self.is_same(name, x) || by.is_some_and(|by| self.is_same(name, by));
+        let others: Vec<_> = self.columns.iter().filter(|own| !is_varied(&own.name)).collect();
+        let names: Vec<_> = others.iter().map(|own| &own.name).collect();
+        for (name, _) in chosen {
+            if !names.iter().any(|other| self.is_same(name, other)) {
+                return Err(Error::unknown("other predictor", name, &names));
+            }
+        }
+        let mut row = Data::with_rows(1);
+        let mut notes = Vec::new();
+        for other in others {
+            let given = chosen.iter().rfind(|(name, _)| self.is_same(name, &other.name));
+            let (column, shown) = self.value(other, given.map(|(_, value)| value.as_str()))?;
+            row = row.with_column(&other.name, column)?;
+            notes.push(format!("{} = {shown}", other.name));
+        }
+        Ok((row, notes))
+    }
+
+    /// The value to hold a column at, and how to show it.
+    fn value(&self, column: &ColumnUse, given: Option<&str>) -> Result<(Column, String)> {
+        let name = &column.name;
+        if !(column.as_numbers && self.data.column(name)?.is_numeric()) {
+            let label =
+                given.map_or_else(|| commonest(self.data, name), |label| Ok(label.into()))?;
+            return Ok((Column::from([&label]), label));
+        }
+        let value = match given {
+            None => median(self.data, name)?,
+            Some(text) => text.parse().map_err(|_| {
+                err!(Setting, "`{name}` is held at `{text}`, but the model needs a number")
+                    .naming([name])
+            })?,
+        };
+        let exact = Some(number(value)).filter(|text| text.len() <= EXACT_WIDTH);
+        Ok((Column::from([value]), exact.unwrap_or_else(|| Digits::default().format(value))))
+    }
 }
 
 /// The lower median, which is one of the values, so a count stays a count.
 fn median(data: &Data, name: &str) -> Result<f64> {
     let mut values = data.numbers(name)?.to_vec();
+    drawable(name, &values)?;
     Ok(*values.select_nth_unstable_by((data.rows() - 1) / 2, f64::total_cmp).1)
 }
 
@@ -83,5 +116,5 @@ fn commonest(data: &Data, name: &str) -> Result<String> {
     let mut counts = vec![0usize; factor.labels.len()];
     factor.codes.iter().for_each(|&code| counts[code as usize] += 1);
     let best = (0..counts.len()).rev().max_by_key(|&code| counts[code]).unwrap_or(0);
-    Ok(factor.labels[best].clone())
+    factor.labels.get(best).cloned().ok_or_else(|| err!(Shape, "`{name}` has no values to plot"))
 }

@@ -1,7 +1,7 @@
 //! Shares the page out among title, legend, panels and notes, so that nothing overlaps.
 
 use super::axis::{SMALL, Ticks, across, upright};
-use super::canvas::{Anchor, BLUE, Canvas, Frame, INK, RED, Style};
+use super::canvas::{Anchor, Canvas, Frame, INK, RED, Style};
 use super::figure::{Figure, Swatch};
 use super::panel::{Panel, Settled};
 use super::text::{LABEL, LINE, shorten, width, wrap};
@@ -87,7 +87,7 @@ fn legend(canvas: &mut Canvas, figure: &Figure, first: &Settled<'_>, page: Frame
                 ((page.x.at(0.5) - used / 2.0 + offset).round(), page.y.lo + LINE * k as f64 + 7.0);
             let patch = [Frame::new(x, y - 6.0, 20.0, 12.0).corners()];
             match **swatch {
-                Swatch::Point => canvas.dot((x + 14.0, y), 3.0, BLUE, 0.8),
+                Swatch::Point(colour) => canvas.dot((x + 14.0, y), 3.0, colour, 0.8),
                 Swatch::Shade => canvas.path(patch, Style::fill(first.shade_colour())),
                 Swatch::Shape(style) if style.fill.is_some() => canvas.path(patch, style),
                 Swatch::Shape(style) => canvas.path([[(x, y), (x + 20.0, y)]], style),

@@ -10,7 +10,7 @@ pub(super) type Values = Arc<Vec<f64>>;
 /// A shape that is ready to paint.
 #[derive(Clone)]
 pub(super) enum Mark {
-    Points(Values, Values),
+    Points(Values, Values, Colour),
     /// A few points that are always drawn one by one.
     Dots(Vec<Point>, Colour),
     /// Runs of points: lines, or polygons if the style fills.
@@ -26,6 +26,11 @@ impl Mark {
 
     pub fn line(points: impl IntoIterator<Item = Point>, style: Style) -> Self {
         Self::paths(vec![points.into_iter().collect()], style)
+    }
+
+    /// The area between two curves that run the same way.
+    pub fn between(lower: &[Point], upper: &[Point], style: Style) -> Self {
+        Self::line(lower.iter().chain(upper.iter().rev()).copied(), style)
     }
 
     /// Points that stretch the axes, and are not drawn.
@@ -77,7 +82,7 @@ impl Mark {
         let of_parts =
             |parts: &[Vec<Point>]| Extent::of(parts.iter().flatten().copied().filter_map(&pick));
         match self {
-            Self::Points(xs, ys) => {
+            Self::Points(xs, ys, _) => {
                 Extent::of(xs.iter().zip(ys.iter()).filter_map(|(&x, &y)| pick((x, y))))
             }
             Self::Dots(points, _) => of_parts(std::slice::from_ref(points)),

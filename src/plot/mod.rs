@@ -9,9 +9,11 @@
 //! | A prior, or any distribution | [`curve`] |
 //! | A posterior on a grid | [`marginal`], [`contour`], [`surface`] |
 //! | A fit over its data | [`regression`], [`lines`], [`Regression`] |
-//! | Whether chains mixed | [`trace`] |
+//! | Whether chains mixed | [`trace`], [`trace_rank`] |
+//! | What pooling does | [`shrinkage`] |
 //! | A `precis` table | [`forest`] |
-//! | Whether the model could have made the data | [`predictive_check`] |
+//! | Whether the model could have made the data | [`predictive_check`], [`calibration`] |
+//! | Scores | [`comparison`], [`pareto_k`] |
 //!
 //! ```
 //! use rethinking::{plot, prelude::*};
@@ -25,6 +27,7 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 
+mod along;
 mod axis;
 mod canvas;
 mod check;
@@ -35,10 +38,15 @@ mod held;
 mod layout;
 mod mark;
 mod output;
+mod overlay;
 mod paint;
 mod panel;
+mod profile;
+mod ranks;
 mod regression;
 mod samples;
+mod scores;
+mod shrinkage;
 mod smooth;
 mod source;
 mod surface;
@@ -48,6 +56,9 @@ pub use check::predictive_check;
 pub use figure::{Figure, Span};
 pub use forest::forest;
 pub use grid::{contour, curve, marginal, surface};
+pub use ranks::trace_rank;
 pub use regression::{Cover, Regression, lines, regression};
 pub use samples::{density, histogram, pairs, scatter, trace};
+pub use scores::{calibration, comparison, pareto_k};
+pub use shrinkage::shrinkage;
 pub use source::Source;

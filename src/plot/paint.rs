@@ -1,7 +1,7 @@
 //! Marks into pixels, in a size that depends on the panel and not on the data.
 
 use super::axis::Extent;
-use super::canvas::{BLUE, Canvas, Frame, INK, Point, Style};
+use super::canvas::{Canvas, Colour, Frame, INK, Point, Style};
 use super::mark::Mark;
 
 /// Square pixels of panel for each point that is drawn by itself. Past that, points are counted.
@@ -27,7 +27,7 @@ impl View {
 
     pub fn paint(&self, canvas: &mut Canvas, mark: &Mark) {
         match mark {
-            Mark::Points(xs, ys) => self.points(canvas, xs, ys),
+            Mark::Points(xs, ys, colour) => self.points(canvas, xs, ys, *colour),
             Mark::Dots(points, colour) => {
                 self.visible(points.iter().copied())
                     .for_each(|at| canvas.dot(at, 3.5, *colour, 1.0));
@@ -51,20 +51,20 @@ impl View {
             .map(|point| self.pixel(point))
     }
 
-    fn points(&self, canvas: &mut Canvas, xs: &[f64], ys: &[f64]) {
+    fn points(&self, canvas: &mut Canvas, xs: &[f64], ys: &[f64], colour: Colour) {
         let pixels = || self.visible(xs.iter().copied().zip(ys.iter().copied()));
         let area = self.frame.x.span() * self.frame.y.span();
         let most = (area / ROOM_FOR_A_POINT) as usize;
         let count = pixels().take(most + 1).count();
         if count > most {
-            return self.counted(canvas, pixels());
+            return self.counted(canvas, pixels(), colour);
         }
         let (radius, opacity) = if 8 * count <= most { (3.0, 0.6) } else { (2.0, 0.45) };
-        pixels().for_each(|at| canvas.dot(at, radius, BLUE, opacity));
+        pixels().for_each(|at| canvas.dot(at, radius, colour, opacity));
     }
 
     /// Shades each cell by the log of its count. A cell with one point is plain to see.
-    fn counted(&self, canvas: &mut Canvas, pixels: impl Iterator<Item = Point>) {
+    fn counted(&self, canvas: &mut Canvas, pixels: impl Iterator<Item = Point>, colour: Colour) {
         let Frame { x, y } = self.frame;
         let cell = |offset: f64| (offset / CELL) as usize;
         let columns = cell(x.span()) + 1;
@@ -87,7 +87,7 @@ impl View {
         }
         for (shade, cells) in runs.iter().enumerate() {
             let share = shade as f64 / (SHADES - 1) as f64;
-            canvas.cells(cells, BLUE.tint(0.55).towards(BLUE.towards(INK, 0.45), share));
+            canvas.cells(cells, colour.tint(0.55).towards(colour.towards(INK, 0.45), share));
         }
     }
 }

@@ -2,24 +2,23 @@
 
 use rayon::prelude::*;
 
-use super::axis::Extent;
-use super::canvas::{INK, ORANGE, Point, Style};
+use super::along::{Along, row_of_group};
+use super::axis::Ticks;
+use super::canvas::{BLUE, PALETTE};
 use super::figure::{Figure, Swatch};
-use super::held::hold;
-use super::mark::Mark;
+use super::held::Predictors;
+use super::mark::{Mark, Values};
+use super::overlay::{by_group, check_colours};
 use super::panel::Panel;
+use super::profile::{Colours, Layers, Step};
 use super::source::{drawable, variable};
-use crate::data::Data;
+use crate::data::{Column, Data};
 use crate::draws::Draws;
 use crate::error::Result;
 use crate::limits;
-use crate::predict::{Expected, Predictor, Sim, centre_name, find_outcome};
+use crate::predict::{Expected, Link, Predictor, Sim, centre_name};
 use crate::summary::table::percent;
 use crate::summary::{Rule, Scratch, check_prob, mean};
-
-/// The values of the predictor at which the model is worked out. An even number misses the middle
-/// of a symmetric range, where an sd such as `abs(x)` is 0.
-const STEPS: usize = 100;
 
 const MOST_LINES: usize = 2_000;
 const MOST_BANDS: usize = 10;
@@ -34,7 +33,9 @@ const MOST_BANDS: usize = 10;
 /// the model, as `x^2`.
 ///
 /// The mean is on the outcome's own scale, such as `N * p` for a binomial. For Student's t and the
-/// Cauchy it is the median, and the legend says so.
+/// Cauchy it is the median, and the legend says so. In place of an outcome you may name any defined
+/// quantity, such as a survival curve, which is drawn with no data. If `x` is text or an index, each
+/// of its groups gets a box for each band.
 ///
 /// ```
 /// use rethinking::{plot, prelude::*};
@@ -48,8 +49,9 @@ const MOST_BANDS: usize = 10;
 ///
 /// # Errors
 ///
-/// `outcome` is not an outcome with a built-in distribution, `x` is not one of its numeric
-/// predictors, `data` lacks a column or a value, or a draw is invalid somewhere along `x`.
+/// `outcome` is neither defined nor an outcome with a built-in distribution; `x` is not one of its
+/// predictors, or has more than 100 groups; `data` lacks a column or a value; or a draw is invalid
+/// somewhere along `x`.
 pub fn regression(draws: &Draws, data: &Data, x: &str, outcome: &str) -> Result<Figure> {
     Regression::new().draw(draws, data, x, outcome)
 }
@@ -96,6 +98,12 @@ impl Cover {
         }
     }
 
+    fn ends(self, values: &[f64], scratch: &mut Scratch) -> [f64; 2] {
+        let (rule, prob, _) = self.parts();
+        let interval = rule.interval(values, prob, scratch);
+        [interval.lower, interval.upper]
+    }
+
     fn name(self) -> String {
         let (_, prob, kind) = self.parts();
         format!("{} {kind}", percent(prob))
@@ -124,6 +132,7 @@ pub struct Regression {
     prediction_bands: Option<Vec<Cover>>,
     lines: usize,
     held: Vec<(String, String)>,
+    by: Option<String>,
     seed: u64,
 }
 
@@ -134,6 +143,7 @@ impl Default for Regression {
             prediction_bands: None,
             lines: 0,
             held: Vec::new(),
+            by: None,
             seed: 0,
         }
     }
@@ -168,6 +178,12 @@ impl Regression {
         self
     }
 
+    /// Draws a line for each group of another predictor, in the colour of its points. There may be 7
+    /// groups, and there are no prediction bands unless you ask for them.
+    pub fn by(self, predictor: &str) -> Self {
+        Self { by: Some(predictor.to_owned()), ..self }
+    }
+
     /// Sets the seed of the simulated observations behind the prediction bands. It is 0 by default.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -180,114 +196,162 @@ impl Regression {
     /// Those of [`regression`] and [`lines`]; a probability is not strictly between 0 and 1; or a
     /// held name is not another predictor, or its value does not suit the model.
     pub fn draw(&self, draws: &Draws, data: &Data, x: &str, outcome: &str) -> Result<Figure> {
-        let count = self.lines.min(draws.count());
-        limits::check("lines", &[count], MOST_LINES, "ask for fewer")?;
-        let centre = Expected::new().prepare(draws, outcome)?;
-        let word = centre_name(find_outcome(draws.schema()?.spec(), outcome)?);
-        let ((_, xs), (_, ys)) = (variable(data, x, 0)?, variable(data, outcome, 1)?);
-        let bands: &[Cover] = match &self.prediction_bands {
-            Some(bands) => bands,
-            // An interval of a yes or no says nothing that its mean does not.
-            None if ys.iter().all(|&y| y == 0.0 || y == 1.0) => &[],
-            None => &[Cover::Pi(0.89), Cover::Pi(0.5)],
-        };
-        limits::check("bands", &[bands.len()], MOST_BANDS, "ask for fewer")?;
-        self.mean_band.iter().chain(bands).try_for_each(|cover| check_prob(cover.parts().1))?;
-        let simulated = Sim::alone(draws, outcome, self.seed)?.sharing_noise();
-        let (row, held) = hold(&simulated, data, x, &self.held)?;
+        let subject = Subject::new(self, draws, data, outcome)?;
+        let predictors =
+            Predictors::of(subject.simulated.as_ref().unwrap_or(&subject.centre), data);
+        let along = Along::new(&predictors, data, x)?;
+        let (row, held) = predictors.hold(x, self.by.as_deref(), &self.held)?;
+        let groups = self.by.as_ref().map(|by| data.factor(by)).transpose()?;
 
-        // Each step is the only row of its table, so all share their noise and the bands are smooth.
-        let at_step = |scratch: &mut Scratch, &at: &f64| {
-            let row = row.with_column(x, [at])?;
-            let place =
-                |error: crate::Error| error.reworded(|text| format!("at {x} = {at}: {text}"));
-            let values = |predictor: &Predictor| {
-                Ok(predictor.predict(&row)?.row(0).map_err(place)?.to_vec())
-            };
-            let mut ends = |covers: &[Cover], values: &[f64]| -> Vec<f64> {
-                let intervals = covers
-                    .iter()
-                    .map(|cover| cover.parts().0.interval(values, cover.parts().1, scratch));
-                intervals.flat_map(|interval| [interval.lower, interval.upper]).collect()
-            };
-            let centres: Vec<f64> = values(&centre)?;
-            let new = if bands.is_empty() { Ok(Vec::new()) } else { values(&simulated) };
-            let step = Step {
-                at,
-                mean: mean(&centres),
-                ends: [ends(bands, &new?), ends(self.mean_band.as_slice(), &centres)].concat(),
-                lines: (0..count).map(|k| centres[k * centres.len() / count]).collect(),
-            };
-            drawable(outcome, &[&[step.mean][..], &step.ends, &step.lines].concat()).map(|()| step)
-        };
-        let along: Vec<f64> = Extent::of(xs.iter().copied()).widened().spaced(STEPS).collect();
-        let steps: Vec<Result<Step>> =
-            along.par_iter().map_init(Scratch::default, at_step).collect();
-        let steps = steps.into_iter().collect::<Result<Vec<_>>>()?;
-
-        let (marks, legend) = self.compose(&steps, bands, Mark::Points(xs, ys), word);
-        let figure =
-            Figure::new(Panel::new(x, outcome).with(marks)).keyed(legend).warned(&draws.warnings());
-        Ok(if held.is_empty() {
-            figure
+        let mut layers = Layers::default();
+        let mut legend = subject.legend(groups.is_some());
+        if let Some((by, groups)) = self.by.as_ref().zip(groups.as_ref()) {
+            check_colours(&format!("`{by}`"), groups.labels.len())?;
+            for (code, (label, colour)) in groups.labels.iter().zip(PALETTE).enumerate() {
+                let row = predictors.set(&row, by, &row_of_group(data, by, code)?)?;
+                let steps = subject.steps(&predictors, &row, &along)?;
+                along.draw(
+                    &mut layers,
+                    steps,
+                    (code, groups.labels.len()),
+                    Colours::of_group(colour),
+                );
+                legend.push((Swatch::Point(colour), format!("{by} = {label}")));
+            }
         } else {
-            figure.caption(&format!("Other predictors are held at {}.", held.join(", ")))
-        })
-    }
+            let steps = subject.steps(&predictors, &row, &along)?;
+            along.draw(&mut layers, steps, (0, 1), Colours::plain());
+        }
 
-    /// The marks from back to front, and their legend. Bands lie under the points and their edges
-    /// over them, so that a dense cloud hides nothing.
-    fn compose(
-        &self,
-        steps: &[Step],
-        bands: &[Cover],
-        points: Mark,
-        word: &str,
-    ) -> (Vec<Mark>, Vec<(Swatch, String)>) {
-        let curve = |pick: &dyn Fn(&Step) -> f64| {
-            steps.iter().map(|step| (step.at, pick(step))).collect::<Vec<Point>>()
+        let points = match (subject.observed, &groups) {
+            (None, _) => Vec::new(),
+            (Some(ys), None) => vec![Mark::Points(along.positions(|_| 0, 1), ys, BLUE)],
+            (Some(ys), Some(groups)) => {
+                let xs = along.positions(|row| groups.codes[row] as usize, groups.labels.len());
+                by_group(&xs, &ys, &groups.codes).collect()
+            }
         };
-        let (bold, faint) = (Style::line(INK, 1.8), Style::line(INK.tint(0.3), 0.7));
-        let (mut under, mut over, mut legend) = (Vec::new(), Vec::new(), Vec::new());
-        let predictions = bands.iter().enumerate().map(|(k, cover)| {
-            let strength = 0.1 + 0.25 * k as f64 / bands.len() as f64;
-            (format!("prediction: {}", cover.name()), INK.tint(strength), INK.tint(0.25))
-        });
-        let of_mean = self
-            .mean_band
-            .map(|cover| (format!("{word}: {}", cover.name()), ORANGE.tint(0.75), ORANGE));
-        for (k, (label, fill, edge)) in predictions.chain(of_mean).enumerate() {
-            let [lower, upper] = [0, 1].map(|end| curve(&|step| step.ends[2 * k + end]));
-            under.push(Mark::line(
-                lower.iter().chain(upper.iter().rev()).copied(),
-                Style::fill(fill),
-            ));
-            over.push(Mark::paths(vec![lower, upper], Style::line(edge, 1.0)));
-            legend.push((Swatch::Shape(Style::fill(fill)), label));
+        let mut panel = Panel::new(x, outcome).with(layers.under).with(points).with(layers.over);
+        if let Some(labels) = along.labels {
+            panel.x.ticks = Ticks::Groups(labels);
         }
-        let count = steps[0].lines.len();
-        if count > 0 {
-            under.push(Mark::paths(
-                (0..count).map(|k| curve(&|step| step.lines[k])).collect(),
-                faint,
-            ));
-            legend.push((
-                Swatch::Shape(faint),
-                format!("{count} {}", if count == 1 { "draw" } else { "draws" }),
-            ));
+        let mut figure = Figure::new(panel).keyed(legend).warned(&draws.warnings());
+        figure.colours_used = groups.map_or(1, |groups| groups.labels.len());
+        if held.is_empty() {
+            return Ok(figure);
         }
-        legend.extend([(Swatch::Shape(bold), word.to_owned()), (Swatch::Point, "data".to_owned())]);
-        legend.reverse();
-        over.push(Mark::line(curve(&|step| step.mean), bold));
-        (under.into_iter().chain([points]).chain(over).collect(), legend)
+        Ok(figure.caption(&format!("Other predictors are held at {}.", held.join(", "))))
     }
 }
 
-/// The model at one value of the predictor.
-struct Step {
-    at: f64,
-    mean: f64,
-    /// The lower and upper end of each prediction band, and then of the band for the mean.
-    ends: Vec<f64>,
-    lines: Vec<f64>,
+/// The outcome or defined quantity that is drawn, and what is drawn of it.
+struct Subject<'a> {
+    name: &'a str,
+    centre: Predictor,
+    /// "mean" or "median".
+    word: &'static str,
+    /// These two are for an outcome.
+    observed: Option<Values>,
+    simulated: Option<Predictor>,
+    predictions: &'a [Cover],
+    mean_band: Option<Cover>,
+    lines: usize,
+}
+
+impl<'a> Subject<'a> {
+    fn new(settings: &'a Regression, draws: &Draws, data: &Data, name: &'a str) -> Result<Self> {
+        let lines = settings.lines.min(draws.count());
+        limits::check("lines", &[lines], MOST_LINES, "ask for fewer")?;
+        let asked = settings.prediction_bands.as_deref();
+        limits::check("bands", &[asked.map_or(0, <[_]>::len)], MOST_BANDS, "ask for fewer")?;
+        let mean_band = settings.mean_band;
+        for cover in mean_band.iter().chain(asked.unwrap_or_default()) {
+            check_prob(cover.parts().1)?;
+        }
+        let spec = draws.schema()?.spec();
+        let outcome = spec.outcome_called(name);
+        let centre = match outcome {
+            None if spec.find(name).is_some() => Link::new().prepare(draws, name)?,
+            _ => Expected::new().prepare(draws, name)?,
+        };
+        let mut subject = Self {
+            name,
+            centre,
+            word: outcome.map_or("mean", centre_name),
+            observed: None,
+            simulated: None,
+            predictions: &[],
+            mean_band,
+            lines,
+        };
+        if outcome.is_some() {
+            let observed = variable(data, name, 0)?.1;
+            // An interval of a yes or no says nothing that its mean does not.
+            let is_binary = observed.iter().all(|&y| y == 0.0 || y == 1.0);
+            let usual: &[Cover] = if is_binary || settings.by.is_some() {
+                &[]
+            } else {
+                &[Cover::Pi(0.89), Cover::Pi(0.5)]
+            };
+            subject.predictions = asked.unwrap_or(usual);
+            subject.observed = Some(observed);
+            // With the same noise at every step, the bands are smooth.
+            subject.simulated = Some(Sim::alone(draws, name, settings.seed)?.sharing_noise());
+        }
+        Ok(subject)
+    }
+
+    /// The model at each step `along` a predictor, with the others as in `row`.
+    fn steps(
+        &self,
+        predictors: &Predictors<'_>,
+        row: &Data,
+        along: &Along<'_>,
+    ) -> Result<Vec<Step>> {
+        let at_step = |scratch: &mut Scratch, (at, value): &(f64, Column)| {
+            let step = self.step(*at, &predictors.set(row, along.name, value)?, scratch);
+            step.map_err(|error| error.within(format!("at {} = {}", along.name, along.label(*at))))
+        };
+        let steps: Vec<Result<Step>> =
+            along.steps.par_iter().map_init(Scratch::default, at_step).collect();
+        steps.into_iter().collect()
+    }
+
+    fn step(&self, at: f64, row: &Data, scratch: &mut Scratch) -> Result<Step> {
+        let values = |predictor: &Predictor| predictor.predict(row)?.row(0).map(|all| all.to_vec());
+        let centres: Vec<f64> = values(&self.centre)?;
+        let simulated = self.simulated.as_ref().filter(|_| !self.predictions.is_empty());
+        let new = simulated.map(values).transpose()?.unwrap_or_default();
+        let step = Step {
+            at,
+            mean: mean(&centres),
+            predictions: self.predictions.iter().map(|cover| cover.ends(&new, scratch)).collect(),
+            of_mean: self.mean_band.map(|cover| cover.ends(&centres, scratch)),
+            lines: (0..self.lines).map(|k| centres[k * centres.len() / self.lines]).collect(),
+        };
+        let ends = step.predictions.iter().chain(&step.of_mean).flatten();
+        drawable(self.name, &Vec::from_iter(ends.chain(&step.lines).chain([&step.mean]).copied()))?;
+        Ok(step)
+    }
+
+    fn legend(&self, has_groups: bool) -> Vec<(Swatch, String)> {
+        let colours = if has_groups { Colours::neutral() } else { Colours::plain() };
+        let mut legend = Vec::new();
+        if self.observed.is_some() && !has_groups {
+            legend.push((Swatch::Point(BLUE), "data".to_owned()));
+        }
+        legend.push((Swatch::Shape(colours.bold()), self.word.to_owned()));
+        if self.lines > 0 {
+            let noun = if self.lines == 1 { "draw" } else { "draws" };
+            legend.push((Swatch::Shape(colours.faint()), format!("{} {noun}", self.lines)));
+        }
+        if let Some(cover) = self.mean_band {
+            legend.push((colours.mean_band(), format!("{}: {}", self.word, cover.name())));
+        }
+        for (k, cover) in self.predictions.iter().enumerate().rev() {
+            let fill = colours.prediction(k, self.predictions.len());
+            legend.push((Swatch::Shape(fill), format!("prediction: {}", cover.name())));
+        }
+        legend
+    }
 }

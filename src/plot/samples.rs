@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::axis::{Axis, Ticks};
-use super::canvas::{PALETTE, Style};
+use super::canvas::{BLUE, PALETTE, Style};
 use super::figure::{Figure, Swatch};
 use super::mark::{Mark, Values};
 use super::panel::{Layer, Panel};
@@ -15,7 +15,7 @@ use crate::model::Key;
 use crate::summary::mean_sd;
 
 const MOST_PAIRS: usize = 12;
-const MOST_TRACES: usize = 40;
+pub(super) const MOST_TRACES: usize = 40;
 
 /// A histogram, scaled to an area of 1. Bins have round edges, or are centred on whole numbers.
 ///
@@ -77,7 +77,7 @@ pub fn density(source: &(impl Source + ?Sized), quantity: impl Key) -> Result<Fi
 pub fn scatter(source: &(impl Source + ?Sized), x: impl Key, y: impl Key) -> Result<Figure> {
     let ((x, xs), (y, ys)) = (variable(source, x, 0)?, variable(source, y, 1)?);
     check_lengths((&x, &xs), (&y, &ys))?;
-    Ok(Figure::new(Panel::new(&x, &y).with([Mark::Points(xs, ys)])).warned(&source.doubts()))
+    Ok(Figure::new(Panel::new(&x, &y).with([Mark::Points(xs, ys, BLUE)])).warned(&source.doubts()))
 }
 
 /// Each quantity against each other, with densities on the diagonal and correlations above it.
@@ -102,24 +102,24 @@ pub fn pairs(
     for (row, (y, ys)) in all.iter().enumerate() {
         for (column, (x, xs)) in all.iter().enumerate() {
             check_lengths((x, xs), (y, ys))?;
-            let axis = |name: &str, outer: bool| match outer {
-                true => Axis::labelled(name),
-                false => Axis { ticks: Ticks::None, ..Axis::default() },
-            };
+            let bare = Axis { ticks: Ticks::None, ..Axis::default() };
+            let axis = |name, is_outer| if is_outer { Axis::labelled(name) } else { bare.clone() };
             let mut panel = Panel {
                 x: axis(x, row + 1 == all.len()),
                 y: axis(y, column == 0),
                 ..Panel::default()
             };
             if column < row {
-                panel = panel.with([Mark::Points(xs.clone(), ys.clone())]);
+                panel = panel.with([Mark::Points(xs.clone(), ys.clone(), BLUE)]);
             } else if column == row {
-                (panel.y.ticks, panel.y.fixed) = (Ticks::None, true);
+                panel.y.ticks = Ticks::None;
+                panel.y.fixed = true;
                 panel = panel.with_layer(Layer::Density(Sample::new(xs.clone())));
             } else {
                 (panel.x.fixed, panel.y.fixed) = (true, true);
-                panel.message =
-                    Some(correlation(xs, ys).map_or(String::new(), |r| format!("r = {r:.2}")));
+                // Adding 0 keeps -0.001 from printing as -0.00.
+                let r = correlation(xs, ys).map(|r| (100.0 * r).round() / 100.0 + 0.0);
+                panel.message = Some(r.map_or(String::new(), |r| format!("r = {r:.2}")));
             }
             panels.push(panel);
         }
@@ -128,12 +128,11 @@ pub fn pairs(
     Ok(Figure::grid(panels, all.len(), (side, side)).warned(&source.doubts()))
 }
 
-/// Pearson's correlation to two decimals, which a constant does not have.
-fn correlation(xs: &[f64], ys: &[f64]) -> Option<f64> {
+/// Pearson's correlation, which a constant does not have.
+pub(super) fn correlation(xs: &[f64], ys: &[f64]) -> Option<f64> {
     let (x, y) = (mean_sd(xs), mean_sd(ys));
     let sum: f64 = xs.iter().zip(ys).map(|(a, b)| (a - x.0) / x.1 * ((b - y.0) / y.1)).sum();
-    // Adding 0 keeps -0.001 from printing as -0.00.
-    Some((100.0 * sum / (xs.len() - 1) as f64).round() / 100.0 + 0.0).filter(|r| r.is_finite())
+    Some(sum / (xs.len() - 1) as f64).filter(|r| r.is_finite())
 }
 
 /// For each quantity, its draws in order and their density, with a colour for each chain.
@@ -153,41 +152,45 @@ fn correlation(xs: &[f64], ys: &[f64]) -> Option<f64> {
 ///
 /// A name is unknown, or there are no quantities or more than 40.
 pub fn trace(draws: &Draws, quantities: impl IntoIterator<Item = impl Key>) -> Result<Figure> {
-    let (all, chains) =
-        (variables(draws, quantities, "trace", MOST_TRACES)?, draws.chains().unwrap_or(1));
-    let style = |chain: usize, width| Style::line(PALETTE[chain % PALETTE.len()], width);
+    let all = variables(draws, quantities, "trace", MOST_TRACES)?;
+    let chains = draws.chains().unwrap_or(1);
     let mut panels = Vec::new();
     for (row, (name, values)) in all.iter().enumerate() {
-        let (mut path, mut spread) = (Panel::new("draw", name), Panel::new(name, "density"));
-        (path.x.ticks, spread.y.ticks) = (Ticks::Counts, Ticks::None);
-        (spread.x.fixed, spread.y.fixed) = (true, true);
+        let mut path = Panel::new("draw", name);
+        path.x.ticks = Ticks::Counts;
+        let mut spread = Panel::new("value", "density");
+        spread.y.ticks = Ticks::None;
+        spread.x.fixed = true;
+        spread.y.fixed = true;
         if row + 1 < all.len() {
-            (path.x.label, spread.x.label) = (None, None);
-        } else {
-            spread.x.label = Some("value".to_owned());
+            path.x.label = None;
+            spread.x.label = None;
         }
         for (chain, values) in values.chunks(values.len() / chains).enumerate() {
             let points = (1..).map(f64::from).zip(values.iter().copied());
-            path = path.with([Mark::line(
-                points,
-                style(chain, if values.len() < 500 { 1.2 } else { 0.6 }),
-            )]);
-            spread = spread.with_layer(Layer::Outline(
-                Sample::new(Arc::new(values.to_vec())),
-                style(chain, 1.5),
-            ));
+            let width = if values.len() < 500 { 1.2 } else { 0.6 };
+            path = path.with([Mark::line(points, chain_style(chain, width))]);
+            let sample = Sample::new(Arc::new(values.to_vec()));
+            spread = spread.with_layer(Layer::Outline(sample, chain_style(chain, 1.5)));
         }
         panels.extend([path, spread]);
     }
-    let named = if (2..=PALETTE.len()).contains(&chains) { chains } else { 0 };
-    let legend =
-        (0..named).map(|chain| (Swatch::Shape(style(chain, 2.0)), format!("chain {}", chain + 1)));
     Ok(Figure::grid(panels, 2, (860, 110 + 160 * all.len() as u32))
-        .keyed(legend)
+        .keyed(chain_legend(chains))
         .warned(&draws.warnings()))
 }
 
-fn variables(
+pub(super) fn chain_style(chain: usize, width: f64) -> Style {
+    Style::line(PALETTE[chain % PALETTE.len()], width)
+}
+
+/// There is none for one chain, or where colours repeat.
+pub(super) fn chain_legend(chains: usize) -> impl Iterator<Item = (Swatch, String)> {
+    let named = if (2..=PALETTE.len()).contains(&chains) { chains } else { 0 };
+    (0..named).map(|chain| (Swatch::Shape(chain_style(chain, 2.0)), format!("chain {}", chain + 1)))
+}
+
+pub(super) fn variables(
     source: &(impl Source + ?Sized),
     keys: impl IntoIterator<Item = impl Key>,
     figure: &str,

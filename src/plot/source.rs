@@ -11,6 +11,7 @@ use crate::draws::Draws;
 use crate::error::{Result, err};
 use crate::expr::number;
 use crate::model::Key;
+use crate::summary::mean;
 
 /// Something with values to plot.
 ///
@@ -28,6 +29,16 @@ mod sealed {
     pub trait Sealed {
         /// The name and values for `key`, which is at this `position` among the figure's keys.
         fn find(&self, key: &dyn Key, position: usize) -> Result<(String, Vec<f64>)>;
+
+        /// One estimate of each of the `entries` of a vector.
+        fn estimates(
+            &self,
+            vector: &str,
+            position: usize,
+            _entries: &[String],
+        ) -> Result<Vec<f64>> {
+            Ok(self.find(&vector, position)?.1)
+        }
 
         fn doubts(&self) -> Vec<String> {
             Vec::new()
@@ -75,11 +86,33 @@ pub(super) fn check_lengths((a, xs): (&str, &[f64]), (b, ys): (&str, &[f64])) ->
     .naming([a, b]))
 }
 
+/// The label and the name of each entry of a `vector`, or of a column of a matrix, as `v[,2]`.
+pub(super) fn entry_names(draws: &Draws, vector: &str) -> Result<Vec<(String, String)>> {
+    let (array, ending) = match vector.strip_suffix(']').and_then(|rest| rest.split_once("[,")) {
+        Some((matrix, column)) => (matrix, format!(",{}]", column.trim())),
+        None => (vector, "]".to_owned()),
+    };
+    let entry = |name: &str| {
+        let label = name.strip_prefix(array)?.strip_prefix('[')?.strip_suffix(&ending)?;
+        Some((label.to_owned(), name.to_owned()))
+    };
+    let entries: Vec<_> = draws.names().into_iter().filter_map(entry).collect();
+    if entries.is_empty() {
+        let error = err!(UnknownName, "`{vector}` is not a vector, or a column of a matrix");
+        return Err(error.naming([vector]));
+    }
+    Ok(entries)
+}
+
 impl Source for Draws {}
 
 impl sealed::Sealed for Draws {
     fn find(&self, key: &dyn Key, _: usize) -> Result<(String, Vec<f64>)> {
         Ok((self.name_of(key)?, self.get(key)?.to_vec()))
+    }
+
+    fn estimates(&self, _: &str, _: usize, entries: &[String]) -> Result<Vec<f64>> {
+        entries.iter().map(|entry| self.named(entry).map(mean)).collect()
     }
 
     fn doubts(&self) -> Vec<String> {

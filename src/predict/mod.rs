@@ -28,6 +28,8 @@ pub use link::{Link, link};
 pub(crate) use mixture::mixture;
 pub(crate) use plan::Randomness;
 pub use prediction::Prediction;
+#[cfg(feature = "plot")]
+pub(crate) use predictor::ColumnUse;
 pub use predictor::Predictor;
 pub use sim::{Sim, sim};
 pub(crate) use target::find_outcome;

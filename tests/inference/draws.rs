@@ -97,3 +97,27 @@ fn the_log_density_has_every_constant_and_an_exact_gradient() -> Result<()> {
     refused(density.value(&[m, f64::NAN]), InvalidValue, &["`s`"]);
     Ok(())
 }
+
+#[test]
+fn stan_s_layout_has_a_file_for_each_chain_and_numbers_the_entries() -> Result<()> {
+    let data = table([("y", &[1.0, 3.0])]).with_column("tree", ["=elm", "oak"])?;
+    let post = nuts(&parse("y ~ dnorm(a[tree], 1), a[tree] ~ dnorm(0, 5)", &data), &data, 1)?;
+    let oak = post.get("a[oak]")?.to_owned();
+    let mut post = post.with_quantity("b.x", &oak)?.with_quantity("b x", &oak)?;
+    for (k, name) in ["m[u,1]", "m[u,2]", "m[v,1]", "m[v,2]"].into_iter().enumerate() {
+        post = post.with_quantity(name, &(&oak + k as f64))?;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let files = post.write_stan_csv(folder.path().join("fit.csv"))?;
+    assert_eq!(files, [1, 2, 3, 4].map(|k| folder.path().join(format!("fit_{k}.csv"))));
+    let last = Data::read_csv(&files[3])?;
+    assert_eq!(
+        last.names().join(" "),
+        "lp__ accept_stat__ stepsize__ treedepth__ n_leapfrog__ divergent__ energy__ \
+         a.1 a.2 b_x b_x_2 m.1.1 m.2.1 m.1.2 m.2.2"
+    );
+    assert_eq!(last.numbers("m.2.1")?.to_vec(), post.get("m[v,1]")?.to_vec()[3000..]);
+    assert_eq!(last.numbers("energy__")?[5], post.transitions()[3005].energy);
+    assert!(std::fs::read_to_string(&files[0]).unwrap().contains("\n# a.2 is a[oak]\n"));
+    Ok(())
+}

@@ -12,12 +12,23 @@ pub struct Svg {
 
 impl Svg {
     pub fn of(figure: &Figure) -> Self {
+        Self::with_names(figure, &[])
+    }
+
+    /// Reads a tick that is one of `names` as its position among them.
+    pub fn with_names(figure: &Figure, names: &[&str]) -> Self {
         let text = figure.to_svg().unwrap();
+        let value = |label: String| {
+            label
+                .parse()
+                .ok()
+                .or_else(|| Some(names.iter().position(|name| *name == label)? as f64))
+        };
         // The baseline of a label on the vertical axis is 0.35 of its size below the tick.
         let ticks = [("middle", "x", 0.0), ("end", "y", 4.2)].map(|(anchor, along, drop)| {
             let labels =
                 elements(&text, "text").filter(|label| attribute(label, "text-anchor") == anchor);
-            let tick = |label| Some((number(label, along) - drop, content(label).parse().ok()?));
+            let tick = |label| Some((number(label, along) - drop, value(content(label))?));
             let ticks: Vec<Point> = labels.filter_map(tick).collect();
             assert!(ticks.len() >= 2, "an axis needs two ticks");
             [ticks[0], ticks[ticks.len() - 1]]
@@ -33,6 +44,13 @@ impl Svg {
         elements(&self.text, "circle")
             .map(|dot| self.value((number(dot, "cx"), number(dot, "cy"))))
             .collect()
+    }
+
+    /// The points of one `colour`, after any in the legend.
+    pub fn points_in(&self, colour: &str) -> Vec<Point> {
+        let panel = self.text.split_once("<g clip-path").unwrap().1;
+        let dots = elements(panel, "circle").filter(|dot| dot.contains(colour));
+        dots.map(|dot| self.value((number(dot, "cx"), number(dot, "cy")))).collect()
     }
 
     /// For each path that has this `style`, its runs of points. A cell gives its first corner.
