@@ -121,7 +121,9 @@ pub mod prelude {
     pub use crate::compare::compare;
     pub use crate::data::Data;
     pub use crate::dist::*;
-    pub use crate::expr::{Expr, bspline, bspline_at, col, matrix};
+    pub use crate::expr::{
+        Expr, Series, bspline, bspline_at, col, lag, lag_from, matrix, named, ode,
+    };
     pub use crate::summary::{hpdi, pi, precis};
     pub use crate::{
         Cv, Draws, Effect, Expected, Fit, Grid, Link, Map, Metropolis, Model, Mvn, Nuts, Sim,

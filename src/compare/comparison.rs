@@ -127,6 +127,18 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
         );
         return Err(error.at_index(index));
     }
+    let mut pairs = first.pointwise_elpd().into_iter().zip(second.pointwise_elpd());
+    if (one.has_lags || other.has_lags)
+        && let Some(index) = pairs.position(|(x, y)| (*x == 0.0) != (*y == 0.0))
+    {
+        let error = err!(
+            Shape,
+            "row {} lacks a lag, and counts for only one of `{a}` and `{b}`: give each lag a value \
+             ahead of the first row, as in `lag(x, 2, 0)`, or score with `Cv::ahead`",
+            index + 1
+        );
+        return Err(error.at_index(index));
+    }
     if one.discrete != other.discrete {
         let (discrete, continuous) = if one.discrete { (a, b) } else { (b, a) };
         return Err(err!(
@@ -293,6 +305,7 @@ mod tests {
     fn score(outcome: Option<(&str, [f64; 3], bool)>) -> Score {
         let point = Point { elpd: -1.0, penalty: 0.1, pareto_k: 0.0 };
         let outcome = outcome.map(|(name, values, discrete)| Outcome {
+            has_lags: false,
             name: name.to_owned(),
             values: Arc::new(values.to_vec()),
             discrete,

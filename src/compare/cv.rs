@@ -45,6 +45,8 @@ type Report = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;
 pub struct Cv {
     /// `None` gives each row or group a fold of its own.
     folds: Option<usize>,
+    /// The rows that are never scored and the rows for each refit, if only the past is fitted.
+    ahead: Option<(usize, usize)>,
     by: Option<String>,
     outcome: Option<String>,
     method: Arc<Method>,
@@ -65,7 +67,36 @@ impl Cv {
 
     /// Refits once for each row or, with [`by`](Self::by), for each group.
     pub fn leave_one_out() -> Self {
-        Self { folds: None, by: None, outcome: None, method: Arc::new(nuts), progress: None }
+        Self {
+            folds: None,
+            ahead: None,
+            by: None,
+            outcome: None,
+            method: Arc::new(nuts),
+            progress: None,
+        }
+    }
+
+    /// Scores a series without seeing its future. The `first` rows are only fitted. Each `block` of
+    /// rows after them is scored by a fit to all the rows before that block.
+    ///
+    /// Lags and hidden states read the outcomes up to the row before, so the score is one step
+    /// ahead. A latent series or an ODE learns nothing within a block, so use a block of 1 for that.
+    /// The score's points are the rows after the `first`.
+    ///
+    /// ```
+    /// use rethinking::prelude::*;
+    ///
+    /// let data = Data::from_columns([("y", (0..40).map(|t| (t as f64 / 5.0).sin()).collect::<Vec<_>>())])?;
+    /// let cv = Cv::ahead(20, 10).method(|model, data, seed| sample_mvn(&map(model, data)?, 1000, seed));
+    /// let score = |text| cv.run(&Model::parse(text, &data)?, &data, 42);
+    /// let flat = score("y ~ dnorm(a, 0.3), a ~ dnorm(0, 1)")?;
+    /// let lagged = score("y ~ dnorm(b * lag(y, 1), 0.3), b ~ dnorm(0, 1)")?;
+    /// assert_eq!(compare([("flat", &flat), ("lagged", &lagged)])?.best().name(), "lagged");
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    pub fn ahead(first: usize, block: usize) -> Self {
+        Self { ahead: Some((first, block)), ..Self::leave_one_out() }
     }
 
     /// Holds out whole groups of `column`, to ask how well the model predicts a new group.
@@ -107,6 +138,9 @@ impl Cv {
     /// There are fewer than 2 folds, or more than there are rows or groups; or the column of groups
     /// is absent or has a gap.
     pub fn held_out_rows(&self, data: &Data, seed: u64) -> Result<Vec<Vec<usize>>> {
+        if let Some((first, block)) = self.ahead {
+            return self.blocks(first, block, data.rows());
+        }
         let clusters = self.clusters(data)?;
         let (units, noun) =
             clusters.as_ref().map_or((data.rows(), "rows"), |by| (by.count, "groups"));
@@ -141,13 +175,17 @@ impl Cv {
             Some(name) => name,
             None => only_outcome(model, "`Cv::outcome`")?,
         };
-        let outcome = Outcome::of(find_outcome(&model.0, outcome)?, data)?;
+        let line = find_outcome(&model.0, outcome)?;
         let rows = self.held_out_rows(data, seed)?;
+        let first = self.ahead.map_or(0, |(first, _)| first);
+        let mut outcome = Outcome::of(&model.0, line, data)?;
+        outcome.values = Arc::new(outcome.values[first..].to_vec());
         let folds = self.fit_each(model, data, &outcome.name, &rows, seed)?;
         let mut points = vec![Point::held_out(0.0); data.rows()];
         for (rows, fold) in rows.iter().zip(&folds) {
             rows.iter().zip(&fold.points).for_each(|(&row, &point)| points[row] = point);
         }
+        points.drain(..first);
         let mut score = Score::new(Criterion::CrossValidation, points, usize::MAX, Some(outcome));
         score.clusters = self.clusters(data)?;
         Ok(score.with_warnings(summarised(&folds)))
@@ -172,13 +210,13 @@ impl Cv {
     /// These settings are not [`leave_one_out`](Self::leave_one_out) by rows; the score is not from
     /// [`psis`](crate::psis) on these data; or a refit fails.
     pub fn refit(&self, score: &Score, model: &Model, data: &Data, seed: u64) -> Result<Score> {
-        if self.folds.is_some() || self.by.is_some() {
+        if self.folds.is_some() || self.ahead.is_some() || self.by.is_some() {
             return Err(err!(Setting, "PSIS leaves out one row; refit with `Cv::leave_one_out()`"));
         }
         let outcome = score.outcome.as_ref().filter(|_| score.criterion() == Criterion::Psis);
         let outcome =
             outcome.ok_or_else(|| err!(Setting, "only a score from `psis` can be refitted"))?;
-        if *outcome != Outcome::of(find_outcome(&model.0, &outcome.name)?, data)? {
+        if *outcome != Outcome::of(&model.0, find_outcome(&model.0, &outcome.name)?, data)? {
             let name = &outcome.name;
             let error = err!(InvalidValue, "the score is of other values of `{name}` than these");
             return Err(error.naming([name]));
@@ -197,6 +235,23 @@ impl Cv {
             .with_warnings(standing.cloned().chain(summarised(&folds))))
     }
 
+    fn blocks(&self, first: usize, block: usize, rows: usize) -> Result<Vec<Vec<usize>>> {
+        if self.by.is_some() {
+            return Err(err!(
+                Setting,
+                "`Cv::ahead` goes by the order of the rows, and takes no `by`"
+            ));
+        }
+        if !(1..rows).contains(&first) || block == 0 {
+            return Err(err!(
+                Setting,
+                "cannot score blocks of {block} after the first {first} of {rows} rows: there must \
+                 be a row to fit, and one to score"
+            ));
+        }
+        Ok(Vec::from_iter(first..rows).chunks(block).map(Vec::from).collect())
+    }
+
     fn clusters(&self, data: &Data) -> Result<Option<Clusters>> {
         let Some(column) = self.by.clone() else { return Ok(None) };
         let factor = data.factor(&column)?;
@@ -212,6 +267,13 @@ impl Cv {
         rows: &[Vec<usize>],
         seed: u64,
     ) -> Result<Vec<Fold>> {
+        if self.ahead.is_none() && !model.0.is_apart_by(self.by.as_deref()) {
+            return Err(err!(
+                Setting,
+                "the rows of this model depend on those before them, so none can be left out of the \
+                 middle; use `Cv::ahead`, or hold out whole series with `by`"
+            ));
+        }
         let total = rows.len();
         let report = |done: usize| match &self.progress {
             Some(report) if report(Progress { done, total }).is_break() => {
@@ -258,8 +320,8 @@ impl Cv {
         rows: &[usize],
         seed: u64,
     ) -> Result<Fold> {
-        let kept: Vec<usize> =
-            (0..data.rows()).filter(|row| rows.binary_search(row).is_err()).collect();
+        let end = if self.ahead.is_some() { rows[0] } else { data.rows() };
+        let kept: Vec<usize> = (0..end).filter(|row| rows.binary_search(row).is_err()).collect();
         let draws = (self.method)(model, &data.take(&kept), seed)?;
         let log_lik = LogLik::of_fold(&draws, outcome, &data.take(rows), seed)?;
         Ok(Fold { points: log_lik.points(Criterion::HeldOut)?, warnings: draws.typed_warnings() })
@@ -285,6 +347,7 @@ impl fmt::Debug for Cv {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Cv")
             .field("folds", &self.folds)
+            .field("ahead", &self.ahead)
             .field("by", &self.by)
             .field("outcome", &self.outcome)
             .finish_non_exhaustive()

@@ -142,13 +142,19 @@ impl LogLik {
             return Err(err!(Shape, "the data to score have no rows"));
         }
         let graph = Graph::new();
-        let mut lowering = Lowering::unbound(&graph, schema, generate).on(data);
-        let density = lowering.statement(line)?.log_density();
+        let mut lowering = Lowering::unbound(&graph, schema, generate.clone()).on(data);
+        let mut density = lowering.statement(line)?.log_density();
+        let unbound = Graph::new();
+        if schema.spec().has_history() {
+            // That has checked the table, but the fitted rows need not keep to its ranges.
+            lowering = Lowering::unbound(&unbound, schema, generate);
+            density = lowering.statement(line)?.log_density();
+        }
         let name = format!("log_lik({})", line.name);
-        let predictor = Predictor::new(draws, &lowering, density, name, Randomness::Simulated)?;
+        let predictor = Predictor::new(draws, &mut lowering, density, name, Randomness::Simulated)?;
         Ok(Self {
             values: predictor.predict(data)?,
-            outcome: Outcome::of(line, data)?,
+            outcome: Outcome::of(schema.spec(), line, data)?,
             draws: draws.clone(),
             data: data.clone(),
             unseen: None,
@@ -165,7 +171,8 @@ impl LogLik {
     ///
     /// # Errors
     ///
-    /// There is only one draw, or a log likelihood is not finite; the error names its row.
+    /// There is only one draw; a log likelihood is not finite, and the error names its row; or the
+    /// outcome is a series whose later rows read its earlier ones.
     pub fn waic(&self) -> Result<Score> {
         self.score(Criterion::Waic)
     }
@@ -179,7 +186,8 @@ impl LogLik {
         self.score(Criterion::Psis)
     }
 
-    /// The plain score of rows that the model was not fitted to: their log predictive density.
+    /// The plain score of rows that the model was not fitted to: their log predictive density. Rows
+    /// of a series follow the fitted ones, and each is scored given the outcomes before it.
     ///
     /// ```
     /// use rethinking::prelude::*;
@@ -210,7 +218,7 @@ impl LogLik {
     ///
     /// As for [`psis`](Self::psis) and [`sim`](crate::sim).
     pub fn loo_pit(&self, seed: u64) -> Result<Array1<f64>> {
-        self.check_groups()?;
+        self.check_left_out()?;
         let simulator = Sim::alone(&self.draws, &self.outcome.name, seed)?;
         let simulated = simulator.predict(&self.data)?;
         let chances = self.values.each_row(|scorer: &mut Scorer, row, log_lik| {
@@ -245,6 +253,26 @@ impl LogLik {
         self.values.total()
     }
 
+    /// Refuses rows that cannot be left out of the fit one at a time.
+    fn check_left_out(&self) -> Result<()> {
+        self.check_groups()?;
+        let spec = self.draws.schema()?.spec();
+        let name = &self.outcome.name;
+        let fault = if spec.is_fed_back(find_outcome(spec, name)?) {
+            "later rows read each of its values, so leaving one out would leak it"
+        } else if self.values.has_further_rows() {
+            "these rows follow the fitted ones"
+        } else {
+            return Ok(());
+        };
+        let error = err!(
+            Setting,
+            "`{name}` has no leave-one-out score: {fault}; score one step ahead, with `Cv::ahead` \
+             or with `log_lik(..)?.held_out()` on further rows"
+        );
+        Err(error.naming([name]))
+    }
+
     /// Refuses rows of a new group, which cannot be left out of a fit that never had them.
     fn check_groups(&self) -> Result<()> {
         let Some(unseen) = &self.unseen else { return Ok(()) };
@@ -259,7 +287,7 @@ impl LogLik {
     }
 
     fn score(&self, criterion: Criterion) -> Result<Score> {
-        self.check_groups()?;
+        self.check_left_out()?;
         if self.draws.count() < 2 {
             return Err(err!(Shape, "a score needs at least 2 draws"));
         }

@@ -9,7 +9,7 @@ use super::estimate::Estimate;
 use super::point::{Criterion, Point};
 use crate::data::Data;
 use crate::error::Result;
-use crate::model::Line;
+use crate::model::{Line, Spec};
 use crate::pareto::threshold;
 use crate::summary::table::Table;
 use crate::warning::{Warning, warning};
@@ -20,14 +20,17 @@ pub(super) struct Outcome {
     pub(super) name: String,
     pub(super) values: Arc<Vec<f64>>,
     pub(super) discrete: bool,
+    /// Whether some rows may lack a lag, and so count for nothing.
+    pub(super) has_lags: bool,
 }
 
 impl Outcome {
-    pub(super) fn of(line: &Line, data: &Data) -> Result<Self> {
+    pub(super) fn of(spec: &Spec, line: &Line, data: &Data) -> Result<Self> {
         Ok(Self {
             name: line.name.clone(),
             values: data.numeric(&line.name)?.values,
             discrete: line.dist().is_some_and(|dist| dist.family.is_discrete()),
+            has_lags: spec.has_history(),
         })
     }
 }

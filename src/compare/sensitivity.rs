@@ -96,7 +96,7 @@ fn log_prior(draws: &Draws, data: &Data) -> Result<Array1<f64>> {
         }
         let name = format!("the prior of {}", line.name);
         let density =
-            Predictor::new(draws, &lowering, prior.log_density(), name, Randomness::Simulated)?;
+            Predictor::new(draws, &mut lowering, prior.log_density(), name, Randomness::Simulated)?;
         total += &density.predict_columns(lowering.store.columns.clone(), prior.rows).total()?;
     }
     Ok(total)

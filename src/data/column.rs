@@ -114,7 +114,7 @@ impl Column {
         &self.0.texts
     }
 
-    pub(super) fn is_missing(&self, row: usize) -> bool {
+    pub(crate) fn is_missing(&self, row: usize) -> bool {
         self.values().map_or_else(|| self.texts().get(row).is_empty(), |all| all[row].is_nan())
     }
 

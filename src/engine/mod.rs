@@ -18,6 +18,7 @@ mod transform;
 pub(crate) use analyze::{EffectBlock, Structure};
 pub(crate) use compile::{Batch, Evaluator, Order, Program, Weights};
 pub(crate) use lower::{Generate, GroupChoice, Lowering, Need, Prior, Stage, draw_within};
+pub(crate) use lower::{LagRule, Observed, OdeRule, Stepping, Timetable};
 pub(crate) use posterior::Posterior;
 #[cfg(feature = "serde")]
 pub(crate) use schema::{Design, Fingerprint};

@@ -106,6 +106,14 @@ functions! {
     Phi ["Phi", "pnorm"] (x) => x.normal_cdf(),
     InvCloglog ["inv_cloglog"] (x) => -(-x.exp()).exp_m1(),
 
+    // These read other rows, so a model lowers them itself.
+    Lag ["lag"] (x, k) => x,
+    LagFrom ["lag"] (x, k, before) => x,
+    LagBy ["lag"] (x, k, by) => x,
+    LagFromBy ["lag"] (x, k, before, by) => x,
+    Ode ["ode"] (rate, t, start) => start,
+    OdeBy ["ode"] (rate, t, start, by) => start,
+
     Mean ["mean"] (x; mean: Mean) => mean,
     Sd ["sd"] (x; sd: Sd) => sd,
     Greatest ["max"] (x; max: Max) => max,
@@ -156,6 +164,11 @@ impl Func {
     /// Whether its value is a statistic and nothing more, so that it reads no row.
     pub(crate) fn is_statistic(self) -> bool {
         matches!(self, Self::Mean | Self::Sd | Self::Greatest | Self::Least)
+    }
+
+    pub(crate) fn is_series(self) -> bool {
+        use Func::{Lag, LagBy, LagFrom, LagFromBy, Ode, OdeBy};
+        matches!(self, Lag | LagFrom | LagBy | LagFromBy | Ode | OdeBy)
     }
 
     pub(crate) fn precedence(self) -> Precedence {

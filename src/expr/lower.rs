@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::print::print;
-use super::{Expr, Func, Names, Statistic, Token, pop};
+use super::{Expr, Func, Names, SeriesCall, Statistic, Token, pop};
 use crate::error::{Result, err};
 use crate::graph::{Graph, Sym};
 use crate::limits;
@@ -15,6 +15,10 @@ pub(crate) trait Leaves<'g>: Names {
     fn leaf(&mut self, token: &Token) -> Result<Sym<'g>>;
     /// The statistic of `of`, whose call is printed as `text`.
     fn statistic(&mut self, statistic: Statistic, of: Sym<'g>, text: String) -> Result<f64>;
+    /// The value of a `lag` or an `ode`, whose arguments are not lowered yet.
+    fn series(&mut self, _call: &SeriesCall<'_>) -> Result<Sym<'g>> {
+        Err(err!(Model, "`lag` and `ode` belong in a model; predict their values with `link`"))
+    }
     /// The value of the call printed as `text`, if that is known without its argument.
     fn recorded(&self, _text: &str) -> Option<f64> {
         None
@@ -56,10 +60,20 @@ impl Expr {
         // Each value, with the position of its first token.
         let mut stack: Vec<(Sym<'g>, usize)> = Vec::new();
         let mut recorded = self.recorded(leaves);
+        let calls = SeriesCall::all(&self.tokens).into_iter();
+        let outermost: BTreeMap<usize, _> = calls.map(|call| (call.span.start, call)).collect();
         let mut next = 0;
         while let Some(token) = self.tokens.get(next) {
             let at = next;
-            if let Some((last, value)) = recorded.remove(&at) {
+            let statistic = recorded.remove(&at);
+            if let Some(call) = outermost.get(&at)
+                && statistic.is_none_or(|(last, _)| last < call.span.end)
+            {
+                stack.push((leaves.series(call)?, at));
+                next = call.span.end;
+                continue;
+            }
+            if let Some((last, value)) = statistic {
                 stack.push((graph.constant(value), at));
                 next = last + 1;
                 continue;

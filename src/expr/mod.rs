@@ -21,6 +21,7 @@ mod lower;
 mod matrix;
 mod ops;
 mod print;
+mod series;
 mod table;
 mod unindexed;
 
@@ -37,6 +38,8 @@ pub use matrix::{Matrix, bspline, bspline_at, matrix};
 pub(crate) use print::{
     Names, column_symbol, continues_name, line_symbol, number, quoted, starts_name, symbol,
 };
+pub(crate) use series::SeriesCall;
+pub use series::{Series, lag, lag_from, named, ode};
 
 use crate::limits;
 
@@ -56,6 +59,8 @@ pub(crate) enum Token {
     Column(Arc<str>),
     /// A scalar parameter or a defined quantity; or a whole vector, as cutpoints.
     Name(Handle),
+    /// A line by its name: inside `lag` or `ode`, one whose cycle this is in.
+    Named(Arc<str>),
     /// `a[column]`
     Index(Handle, Arc<str>),
     /// `a["label"]` or `a[2]`
@@ -70,6 +75,11 @@ pub(crate) enum Token {
 }
 
 impl Token {
+    /// How many operands it takes.
+    pub(crate) fn arity(&self) -> usize {
+        if let Self::Call(func) = self { func.arity() } else { 0 }
+    }
+
     /// The line of the model that this refers to.
     pub(crate) fn handle(&self) -> Option<Handle> {
         match *self {

@@ -55,6 +55,7 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
             Token::Name(handle) => {
                 (line_symbol(names.name(*handle)).into_owned(), Precedence::Atom)
             }
+            Token::Named(name) => (line_symbol(name).into_owned(), Precedence::Atom),
             Token::Index(_, column) => {
                 (format!("{}[{}]", name(), symbol(column)), Precedence::Atom)
             }
@@ -92,6 +93,9 @@ fn call(func: Func, mut args: Vec<Piece>) -> Piece {
         let texts: Vec<_> = args.into_iter().map(|arg| arg.text).collect();
         let text = call.family.call_text(call.measure, &x.text, &texts);
         return Piece { text, precedence: Precedence::Atom, depth: depth.max(x.depth) + 1 };
+    }
+    if let (Some(&"by"), Some(groups)) = (func.signature().args.last(), args.last_mut()) {
+        groups.text.insert_str(0, "by = ");
     }
     let name = func.name();
     let precedence = func.precedence();

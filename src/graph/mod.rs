@@ -11,6 +11,7 @@ mod interval;
 mod limits;
 mod op;
 mod rewrite;
+mod series;
 mod special;
 mod sym;
 mod tape;
@@ -23,12 +24,12 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use apply::{Span, blocks};
-#[allow(unused_imports, reason = "no line of a model makes an array yet")]
 pub(crate) use array::{Array, Operation};
 pub(crate) use array::{ArrayPlan, ArrayState, ChainRule, Order};
 pub(crate) use draw_tape::{DrawScratch, DrawTape, Points, Values, push};
 pub(crate) use interval::Interval;
 pub(crate) use op::Op;
+pub(crate) use series::{State, Steps, System};
 pub(crate) use sym::{Sym, View};
 pub(crate) use tape::{BLOCK, Io, Role, Scratch, Tape};
 

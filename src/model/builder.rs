@@ -97,6 +97,7 @@ impl ModelBuilder {
     /// A name declared twice, an unused parameter, a handle from another model, a constant argument
     /// outside its range, no outcome, or a model past the [`limits`](crate::limits).
     pub fn build(mut self) -> Result<Model> {
+        self.spec.cut_cycles()?;
         self.spec.order = self.spec.check()?;
         Ok(Model(Arc::new(self.spec)))
     }

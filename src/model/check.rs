@@ -40,6 +40,7 @@ impl Spec {
         }
         self.check_levels()?;
         self.check_matrices()?;
+        self.check_series()?;
         if bound > limits::FORMULA_BYTES {
             check_bytes(self.printed_bytes())?;
         }

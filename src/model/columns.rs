@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{Line, Model, Role, Shape, Spec};
 use crate::data::Data;
 use crate::error::Result;
-use crate::expr::{Basis, Expr, Token};
+use crate::expr::{Basis, Expr, SeriesCall, Token};
 
 impl Token {
     /// The one column that this reads.
@@ -54,7 +54,19 @@ impl Expr {
     /// The tokens that are read on each row. Those in `mean(y)` are not: that is a number which
     /// the fitted data fix, whatever becomes of `y`.
     pub(super) fn row_tokens(&self) -> impl Iterator<Item = &Token> {
+        self.tokens_read(vec![true; self.tokens.len()])
+    }
+
+    /// The tokens that are read on each row, less those that are read on other rows.
+    pub(super) fn unlagged_tokens(&self) -> impl Iterator<Item = &Token> {
         let mut read = vec![true; self.tokens.len()];
+        for call in SeriesCall::all(&self.tokens).iter().filter(|call| call.is_lag) {
+            read[call.subject_span()].fill(false);
+        }
+        self.tokens_read(read)
+    }
+
+    fn tokens_read(&self, mut read: Vec<bool>) -> impl Iterator<Item = &Token> {
         for call in self.summaries() {
             read[call].fill(false);
         }
@@ -79,10 +91,10 @@ impl Spec {
         while let Some(line) = waiting.pop() {
             for token in line.exprs().iter().flat_map(Expr::row_tokens) {
                 tokens.push(token);
-                if let Some(handle) = token.handle()
-                    && !std::mem::replace(&mut seen[handle.line], true)
+                if let Some(other) = self.referent(token)
+                    && !std::mem::replace(&mut seen[other.handle.line], true)
                 {
-                    waiting.push(&self.lines[handle.line]);
+                    waiting.push(other);
                 }
             }
         }

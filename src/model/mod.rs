@@ -3,12 +3,14 @@
 mod builder;
 mod check;
 mod columns;
+mod cycles;
 mod formula;
 mod key;
 mod linear;
 mod order;
 mod print;
 mod remarks;
+mod series;
 mod size;
 
 use std::sync::Arc;
@@ -17,6 +19,7 @@ pub use builder::ModelBuilder;
 pub use key::Key;
 pub(crate) use key::OwnedKey;
 pub use linear::LinearBuilder;
+pub(crate) use series::Cycles;
 
 use crate::dist::Dist;
 use crate::error::{Result, err};

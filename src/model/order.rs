@@ -38,7 +38,7 @@ impl Spec {
         let used_by = |line: &Line| {
             let mut used: Vec<usize> =
                 line.tokens().filter_map(Token::handle).map(|handle| handle.line).collect();
-            for token in line.exprs().iter().flat_map(Expr::row_tokens) {
+            for token in line.exprs().iter().flat_map(Expr::unlagged_tokens) {
                 used.extend(token.column().and_then(|column| outcomes.get(column)));
                 used.extend(
                     token.matrix().and_then(|name| in_matrix.get(name)).into_iter().flatten(),
@@ -87,7 +87,7 @@ impl Spec {
         }
         let cycle = path.iter().skip_while(|&&other| other != line);
         let names: Vec<_> = cycle.map(|&at| &self.lines[at].name).collect();
-        err!(Model, "the model is circular: working out {} needs itself", list(&names))
+        err!(Model, "the model is circular: working out {} needs itself; a cycle must pass through `lag` or `ode`", list(&names))
             .naming(names)
     }
 
@@ -105,11 +105,15 @@ impl Spec {
 
     /// Each outcome must reach a parameter, and each parameter be reached from an outcome.
     fn check_reach(&self, order: &[usize], uses: &[Vec<usize>]) -> Result<()> {
-        let mut estimated = vec![false; uses.len()];
-        for &line in order {
-            let through = |&other: &usize| estimated[other] && !self.lines[other].is_outcome();
-            estimated[line] = self.lines[line].shape().is_some() || uses[line].iter().any(through);
+        let mut needs = uses.to_vec();
+        let mut informs = vec![Vec::new(); uses.len()];
+        for (at, line) in self.lines.iter().enumerate() {
+            let in_cycle = line.tokens().filter(|token| matches!(token, Token::Named(_)));
+            needs[at].extend(in_cycle.filter_map(|token| Some(self.referent(token)?.handle.line)));
+            let through = needs[at].iter().filter(|&&other| !self.lines[other].is_outcome());
+            through.for_each(|&other| informs[other].push(at));
         }
+        let estimated = reached(self.params(), &informs);
         if let Some(Line { name, handle, .. }) =
             self.outcomes().find(|line| !estimated[line.handle.line])
         {
@@ -129,12 +133,7 @@ impl Spec {
             );
             return Err(error.naming([name]));
         }
-        let mut used: Vec<bool> = self.lines.iter().map(Line::is_outcome).collect();
-        for &line in order.iter().rev() {
-            if used[line] {
-                uses[line].iter().for_each(|&other| used[other] = true);
-            }
-        }
+        let used = reached(self.outcomes(), &needs);
         match self.params().find(|line| !used[line.handle.line]) {
             Some(Line { name, .. }) => Err(err!(
                 Model,
@@ -169,6 +168,18 @@ fn sorted(uses: &[Vec<usize>]) -> Result<Vec<usize>> {
         }
     }
     Ok(order)
+}
+
+/// Which lines can be reached `from` some, where each leads to those that `edges` lists for it.
+fn reached<'a>(from: impl Iterator<Item = &'a Line>, edges: &[Vec<usize>]) -> Vec<bool> {
+    let mut reached = vec![false; edges.len()];
+    let mut waiting: Vec<usize> = from.map(|line| line.handle.line).collect();
+    while let Some(line) = waiting.pop() {
+        if !std::mem::replace(&mut reached[line], true) {
+            waiting.extend(&edges[line]);
+        }
+    }
+    reached
 }
 
 fn unplaced(order: &[usize], lines: usize) -> Vec<bool> {

@@ -19,7 +19,7 @@ impl Spec {
                 let named = token.handle().and_then(|handle| self.lines.get(handle.line));
                 let (knots, written) = match token {
                     Token::This => (0, own),
-                    Token::Entry(_, label) => (0, label.len()),
+                    Token::Entry(_, label) | Token::Named(label) => (0, label.len()),
                     Token::Product(basis, _) => match &**basis {
                         Basis::Columns(name) => (0, name.len()),
                         Basis::Spline { column, knots: Knots::At(at), .. } => {

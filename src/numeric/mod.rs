@@ -8,6 +8,7 @@ mod dispatch;
 mod lanes;
 pub(crate) mod linalg;
 pub(crate) mod math;
+pub(crate) mod ode;
 mod precision;
 mod scratch;
 #[cfg(test)]

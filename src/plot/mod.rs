@@ -9,6 +9,7 @@
 //! | A prior, or any distribution | [`curve`] |
 //! | A posterior on a grid | [`marginal`], [`contour`], [`surface`] |
 //! | A fit over its data | [`regression`], [`lines`], [`Regression`] |
+//! | Where a series goes next | [`forecast`] |
 //! | Whether chains mixed | [`trace`], [`trace_rank`] |
 //! | What pooling does | [`shrinkage`] |
 //! | A `precis` table | [`forest`] |
@@ -32,6 +33,7 @@ mod axis;
 mod canvas;
 mod check;
 mod figure;
+mod forecast;
 mod forest;
 mod grid;
 mod held;
@@ -54,6 +56,7 @@ mod text;
 
 pub use check::predictive_check;
 pub use figure::{Figure, Span};
+pub use forecast::forecast;
 pub use forest::forest;
 pub use grid::{contour, curve, marginal, surface};
 pub use ranks::trace_rank;

@@ -197,6 +197,7 @@ impl Regression {
     /// held name is not another predictor, or its value does not suit the model.
     pub fn draw(&self, draws: &Draws, data: &Data, x: &str, outcome: &str) -> Result<Figure> {
         let subject = Subject::new(self, draws, data, outcome)?;
+        subject.centre.check_rows_stand_alone()?;
         let predictors =
             Predictors::of(subject.simulated.as_ref().unwrap_or(&subject.centre), data);
         let along = Along::new(&predictors, data, x)?;

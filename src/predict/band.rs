@@ -144,6 +144,8 @@ impl Band {
         for (source, at) in request.plan.sources.iter().take(SHOWN_COLUMNS) {
             let values = request.columns[*at][..rows].iter().copied();
             table = match source {
+                // The outcomes of a series are read only where the table has them.
+                Source::Numbers(_) if values.clone().any(f64::is_nan) => table,
                 Source::Numbers(name) if values.clone().all(|x| number(x).len() <= EXACT_WIDTH) => {
                     table.numbers(name, values.map(number))
                 }

@@ -177,6 +177,7 @@ impl Effect {
     fn uses(&self, mean: &Predictor, target: &str) -> Result<Vec<ColumnUse>> {
         let name = &self.predictor;
         let alone = Data::from_columns([(name, [0.0])])?;
+        mean.check_rows_stand_alone()?;
         let mut uses = mean.columns();
         uses.retain(|column| alone.find(&column.name).is_some());
         if uses.is_empty() {

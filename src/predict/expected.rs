@@ -82,7 +82,7 @@ pub(super) fn mean_of(draws: &Draws, line: &Line, generate: Generate) -> Result<
         root = closed_form(&mut lowering, line)?.unwrap_or(root);
         name = format!("{}({name})", centre_name(line));
     }
-    Predictor::new(draws, &lowering, root, name, Randomness::Averaged)
+    Predictor::new(draws, &mut lowering, root, name, Randomness::Averaged)
 }
 
 /// Takes away the last stage, which is the outcome's, if its family has a formula for the mean.

@@ -80,7 +80,7 @@ impl Link {
             Lowering::unbound(&graph, schema, self.groups.generate(schema, Vec::new())?);
         let root = lowering.value(line)?;
         let predictor =
-            Predictor::new(draws, &lowering, root, line.name.clone(), Randomness::Averaged)?;
+            Predictor::new(draws, &mut lowering, root, line.name.clone(), Randomness::Averaged)?;
         Ok(predictor.with_seed(self.seed))
     }
 }

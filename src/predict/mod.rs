@@ -16,6 +16,7 @@ mod predictor;
 mod quadrature;
 mod request;
 mod rows;
+mod series;
 mod sim;
 mod target;
 

@@ -121,7 +121,9 @@ fn columns_read<'g>(
     for node in lowering.graph.walk(&stage.args, Sym::varies) {
         match node.view() {
             View::Column(column) => reads.extend(hashed(column)),
-            View::Input(k) => reads.extend(&earlier[k].reads),
+            View::Input(k) => {
+                reads.extend(earlier.get(k).into_iter().flat_map(|stage| &stage.reads))
+            }
             _ => {}
         }
     }

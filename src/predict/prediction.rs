@@ -51,10 +51,17 @@ impl Prediction {
     }
 
     pub(crate) fn with_seed(mut self, seed: u64) -> Self {
-        if let Rows::Single(request) = &mut self.source {
-            request.noise.seed = seed;
+        match &mut self.source {
+            Rows::Single(request) => request.noise.seed = seed,
+            Rows::Series(forecast) => forecast.reseed(seed),
+            Rows::Mixture(_) => {}
         }
         self
+    }
+
+    /// Whether any rows follow on from those of a fitted series.
+    pub(crate) fn has_further_rows(&self) -> bool {
+        matches!(&self.source, Rows::Series(forecast) if forecast.has_further_rows())
     }
 
     /// Simulates each row less often, since `rows` of them will be averaged in turn.

@@ -8,6 +8,7 @@ use super::plan::{Plan, Randomness};
 use super::prediction::Prediction;
 use super::request::{Noise, Request};
 use super::rows::Rows;
+use super::series::{Carry, Forecast};
 use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::{Lowering, Source};
@@ -40,6 +41,10 @@ const REPLICATES: usize = 2500;
 pub struct Predictor {
     plan: Arc<Plan>,
     noise: Noise,
+    /// What rows hand on to each other, if they are a series.
+    carry: Option<Arc<Carry>>,
+    /// The rows that a table follows on from.
+    pub(super) history: Option<Data>,
 }
 
 /// A column that a predictor reads, and how.
@@ -53,20 +58,27 @@ impl Predictor {
     /// Compiles `root`, which is called `name` in messages.
     pub(crate) fn new<'g>(
         draws: &Draws,
-        lowering: &Lowering<'g, '_>,
+        lowering: &mut Lowering<'g, '_>,
         root: Sym<'g>,
         name: String,
         randomness: Randomness,
     ) -> Result<Self> {
-        let plan = Arc::new(Plan::new(draws, lowering, root, name, randomness)?);
-        Ok(Self { plan, noise: Noise { seed: 0, shared: false, replicates: REPLICATES } })
+        let (root, stepping) = lowering.step_along(root)?;
+        let carry = stepping.map(|own| Carry::new(draws, lowering, own, randomness)).transpose()?;
+        let randomness = if carry.is_some() { Randomness::Simulated } else { randomness };
+        Ok(Self {
+            plan: Arc::new(Plan::new(draws, lowering, root, name, randomness)?),
+            noise: Noise { seed: 0, shared: false, replicates: REPLICATES },
+            carry: carry.map(Arc::new),
+            history: lowering.schema.design.history.clone(),
+        })
     }
 
     /// This predictor with another seed, at no cost. Give each request its own where requests with
     /// equal rows are to have independent noise.
     #[must_use]
     pub fn with_seed(&self, seed: u64) -> Self {
-        Self { plan: self.plan.clone(), noise: Noise { seed, ..self.noise } }
+        Self { noise: Noise { seed, ..self.noise }, ..self.clone() }
     }
 
     /// Gives a row the same noise in every table.
@@ -78,6 +90,20 @@ impl Predictor {
     /// Whether this averages over simulations, and so is not smooth in the predictors.
     pub(super) fn is_noisy(&self) -> bool {
         matches!(self.plan.averaging, Averaging::Replicates)
+    }
+
+    /// Refuses a series, for a use that varies one predictor and takes each row by itself.
+    pub(crate) fn check_rows_stand_alone(&self) -> Result<()> {
+        if self.carry.as_ref().is_none_or(|carry| !carry.has_lags()) {
+            return Ok(());
+        }
+        let name = &self.plan.name;
+        let error = err!(
+            Model,
+            "`{name}` depends on earlier rows, so no predictor can be varied with all else held; \
+             forecast each case with `sim`, or draw one with `plot::forecast`"
+        );
+        Err(error.naming([name]))
     }
 
     /// The columns that this reads from a table, each once and in order of name.
@@ -133,6 +159,10 @@ impl Predictor {
             limits::DRAWS_TIMES_ROWS,
             "use fewer draws, or predict the rows in parts",
         )?;
+        if let Some(carry) = &self.carry {
+            let forecast = Forecast::new(plan, carry, self.noise, data, self.history.as_ref())?;
+            return Ok(Prediction::new(Rows::Series(forecast), rows).at(data));
+        }
         let mut columns = Vec::new();
         for (source, first) in &plan.sources {
             let fetched = source.fetch(plan.draws.schema()?, data)?;

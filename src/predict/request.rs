@@ -34,7 +34,7 @@ pub(super) struct Workspace {
     /// One for each stage, and then one for the result.
     tapes: Vec<DrawScratch>,
     /// The stages' values, end to end.
-    stages: Vec<f64>,
+    pub(super) stages: Vec<f64>,
     /// What the latest pass gave.
     outputs: Vec<f64>,
     /// The weight of the current point of an average.
@@ -126,7 +126,13 @@ impl Request {
         pass.tape.run(&mut space.tapes[k], points, &pass.hoisted, place, &space.stages, outputs);
     }
 
-    fn draw(&self, space: &mut Workspace, k: usize, row: usize, replicate: usize) -> Result<()> {
+    pub(super) fn draw(
+        &self,
+        space: &mut Workspace,
+        k: usize,
+        row: usize,
+        replicate: usize,
+    ) -> Result<()> {
         let stage = &self.plan.stages[k];
         let Some(mut rng) = self.stream(k, row, replicate) else { return Ok(()) };
         self.run(space, k, &stage.pass, row);

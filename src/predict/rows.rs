@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use super::request::{self, Request};
+use super::series::Forecast;
 use crate::error::Result;
 use crate::warning::Warning;
 
 #[derive(Clone)]
 pub(super) enum Rows {
     Single(Request),
+    Series(Forecast),
     Mixture(Arc<Vec<Member>>),
 }
 
@@ -23,6 +25,7 @@ pub(super) struct Member {
 /// Gives the quantity at a row for every draw, with one thread's working memory.
 pub(super) enum Reader<'a> {
     Single(&'a Request, request::Workspace),
+    Series(&'a Forecast),
     Mixture(Vec<(Reader<'a>, &'a [usize])>, Vec<f64>),
 }
 
@@ -30,6 +33,7 @@ impl Rows {
     pub(super) fn draws(&self) -> usize {
         match self {
             Self::Single(request) => request.plan.draws.count(),
+            Self::Series(_) => self.first().plan.draws.count(),
             Self::Mixture(members) => members.iter().map(|member| member.picks.len()).sum(),
         }
     }
@@ -38,6 +42,7 @@ impl Rows {
     pub(super) fn work(&self) -> usize {
         match self {
             Self::Single(request) => request.work(),
+            Self::Series(_) => self.draws(),
             Self::Mixture(members) => members.iter().map(|member| member.rows.work()).sum(),
         }
     }
@@ -45,14 +50,14 @@ impl Rows {
     /// The request whose name and predictors describe the rows.
     pub(super) fn first(&self) -> &Request {
         match self {
-            Self::Single(request) => request,
+            Self::Single(request) | Self::Series(Forecast { request, .. }) => request,
             Self::Mixture(members) => members[0].rows.first(),
         }
     }
 
     pub(super) fn warnings(&self) -> Vec<Warning> {
         match self {
-            Self::Single(request) => request.plan.draws.typed_warnings(),
+            Self::Single(_) | Self::Series(_) => self.first().plan.draws.typed_warnings(),
             Self::Mixture(members) => members.iter().flat_map(Member::warnings).collect(),
         }
     }
@@ -60,6 +65,7 @@ impl Rows {
     pub(super) fn reader(&self) -> Reader<'_> {
         match self {
             Self::Single(request) => Reader::Single(request, request.workspace()),
+            Self::Series(forecast) => Reader::Series(forecast),
             Self::Mixture(members) => {
                 let readers =
                     members.iter().map(|member| (member.rows.reader(), &member.picks[..]));
@@ -80,6 +86,7 @@ impl Reader<'_> {
     pub(super) fn row(&mut self, row: usize) -> Result<&[f64]> {
         match self {
             Self::Single(request, workspace) => request.row(workspace, row),
+            Self::Series(forecast) => forecast.row(row),
             Self::Mixture(members, mixed) => {
                 mixed.clear();
                 for (reader, picks) in members {

@@ -58,6 +58,7 @@ pub struct Sim {
     given: Vec<String>,
     groups: Groups,
     shared_noise: bool,
+    from_start: bool,
 }
 
 impl Sim {
@@ -105,6 +106,14 @@ impl Sim {
         self
     }
 
+    /// Takes a table as a series of its own, and not as rows that follow the fitted ones. So it is
+    /// simulated from its start, as a check of the prior or of the fit needs. Rows that lack a lag
+    /// keep the table's outcome.
+    pub fn new_series(mut self) -> Self {
+        self.from_start = true;
+        self
+    }
+
     /// Simulates `outcome` alone, with any other outcomes read from the table.
     pub(crate) fn alone(draws: &Draws, outcome: &str, seed: u64) -> Result<Predictor> {
         let spec = draws.schema()?.spec();
@@ -128,8 +137,9 @@ impl Sim {
             Lowering::unbound(&graph, schema, self.groups.generate(schema, outcomes)?);
         let root = lowering.value(line)?;
         let predictor =
-            Predictor::new(draws, &lowering, root, line.name.clone(), Randomness::Simulated)?;
-        let predictor = predictor.with_seed(seed);
+            Predictor::new(draws, &mut lowering, root, line.name.clone(), Randomness::Simulated)?;
+        let mut predictor = predictor.with_seed(seed);
+        predictor.history.take_if(|_| self.from_start);
         Ok(if self.shared_noise { predictor.sharing_noise() } else { predictor })
     }
 }

@@ -4,6 +4,7 @@
 mod draws;
 mod fields;
 mod fit;
+mod history;
 mod model;
 mod precision;
 mod tables;

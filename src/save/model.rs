@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::fields::Extended;
+use super::history::SavedHistory;
 use crate::engine::{Design, Fingerprint, Schema};
 use crate::error::{Result, err};
 use crate::graph::Interval;
@@ -24,6 +25,8 @@ pub(super) struct SavedModel {
     ordered: Vec<Vec<usize>>,
     #[serde(default)]
     fitted: Option<Fingerprint>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    history: Option<SavedHistory>,
 }
 
 impl SavedModel {
@@ -37,6 +40,7 @@ impl SavedModel {
             support,
             ordered,
             fitted,
+            history,
         } = schema.design.clone();
         let saved = Self {
             formula: schema.model.to_string(),
@@ -49,6 +53,7 @@ impl SavedModel {
             support: support.iter().map(|range| [range.lo, range.hi].map(Extended)).collect(),
             ordered,
             fitted,
+            history: history.map(|data| SavedHistory::of(&schema.model, &data)),
         };
         // The time to learn that a model cannot be loaded is while its data are still at hand.
         saved.clone().restore(&schema.names.all).map_err(|error| {
@@ -70,6 +75,7 @@ impl SavedModel {
             support,
             ordered,
             fitted,
+            history,
         } = self;
         let support = support.iter().map(|[lo, hi]| Interval { lo: lo.0, hi: hi.0 }).collect();
         let model = Model::parse_among(&formula, &columns)
@@ -83,6 +89,7 @@ impl SavedModel {
             support,
             ordered,
             fitted,
+            history: history.map(SavedHistory::restore).transpose()?,
         };
         let schema = Schema::restore(model, design)?;
         let own = &schema.names.all;

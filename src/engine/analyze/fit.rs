@@ -29,6 +29,10 @@ impl Schema {
         schema.design.support = supports;
         schema.design.ordered = ordered;
         schema.design.fitted = Some(Fingerprint::of(&schema.model, data));
+        let has_outcomes = schema.model.outcomes().all(|name| data.find(name).is_some());
+        if schema.spec().has_history() && has_outcomes && data.rows() > 0 {
+            schema.design.history = Some(data.clone());
+        }
         schema.estimated_bounds = estimated_bounds;
         Ok(schema)
     }

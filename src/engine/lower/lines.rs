@@ -39,8 +39,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let censoring = self.remark(Remark::Censored, line)?.map(|code| Censoring { code, upper });
         let weight = self.remark(Remark::Weights, line)?.unwrap_or(variate.constant(1.0));
         let rows = self.table.rows();
+        let counted = self.counted_rows(line, &args)?;
         let mut statement =
-            Statement { line, family, variate, natural, args, rows, censoring, weight };
+            Statement { line, family, variate, natural, args, rows, censoring, weight, counted };
         if !line.is_outcome() {
             self.over_entries(&mut statement)?;
         }
@@ -84,14 +85,17 @@ impl<'g, 'a> Lowering<'g, 'a> {
         statement: &Statement<'g, 'a>,
         point: &[f64],
     ) -> Option<Error> {
-        Check::of(statement, self.schema, &self.sources).density_at(point, &self.store).err()
+        let fault = Check::of(statement, self.schema, &self.sources)
+            .density_at(point, &self.store)
+            .err()?;
+        self.unsolved(point).or(Some(fault))
     }
 
     /// Moves a prior from the data's rows to one row for each entry.
     fn over_entries(&mut self, prior: &mut Statement<'g, 'a>) -> Result<()> {
         let entries = self.schema.span(prior.line).len();
         let index = prior.variate.args().next();
-        let nodes = prior.args.iter().chain([&prior.variate]);
+        let nodes = prior.args.iter().chain([&prior.variate, &prior.counted]);
         let mut moved: Vec<(Sym<'g>, Sym<'g>)> = Vec::new();
         for (column, at) in nodes.flat_map(|&node| Store::read_by(node)) {
             if moved.iter().any(|&(done, _)| done == column) {
@@ -99,13 +103,19 @@ impl<'g, 'a> Lowering<'g, 'a> {
             }
             let values = if index == Some(column) {
                 (0..entries).map(|k| k as f64).collect()
+            } else if let Some(values) = self.over_time.by_entry.get(&at) {
+                values.clone()
             } else {
                 self.by_group(prior, at)?
             };
             moved.push((column, self.store.add_values(values)));
         }
         let new = |leaf| moved.iter().find(|(from, _)| *from == leaf).map(|&(_, to)| to);
-        for node in prior.args.iter_mut().chain([&mut prior.variate, &mut prior.natural]) {
+        for node in prior.args.iter_mut().chain([
+            &mut prior.variate,
+            &mut prior.natural,
+            &mut prior.counted,
+        ]) {
             *node = node.substitute(new);
         }
         prior.rows = entries;

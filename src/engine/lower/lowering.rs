@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::carried::OverTime;
 use super::stage::{Generate, GroupChoice, Need, Stage};
 use super::store::Store;
 use super::table::{Table, source_of};
@@ -13,7 +14,7 @@ use crate::data::Data;
 use crate::dist::ArgRole;
 use crate::engine::schema::{Schema, Source, Unseen, spline};
 use crate::error::{Result, err};
-use crate::expr::{Basis, Expr, Handle, Leaves, Names, Statistic, Token};
+use crate::expr::{Basis, Expr, Handle, Leaves, Names, SeriesCall, Statistic, Token};
 use crate::graph::{Graph, Interval, Sym, Values, View};
 use crate::model::{Line, Role, Shape};
 use crate::random;
@@ -25,7 +26,7 @@ pub(crate) struct Lowering<'g, 'a> {
     pub(crate) store: Store<'g>,
     /// Where the columns come from, in order, each with the index of its first.
     pub(crate) sources: Vec<(Source, usize)>,
-    generate: Generate,
+    pub(super) generate: Generate,
     /// The random quantities, each after those that it depends on.
     pub(crate) stages: Vec<Stage<'g, 'a>>,
     /// The lines whose parameters stand for `(value - shift) / stretch`.
@@ -35,6 +36,7 @@ pub(crate) struct Lowering<'g, 'a> {
     /// The lines being lowered, innermost last.
     open: Vec<&'a Line>,
     done: FxHashMap<Use<'g>, Sym<'g>>,
+    pub(super) over_time: OverTime<'g, 'a>,
 }
 
 /// A use of a line that has one meaning.
@@ -49,7 +51,9 @@ struct Use<'g> {
 impl<'g, 'a> Lowering<'g, 'a> {
     /// With columns bound to `data` as they are met.
     pub(crate) fn bound(graph: &'g Graph, schema: &'a Schema, data: &'a Data) -> Self {
-        Self::unbound(graph, schema, Generate::default()).on(data)
+        let mut lowering = Self::unbound(graph, schema, Generate::default()).on(data);
+        lowering.over_time.is_whole = true;
+        lowering
     }
 
     /// Binds columns to `data` from here on.
@@ -72,6 +76,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             learned: None,
             open: Vec::new(),
             done: FxHashMap::default(),
+            over_time: OverTime::of(schema.spec()),
         }
     }
 
@@ -83,6 +88,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     ) -> Self {
         let mut lowering = Self::bound(graph, schema, data);
         lowering.table.may_lack_outcomes = true;
+        lowering.over_time.is_whole = schema.model.outcomes().all(|name| data.find(name).is_some());
         lowering.learned = Some(BTreeMap::new());
         lowering
     }
@@ -143,7 +149,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// The value on the user's scale of `raw`, which is one of the parameters of `line`.
     pub(in crate::engine) fn natural(&mut self, line: &'a Line, raw: Sym<'g>) -> Result<Sym<'g>> {
-        let Some(dist) = line.dist().filter(|_| self.noncentred.contains(&line.handle.line)) else {
+        let is_moved =
+            self.noncentred.contains(&line.handle.line) && !self.over_time.is_latent(line);
+        let Some(dist) = line.dist().filter(|_| is_moved) else {
             return Ok(raw);
         };
         let args = self.args(line)?;
@@ -151,14 +159,14 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(arg(ArgRole::Location, 0.0) + arg(ArgRole::Scale, 1.0) * raw)
     }
 
-    fn expr(&mut self, line: &'a Line, expr: &Expr) -> Result<Sym<'g>> {
+    pub(super) fn expr(&mut self, line: &'a Line, expr: &Expr) -> Result<Sym<'g>> {
         self.open.push(line);
         let node = expr.lower(self.graph, self);
         self.open.pop();
         node
     }
 
-    fn once(
+    pub(super) fn once(
         &mut self,
         line: &Line,
         index: Option<Sym<'g>>,
@@ -177,11 +185,24 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(node)
     }
 
+    /// Changes each value that has been lowered so far.
+    pub(super) fn revise(&mut self, new: impl Fn(Sym<'g>) -> Sym<'g>) {
+        self.done
+            .values_mut()
+            .chain(self.over_time.calls.values_mut())
+            .for_each(|node| *node = new(*node));
+    }
+
+    /// Has some lines lowered anew at their next use.
+    pub(super) fn forget(&mut self, is_stale: impl Fn(&Line) -> bool) {
+        self.done.retain(|key, _| !is_stale(&self.schema.spec().lines[key.line]));
+    }
+
     fn param(&self, at: usize) -> Sym<'g> {
         self.graph.param(at, self.schema.design.support[at])
     }
 
-    fn lookup(&self, span: ops::Range<usize>, index: Sym<'g>) -> Sym<'g> {
+    pub(super) fn lookup(&self, span: ops::Range<usize>, index: Sym<'g>) -> Sym<'g> {
         self.graph.lookup(span.start, span.len(), index, self.schema.hull(span))
     }
 
@@ -189,11 +210,16 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.table.columns(source, self.schema, &mut self.store, &mut self.sources)
     }
 
-    fn column(&mut self, source: Source) -> Result<Sym<'g>> {
+    pub(super) fn column(&mut self, source: Source) -> Result<Sym<'g>> {
         Ok(self.columns(source)?[0])
     }
 
-    fn level(&mut self, column: Arc<str>, groups: &str, unseen: Unseen) -> Result<Sym<'g>> {
+    pub(super) fn level(
+        &mut self,
+        column: Arc<str>,
+        groups: &str,
+        unseen: Unseen,
+    ) -> Result<Sym<'g>> {
         self.column(Source::Level { column, groups: groups.into(), unseen })
     }
 
@@ -224,7 +250,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(value)
     }
 
-    fn stage(&mut self, line: &'a Line, code: Option<usize>) -> Result<Sym<'g>> {
+    pub(super) fn stage(&mut self, line: &'a Line, code: Option<usize>) -> Result<Sym<'g>> {
         let can_draw = line.dist().is_some_and(|dist| dist.family.can_draw());
         let args = if can_draw { self.args(line)? } else { Vec::new() };
         self.stages.push(Stage { line, args, code, needs: Vec::new() });
@@ -232,10 +258,14 @@ impl<'g, 'a> Lowering<'g, 'a> {
     }
 
     /// The entry of `vector` that each row's label in `column` names.
-    fn indexed(&mut self, vector: &'a Line, column: &Arc<str>) -> Result<Sym<'g>> {
+    pub(super) fn indexed(&mut self, vector: &'a Line, column: &Arc<str>) -> Result<Sym<'g>> {
         let groups = vector.group().expect("the model's check allows only groups an index");
         if let Some(outcome) = self.simulated(column) {
             return self.indexed_by_outcome(vector, groups, outcome);
+        }
+        if self.is_continued(vector) && groups == &**column {
+            let code = self.level(column.clone(), groups, Unseen::Allowed)?;
+            return self.continued(vector, code);
         }
         let span = self.schema.span(vector);
         if !self.generate.effects.contains(&vector.handle.line) {
@@ -362,8 +392,14 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
                 Ok(sum)
             }
             Token::Column(name) => self.numbers(name),
+            Token::Named(name) => self.named(name),
             _ => self.variate(self.open[self.open.len() - 1]),
         }
+    }
+
+    fn series(&mut self, call: &SeriesCall<'_>) -> Result<Sym<'g>> {
+        let line = self.open.last().copied().or(self.over_time.fed);
+        self.series_call(line.expect("an expression is on a line"), call)
     }
 
     fn recorded(&self, text: &str) -> Option<f64> {
@@ -371,7 +407,7 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
     }
 
     fn statistic(&mut self, statistic: Statistic, of: Sym<'g>, text: String) -> Result<f64> {
-        let (Some(learned), Some(data)) = (&mut self.learned, self.table.data) else {
+        let (Some(_), Some(data)) = (&self.learned, self.table.data) else {
             let recorded = self.recorded(&text);
             return recorded.ok_or_else(|| err!(Format, "the value of `{text}` is not recorded"));
         };
@@ -385,8 +421,8 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
         {
             data.column(source.column())?;
         }
-        let value = statistic.of(&self.store.values(of, data.rows()), &text)?;
-        learned.insert(text, value);
+        let value = statistic.of(&self.counted_values(of), &text)?;
+        self.learned.get_or_insert_default().insert(text, value);
         Ok(value)
     }
 }

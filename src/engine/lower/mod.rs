@@ -3,17 +3,22 @@
 //! A [`Lowering`] gives names their meaning, reading columns through a `Table` into a [`Store`]. A
 //! [`Statement`] is one `~` line over its own rows, with its data checked.
 
+mod carried;
 mod check;
 mod lines;
 mod lowering;
 mod prior;
+mod series;
 mod stage;
 mod statement;
 mod store;
 mod table;
+mod timetable;
 
+pub(crate) use carried::{LagRule, Observed, OdeRule, Stepping};
 pub(crate) use lowering::Lowering;
 pub(crate) use prior::{Prior, draw_within};
 pub(crate) use stage::{Generate, GroupChoice, Need, Stage};
 pub(super) use statement::{Distribution, Statement};
 pub(super) use store::{Store, sum};
+pub(crate) use timetable::Timetable;

@@ -55,7 +55,17 @@ impl Prior {
         let params = lowering.schema.spec().in_order().filter(|line| line.shape().is_some());
         params
             .map(|line| {
-                lowering.statement(line).map(|prior| Self::new(lowering, &prior, &prior.args))
+                let prior = lowering.statement(line)?;
+                if !prior.counted.is(1.0) {
+                    let name = &line.name;
+                    let error = err!(
+                        Model,
+                        "the first entries of `{name}` lack a lag, so their prior is flat and cannot \
+                         be drawn from; give the lag a value ahead of them, as in `lag({name}, 1, 0)`"
+                    );
+                    return Err(error.naming([name]));
+                }
+                Ok(Self::new(lowering, &prior, &prior.args))
             })
             .collect()
     }

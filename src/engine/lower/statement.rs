@@ -27,6 +27,8 @@ pub(crate) struct Statement<'g, 'a> {
     pub(crate) censoring: Option<Censoring<'g>>,
     /// What multiplies each row's log density.
     pub(crate) weight: Sym<'g>,
+    /// 0 in the rows that lack a lag, which add nothing.
+    pub(crate) counted: Sym<'g>,
 }
 
 impl<'g> Statement<'g, '_> {
@@ -45,6 +47,6 @@ impl<'g> Statement<'g, '_> {
                 |others, (rows, density): (Sym<'g>, _)| rows.select(weighted(density), others);
             test.select(limits.into_iter().flatten().fold(exact, choose), x.constant(0.0))
         };
-        x.graph().sum(self.cases().into_iter().map(of_case))
+        self.counted.select(x.graph().sum(self.cases().into_iter().map(of_case)), x.constant(0.0))
     }
 }

@@ -31,6 +31,8 @@ pub(crate) struct Design {
     pub(crate) support: Vec<Interval>,
     /// The parameters that must rise in turn, as cutpoints do.
     pub(crate) ordered: Vec<Vec<usize>>,
+    /// The fitted rows, if further ones follow on from them.
+    pub(crate) history: Option<Data>,
     /// Version 1 of the saved format has none.
     pub(crate) fitted: Option<Fingerprint>,
 }

@@ -180,6 +180,9 @@ fn misplaced_product(at: &str) -> Fault<'_> {
 fn function<'a>(call: Call<'a>, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
     let name = call.name;
     let func = Func::named(name, call.arguments.len()).ok_or_else(|| unknown_function(name))?;
+    if func.is_series() {
+        return super::series::series(call, steps);
+    }
     if func.takes_more() && call.arguments.len() > func.arity() {
         for (k, argument) in call.arguments.into_iter().enumerate() {
             steps.append(&mut argument.unnamed(name)?.single()?);

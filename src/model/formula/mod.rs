@@ -18,6 +18,7 @@ mod lex;
 mod lower;
 mod roles;
 mod scope;
+mod series;
 mod statement;
 mod wrapper;
 

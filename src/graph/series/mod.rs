@@ -1,0 +1,16 @@
+//! Arrays in which each row follows from earlier ones: recursions, hidden Markov chains, and the
+//! solutions of differential equations.
+//!
+//! Only the step from one row to the next is scalar work. Whatever does not depend on the state is
+//! worked out beforehand for all rows, and the likelihood afterwards, both in vector kernels.
+
+mod inputs;
+mod linear;
+mod ode;
+mod recursion;
+mod step;
+mod steps;
+
+pub(crate) use ode::System;
+pub(crate) use recursion::State;
+pub(crate) use steps::Steps;

@@ -1,0 +1,19 @@
+//! Ordinary differential equations by adaptive Runge-Kutta steps, and the derivatives of their
+//! solutions.
+//!
+//! [`solve`] takes explicit steps until it finds the system stiff, and implicit ones from there. It
+//! records them, and [`Adjoint`] goes back over the record. So a gradient is exactly that of the
+//! values returned, and its cost hardly grows with the number of parameters.
+
+mod adjoint;
+mod lu;
+mod record;
+mod solver;
+mod tableau;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use adjoint::{Adjoint, Slope};
+pub(crate) use record::{Step, step_len};
+pub(crate) use solver::{Rates, solve};
+pub(crate) use tableau::STAGES;

@@ -1,0 +1,181 @@
+//! Lags of data, recursions and latent series.
+
+use rethinking::prelude::*;
+
+use crate::common::*;
+
+const EXACT: f64 = 1e-12;
+
+#[test]
+fn rows_that_lack_a_lag_add_nothing() {
+    let (x, y) = (normals(40, 1), autoregression(40, 0.6, 2));
+    let text = "y ~ dnorm(a * lag(y) + b * lag(lag(x, 1)^2, 2), 1), c(a, b) ~ dflat()";
+    assert_density(text, &table([("x", &x), ("y", &y)]), &[0.5, -0.2], EXACT, |p| {
+        (3..40).map(|t| ln_normal(y[t], p[0] * y[t - 1] + p[1] * x[t - 3].powi(2), 1.0)).sum()
+    });
+}
+
+#[test]
+fn interleaved_series_lag_within_their_groups() {
+    let y = normals(30, 3);
+    let g: Vec<f64> = (0..30).map(|t| f64::from(t % 3)).collect();
+    let text = "y ~ dnorm(rho[g] * lag(y, 1, start, by = g), 1), rho[g] ~ dflat(), start ~ dflat()";
+    assert_density(text, &table([("g", &g), ("y", &y)]), &[0.5, -0.2, 0.1, 2.0], EXACT, |p| {
+        (0..30).map(|t| ln_normal(y[t], p[t % 3] * if t < 3 { p[3] } else { y[t - 3] }, 1.0)).sum()
+    });
+}
+
+#[test]
+fn a_statistic_of_a_lag_is_of_the_rows_that_have_it() {
+    let data = table([("y", &[1.0, 2.0, 6.0, 100.0])]);
+    assert_density("y ~ dnorm(b * center(lag(y)), 1), b ~ dflat()", &data, &[2.0], EXACT, |p| {
+        [(2.0, 1.0), (6.0, 2.0), (100.0, 6.0)]
+            .iter()
+            .map(|(y, x)| ln_normal(*y, p[0] * (x - 3.0), 1.0))
+            .sum()
+    });
+}
+
+#[test]
+fn a_moving_average_starts_where_its_autoregression_does() {
+    let y = autoregression(50, 0.6, 4);
+    let text = "y ~ dnorm(m, 1)
+                m <- phi * lag(y, 1) + t1 * lag(y - m, 1, 0) + t2 * lag(y - m, 2, 0)
+                c(phi, t1, t2) ~ dflat()";
+    assert_density(text, &table([("y", &y)]), &[0.5, 0.3, -0.2], EXACT, |p| {
+        let mut errors = [0.0; 2];
+        let each = (1..50).map(|t| {
+            let error = y[t] - p[0] * y[t - 1] - p[1] * errors[0] - p[2] * errors[1];
+            errors = [error, errors[0]];
+            ln_normal(error, 0.0, 1.0)
+        });
+        each.sum()
+    });
+}
+
+/// The second spelling is not linear to the engine, so it runs one step's tape in a loop.
+#[test]
+fn garch_is_the_same_by_the_linear_and_the_general_recursion() {
+    let y = normals(60, 5);
+    let g: Vec<f64> = (0..60).map(|t| f64::from(t >= 25)).collect();
+    for carried in ["v", "abs(v)"] {
+        let text = format!(
+            "y ~ dnorm(mu, sqrt(v))
+             v <- lag(a0 + a1 * (y - mu)^2 + b1 * {carried}, 1, v0, by = g)
+             c(mu, a0, a1, b1, v0) ~ dflat()"
+        );
+        assert_density(
+            &text,
+            &table([("g", &g), ("y", &y)]),
+            &[0.1, 0.5, 0.3, 0.4, 1.2],
+            EXACT,
+            |p| {
+                let mut v = 0.0;
+                let each = (0..60).map(|t| {
+                    v = if t == 0 || t == 25 {
+                        p[4]
+                    } else {
+                        p[1] + p[2] * (y[t - 1] - p[0]).powi(2) + p[3] * v
+                    };
+                    ln_normal(y[t], p[0], v.sqrt())
+                });
+                each.sum()
+            },
+        );
+    }
+}
+
+#[test]
+fn several_definitions_are_one_recursion() {
+    let y = normals(30, 6);
+    let text = "y ~ dnorm(lag(prey, 1, 0) + hunters, 1)
+                prey <- lag(prey * exp(r * (1 - prey) - hunters), 1, first)
+                hunters <- lag(k * eaten, 1, prey / 2)
+                eaten <- prey * (1 - exp(-hunters))
+                c(r, k, first) ~ dflat()";
+    assert_density(text, &table([("y", &y)]), &[0.8, 1.7, 0.6], EXACT, |p| {
+        let [mut prey, mut hunters, mut last] = [p[2], p[2] / 2.0, 0.0];
+        let each = y.iter().map(|&y| {
+            let density = ln_normal(y, last + hunters, 1.0);
+            last = prey;
+            prey = last * (p[0] * (1.0 - last) - hunters).exp();
+            hunters = p[1] * last * (1.0 - (-hunters).exp());
+            density
+        });
+        each.sum()
+    });
+}
+
+#[test]
+fn a_recursion_of_data_alone_is_a_column() {
+    let x = normals(10, 7);
+    let text = "y ~ dnorm(b * total, 1), total <- x + lag(total, 1, 0), b ~ dflat()";
+    assert_density(text, &table([("x", &x), ("y", &x)]), &[0.7], EXACT, |p| {
+        (0..10).map(|t| ln_normal(x[t], p[0] * x[..=t].iter().sum::<f64>(), 1.0)).sum()
+    });
+}
+
+#[test]
+fn outcomes_may_lag_each_other() {
+    let (x, y) = (normals(20, 8), normals(20, 9));
+    let text = "x ~ dnorm(a * lag(y), 1), y ~ dnorm(b * lag(x) + x, 1), c(a, b) ~ dflat()";
+    assert_density(text, &table([("x", &x), ("y", &y)]), &[0.4, -0.3], EXACT, |p| {
+        let row = |t: usize| {
+            ln_normal(x[t], p[0] * y[t - 1], 1.0) + ln_normal(y[t], p[1] * x[t - 1] + x[t], 1.0)
+        };
+        (1..20).map(row).sum()
+    });
+}
+
+#[test]
+fn a_prior_lags_along_its_groups_whatever_the_order_of_the_rows() {
+    let year = [3.0, 1.0, 1.0, 4.0, 3.0];
+    let y = normals(5, 10);
+    let text = "y ~ dnorm(x[year], 1)
+                x[year] ~ dnorm(m, 0.5)
+                m <- rho * lag(x[year], 1)
+                rho ~ dflat()
+                levels(year) <- c(1, 2, 3, 4)";
+    assert_density(
+        text,
+        &table([("year", &year), ("y", &y)]),
+        &[0.3, -0.1, 0.8, 0.2, 0.7],
+        EXACT,
+        |p| {
+            let prior: f64 = (1..4).map(|k| ln_normal(p[k], p[4] * p[k - 1], 0.5)).sum();
+            prior + (0..5).map(|row| ln_normal(y[row], p[year[row] as usize - 1], 1.0)).sum::<f64>()
+        },
+    );
+}
+
+#[test]
+fn the_mode_of_an_autoregression_is_least_squares() {
+    let y = autoregression(200, 0.7, 11);
+    let data = table([("y", &y)]);
+    let fit = map(&parse("y ~ dnorm(b * lag(y), 1), b ~ dflat()", &data), &data).unwrap();
+    let squares: f64 = y[..199].iter().map(|y| y * y).sum();
+    assert_near(
+        fit.coef("b").unwrap(),
+        y.windows(2).map(|y| y[0] * y[1]).sum::<f64>() / squares,
+        1e-9,
+    );
+    assert_near(fit.sd("b").unwrap(), squares.sqrt().recip(), 1e-9);
+}
+
+#[test]
+fn the_builder_says_what_formulas_do() {
+    let mut m = Model::builder();
+    let series = Series::by("g");
+    let rho = m.param("rho", Normal::new(0, 1));
+    let x = m.param_by("x", "t", Normal::new(rho * lag_from(named("x"), 1, 0), 1));
+    m.define("v", series.lag_from(named("v") / 2 + named("size"), 1, 1));
+    m.define("size", series.ode(-rho * named("size"), "t", 1));
+    m.observe("y", Normal::new(x.by("t") + series.lag(col("y"), 2), named("v")));
+    let data = table([("g", &[1.0]), ("t", &[1.0]), ("y", &[1.0])]);
+    let text = "y ~ dnorm(x[t] + lag(y, by = g, k = 2), v)
+                v <- lag(v / 2 + size, before = 1, by = g)
+                size <- ode(-rho * size, t, 1, by = g)
+                rho ~ dnorm(0, 1)
+                x[t] ~ dnorm(rho * lag(x[t], 1, 0), 1)";
+    assert_eq!(m.build().unwrap(), parse(text, &data));
+}

@@ -1,0 +1,7 @@
+//! Models over time, held against plain loops and closed forms.
+
+mod common;
+mod errors;
+mod forecasts;
+mod lags;
+mod odes;

@@ -1,0 +1,136 @@
+//! Differential equations that have solutions in closed form.
+
+use rethinking::prelude::*;
+
+use crate::common::*;
+
+/// What the solver's tolerance for one step leaves of the whole solution.
+const SOLVED: f64 = 2e-6;
+
+const TIMES: [f64; 7] = [3.0, 0.0, 0.5, 8.0, 3.0, 1.0, 0.25];
+
+fn observed() -> (Data, Vec<f64>) {
+    let y = normals(TIMES.len(), 1);
+    (table([("t", &TIMES), ("y", &y)]), y)
+}
+
+fn around(y: &[f64], solution: impl Fn(f64) -> f64) -> f64 {
+    y.iter().zip(TIMES).map(|(&y, t)| ln_normal(y, solution(t), 1.0)).sum()
+}
+
+#[test]
+fn logistic_growth_at_unsorted_and_repeated_times() {
+    let (data, y) = observed();
+    let text = "y ~ dnorm(x, 1), x <- ode(r * x * (1 - x / K), t, x0), c(r, K, x0) ~ dflat()";
+    assert_density(text, &data, &[0.9, 5.0, 0.2], SOLVED, |p| {
+        around(&y, |t| p[1] / (1.0 + (p[1] / p[2] - 1.0) * (-p[0] * t).exp()))
+    });
+}
+
+/// The gut is no part of the blood's cycle, and with the faster rate the system is stiff.
+#[test]
+fn one_compartment_feeds_another() {
+    let (data, y) = observed();
+    let text = "y ~ dnorm(blood, 1)
+                gut <- ode(-ka * gut, t, dose)
+                blood <- ode(ka * gut - ke * blood, t, 0)
+                c(ka, ke, dose) ~ dflat()";
+    for ka in [1.5, 1e3, 1e9] {
+        assert_density(text, &data, &[ka, 0.3, 10.0], SOLVED, |p| {
+            around(&y, |t| p[2] * p[0] / (p[0] - p[1]) * ((-p[1] * t).exp() - (-p[0] * t).exp()))
+        });
+    }
+}
+
+#[test]
+fn a_stiff_state_follows_its_forcing() {
+    let (data, y) = observed();
+    let text = "y ~ dnorm(x, 1)
+                x <- ode(-fast * (x^3 - aim^3) + w * cos(w * t), t, 2)
+                aim <- 2 + sin(w * t)
+                c(fast, w) ~ dflat()";
+    assert_density(text, &data, &[1e6, 0.7], SOLVED, |p| around(&y, |t| 2.0 + (p[1] * t).sin()));
+}
+
+#[test]
+fn accuracy_does_not_depend_on_the_units() {
+    for unit in [1e-12, 1e12] {
+        let y: Vec<f64> = TIMES.iter().map(|t| unit * (1.0 + t)).collect();
+        let text = format!("y ~ dlnorm(log(x), 1), x <- ode(-k * x, t, {unit:e}), k ~ dflat()");
+        assert_density(&text, &table([("t", &TIMES), ("y", &y)]), &[2.0], SOLVED, |p| {
+            y.iter()
+                .zip(TIMES)
+                .map(|(y, t)| ln_normal(y.ln(), unit.ln() - p[0] * t, 1.0) - y.ln())
+                .sum()
+        });
+    }
+}
+
+#[test]
+fn a_rate_may_jump() {
+    let (data, y) = observed();
+    let text = "y ~ dnorm(x, 1), x <- ode(ifelse(t > 2 & t < 5.5, flow, 0), t, 0), flow ~ dflat()";
+    assert_density(text, &data, &[0.6], 20.0 * SOLVED, |p| {
+        around(&y, |t| p[0] * (t.clamp(2.0, 5.5) - 2.0))
+    });
+}
+
+#[test]
+fn each_series_has_its_own_parameters_and_columns() {
+    let y = normals(7, 2);
+    let g = [1.0, 2.0, 1.0, 2.0, 3.0, 3.0, 1.0];
+    let dose = g.map(|g| 4.0 * g);
+    let data = table([("t", &TIMES), ("y", &y), ("g", &g), ("dose", &dose)]);
+    let text =
+        "y ~ dnorm(x, 1), x <- ode(-k[g] * x, t, f * dose, by = g), k[g] ~ dflat(), f ~ dflat()";
+    assert_density(text, &data, &[0.2, 0.5, 0.9, 0.8], SOLVED, |p| {
+        let mean = |row: usize| p[3] * dose[row] * (-p[g[row] as usize - 1] * TIMES[row]).exp();
+        (0..7).map(|row| ln_normal(y[row], mean(row), 1.0)).sum()
+    });
+}
+
+#[test]
+fn the_fit_and_its_predictions_are_those_of_the_closed_form() {
+    let t: Vec<f64> = (1..=20).map(|t| f64::from(t) / 4.0).collect();
+    let y: Vec<f64> = t
+        .iter()
+        .zip(normals(20, 3))
+        .map(|(t, noise)| 5.0 * (-0.7 * t).exp() + noise / 10.0)
+        .collect();
+    let data = table([("t", &t), ("y", &y)]);
+    let model = |x| {
+        parse(&format!("y ~ dnorm(x, s), x <- {x}, c(k, s) ~ dexp(1), x0 ~ dnorm(0, 10)"), &data)
+    };
+    let [solved, closed] =
+        ["ode(-k * x, t, x0)", "x0 * exp(-k * t)"].map(|x| map(&model(x), &data).unwrap());
+    for name in ["k", "s", "x0"] {
+        let sd = closed.sd(name).unwrap();
+        assert_near(solved.coef(name).unwrap(), closed.coef(name).unwrap(), 1e-4 * sd);
+        assert_near(solved.sd(name).unwrap(), sd, 1e-4 * sd);
+    }
+    let draws = sample_mvn(&solved, 50, 1).unwrap();
+    let later = link(&draws, "x", &table([("t", &[9.0, 0.0])])).unwrap().matrix().unwrap();
+    for (draw, (k, x0)) in draws.get("k").unwrap().iter().zip(draws.get("x0").unwrap()).enumerate()
+    {
+        assert_near(later[[draw, 0]] / (x0 * (-9.0 * k).exp()), 1.0, SOLVED);
+        assert_eq!(later[[draw, 1]], *x0);
+    }
+    assert_eq!(
+        psis(&sample_mvn(&solved, 500, 1).unwrap(), &data).unwrap().pointwise_elpd().len(),
+        20
+    );
+}
+
+#[test]
+fn a_solution_that_blows_up_has_no_density_and_its_prediction_names_the_time() {
+    let data = table([("t", &[0.2, 0.4]), ("y", &[1.25, 1.0 / 0.6])]);
+    let text = "y ~ dnorm(x, 1e-6), x <- ode(k * x^2, t, 1), k ~ dnorm(1, 0.1)";
+    let density = rethinking::log_density(&parse(text, &data), &data).unwrap();
+    assert_eq!(density.value(&[3.0]).unwrap(), f64::NEG_INFINITY);
+    let error = link(&post(text, &data), "x", &table([("t", &[2.0])])).unwrap_err().to_string();
+    assert!(error.contains("past time 1.0000") || error.contains("past time 0.9999"), "{error}");
+
+    let never = "y ~ dnorm(x + k, 1), x <- ode(4 * x^2, t, 1), k ~ dnorm(0, 1)";
+    let error = map(&parse(never, &data), &data).unwrap_err().to_string();
+    assert!(error.contains("as far as time 0.4"), "{error}");
+}
