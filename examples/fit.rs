@@ -153,6 +153,7 @@ fn fit(model: &Model, data: &Data, options: &Options, seed: u64) -> Outcome<Fitt
     let fitted = match options.method.as_deref().unwrap_or("map") {
         "map" => starts
             .fold(Map::new(), |map, (name, value)| map.start(name, *value))
+            .progress(reporter(&bar))
             .run(model, data)
             .map(Fitted::Mode),
         "nuts" => sample!(Nuts::new()),
@@ -175,23 +176,27 @@ fn run(options: &Options) -> Outcome<String> {
     let fitted = fit(&model, &data, options, seed)?;
     let mut report = json!({ "seconds": began.elapsed().as_secs_f64() });
 
-    let (table, draws) = match fitted {
+    let (table, draws, warnings) = match fitted {
         Fitted::Mode(fit) => {
             report["log_lik"] = json!(fit.log_lik());
+            if !fit.integrated_out().is_empty() {
+                report["log_marginal"] = json!(fit.log_marginal());
+                report["at_bound"] = json!(fit.at_bound());
+            }
             let wanted = options.waic || new.is_some();
-            (
-                precis(&fit, PROB)?,
-                wanted
-                    .then(|| sample_mvn(&fit, options.draws.unwrap_or(10_000), seed))
-                    .transpose()?,
-            )
+            let draws = wanted
+                .then(|| sample_mvn(&fit, options.draws.unwrap_or(10_000), seed))
+                .transpose()?;
+            let warnings = draws.as_ref().map_or_else(|| fit.warnings(), Draws::warnings);
+            (precis(&fit, PROB)?, draws, warnings)
         }
         Fitted::Chains(draws) => {
             report["converged"] = json!(draws.is_converged());
             if draws.acceptance_rate().is_none() {
                 report["divergences"] = json!(draws.divergences());
             }
-            (precis(&draws, PROB)?, Some(draws))
+            let warnings = draws.warnings();
+            (precis(&draws, PROB)?, Some(draws), warnings)
         }
     };
     for row in table.rows() {
@@ -204,7 +209,6 @@ fn run(options: &Options) -> Outcome<String> {
             entry["ess_tail"] = json!(convergence.ess_tail());
         }
     }
-    let warnings = draws.as_ref().map_or_else(|| table.notes().to_vec(), Draws::warnings);
     if !warnings.is_empty() {
         report["warnings"] = json!(warnings);
     }

@@ -40,7 +40,7 @@ pub enum ErrorKind {
     NoMaximum,
     /// The search for the mode did not converge.
     NotConverged,
-    /// The model is multilevel, so its mode would mislead.
+    /// The model is multilevel, and its effects cannot be integrated out.
     Multilevel,
     /// An approximation puts real mass outside the support, or leaves real mass out.
     Support,

@@ -26,7 +26,8 @@ pub const PARAMETERS: usize = 1_000_000;
 /// Parameters in a model that are not indexed by a group.
 pub const UNGROUPED_PARAMETERS: usize = 2_000;
 
-/// Parameters in [`map`](crate::map), whose covariance has their square.
+/// Parameters in [`map`](crate::map), whose covariance has their square. Effects that are
+/// integrated out do not count.
 pub const MAP_PARAMETERS: usize = 5_000;
 
 /// Numbers that one result may hold: draws times parameters, or draws times rows. That is 4 GB.

@@ -63,3 +63,8 @@ pub(crate) fn fill_normal(rng: &mut Rng, out: &mut [f64]) {
     }
     dispatch(Fill(rng, out));
 }
+
+/// Fills `point` with standard Normal draws.
+pub(crate) fn noise(rng: &mut Rng, point: &mut [f64]) {
+    point.iter_mut().for_each(|x| *x = rand::RngExt::sample(rng, rand_distr::StandardNormal));
+}

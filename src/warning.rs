@@ -18,6 +18,8 @@ pub enum WarningKind {
     TreeDepth,
     /// The posterior is far from the Gaussian that stands for it.
     PoorApproximation,
+    /// The mode of a multilevel model has a scale or a correlation at a bound.
+    AtBound,
     /// The posterior has other modes with real mass.
     OtherModes,
     /// A notable share of the Gaussian was outside the support, and was drawn again.

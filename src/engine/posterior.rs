@@ -1,15 +1,16 @@
 //! The plan for a model on its data: a sum of terms, each over a table as small as is exact.
 
-use super::compile::{self, Batch, Order, Program};
+use super::compile::{self, Batch, Order, Program, Trace};
 use super::reduce;
 use super::term::{Term, TermKind};
 use crate::data::Data;
-use crate::engine::analyze::Structure;
+use crate::engine::analyze::{Structure, check_integrable};
 use crate::engine::lower::{Lowering, Prior, Statement};
 use crate::engine::schema::Schema;
 use crate::engine::transform::Transform;
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Interval, Sym, Values};
+use crate::numeric::Partition;
 
 pub(crate) struct Posterior<'g, 'a> {
     lowering: Lowering<'g, 'a>,
@@ -52,15 +53,24 @@ impl<'g, 'a> Posterior<'g, 'a> {
             .filter(|line| line.dist().is_some());
         let statements = lines.map(|line| lowering.statement(line)).collect::<Result<Vec<_>>>()?;
         let densities: Vec<Sym<'g>> = statements.iter().map(Statement::log_density).collect();
+        let structure = Structure::of(schema, &statements, &densities, &lowering.store.columns);
+        let kind = |statement: &Statement<'g, 'a>| {
+            if statement.line.is_outcome() {
+                TermKind::Likelihood
+            } else if structure.effects.contains(schema.span(statement.line).start) {
+                TermKind::Effects
+            } else {
+                TermKind::Prior
+            }
+        };
         let term = |(statement, &density): (&Statement<'g, 'a>, &Sym<'g>)| Term {
             density,
             weight: graph.constant(1.0),
             rows: statement.rows,
-            kind: if statement.line.is_outcome() { TermKind::Likelihood } else { TermKind::Prior },
+            kind: kind(statement),
             reduced: false,
         };
         let terms = statements.iter().zip(&densities).map(term).collect();
-        let structure = Structure::of(schema, &statements, &densities);
         let transform =
             Transform::new(reachable(schema, &statements), schema.design.ordered.clone());
         Ok(Self { lowering, statements, terms, transform, structure })
@@ -80,6 +90,17 @@ impl<'g, 'a> Posterior<'g, 'a> {
         compile::compile(terms, &mut self.lowering.store, self.transform.len(), &full, order)
     }
 
+    /// Refuses effects that Laplace's method cannot integrate out soundly.
+    pub(crate) fn check_integrable(&self) -> Result<()> {
+        let Structure { effects, roles, .. } = &self.structure;
+        check_integrable(self.schema(), &self.statements, effects, roles)
+    }
+
+    /// The term whose gradient is that of the determinant in Laplace's method.
+    pub(crate) fn trace(&mut self, effects: &Partition) -> Option<Trace> {
+        compile::compile_trace(&self.terms, &mut self.lowering.store, effects)
+    }
+
     /// The log density for many points at once.
     pub(crate) fn batch(&mut self, values: Program) -> Batch {
         let whole = self
@@ -89,20 +110,23 @@ impl<'g, 'a> Posterior<'g, 'a> {
         Batch::new(values, Some(whole).filter(|whole| !whole.varies()))
     }
 
-    /// The value and Hessian programs of a cheap stand-in, which weights a subset of the rows.
-    /// There is none unless it would be much smaller.
-    pub(crate) fn subsampled(&mut self) -> Option<[Program; 2]> {
-        let (kept, store) = (4096.max(50 * self.transform.len()), &mut self.lowering.store);
-        let large = |term: &Term<'g>| {
+    /// The value and Hessian programs of a cheap stand-in, which weights a subset of the rows, and
+    /// the greatest of those weights. There is none unless it would be much smaller.
+    pub(crate) fn subsampled(&mut self) -> Option<([Program; 2], f64)> {
+        const FEWEST_ROWS: usize = 4096;
+        const ROWS_FOR_A_PARAMETER: usize = 50;
+        let kept = FEWEST_ROWS.max(ROWS_FOR_A_PARAMETER * self.transform.len());
+        let is_large = |term: &Term<'g>| {
             term.kind == TermKind::Likelihood && term.rows > 4 * kept && !term.reduced
         };
-        self.terms.iter().any(large).then_some(())?;
-        let terms: Vec<_> = self
-            .terms
-            .iter()
-            .map(|&term| if large(&term) { reduce::subsample(term, kept, store) } else { term })
-            .collect();
-        Some([Order::Value, Order::Hessian].map(|order| self.compile_terms(&terms, order)))
+        let rows = self.terms.iter().filter(|term| is_large(term)).map(|term| term.rows).max()?;
+        let mut terms = self.terms.clone();
+        for term in terms.iter_mut().filter(|term| is_large(term)) {
+            *term = reduce::subsample(*term, kept, &mut self.lowering.store);
+        }
+        let programs =
+            [Order::Value, Order::Hessian].map(|order| self.compile_terms(&terms, order));
+        Some((programs, rows as f64 / kept as f64))
     }
 
     /// The priors, each after those that it depends on, giving their arguments.
@@ -134,7 +158,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
     }
 }
 
-/// Joins the terms that have no rows into one for the priors and one for the likelihood.
+/// Joins the terms that have no rows into one of each kind.
 fn gathered(terms: Vec<Term<'_>>) -> Vec<Term<'_>> {
     let (scalars, mut terms): (Vec<_>, Vec<_>) =
         terms.into_iter().partition(|term| !term.density.varies() && !term.weight.varies());

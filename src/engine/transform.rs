@@ -31,7 +31,7 @@ pub(crate) struct Constrained {
 }
 
 impl Transform {
-    pub(super) fn new(support: Vec<Interval>, ordered: Vec<Vec<usize>>) -> Self {
+    pub(crate) fn new(support: Vec<Interval>, ordered: Vec<Vec<usize>>) -> Self {
         let mut bounds = support.clone();
         ordered
             .iter()
@@ -45,6 +45,23 @@ impl Transform {
             bounded,
             ordered,
         }
+    }
+
+    /// The transform of just the parameters at `positions`, which rise, numbered among themselves.
+    pub(crate) fn subset(&self, positions: &[usize]) -> Self {
+        let among =
+            |chain: &Vec<usize>| chain.iter().map(|at| positions.binary_search(at).ok()).collect();
+        let support = positions.iter().map(|&at| self.support[at]).collect();
+        Self::new(support, self.ordered.iter().filter_map(among).collect())
+    }
+
+    /// The transform of the parameters at `positions`, which rise, that leaves the others as they are.
+    pub(crate) fn only(&self, positions: &[usize]) -> Self {
+        let mut support = vec![Interval::ALL; self.len()];
+        positions.iter().for_each(|&at| support[at] = self.support[at]);
+        let is_among =
+            |chain: &&Vec<usize>| chain.iter().all(|at| positions.binary_search(at).is_ok());
+        Self::new(support, self.ordered.iter().filter(is_among).cloned().collect())
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -154,7 +171,20 @@ impl Transform {
         }
     }
 
-    /// The same for minus the Hessian, given the `gradient` in the coordinates.
+    /// Turns a dense curvature in the coordinates into one in the parameters, at a mode.
+    pub(crate) fn push_forward_curvature(
+        &self,
+        constrained: &Constrained,
+        curvature: &mut Precision,
+    ) {
+        let slope = &constrained.slope;
+        curvature.for_each_mut(|i, j, value| *value = *value / slope[i] / slope[j]);
+        for pair in self.ordered.iter().flat_map(|chain| chain.windows(2)) {
+            curvature.add_row(pair[0], -1.0, pair[1]);
+        }
+    }
+
+    /// The same as for the gradient, for minus the Hessian, given the `gradient` in the coordinates.
     pub(crate) fn pull_back_curvature(
         &self,
         constrained: &Constrained,
@@ -164,18 +194,7 @@ impl Transform {
     ) {
         let pattern = curvature.pattern.clone();
         for pair in self.ordered.iter().flat_map(|chain| chain.windows(2).rev()) {
-            let (to, from) = (pair[0], pair[1]);
-            let corner =
-                curvature.get(to, to) + 2.0 * curvature.get(to, from) + curvature.get(from, from);
-            for other in 0..self.len() {
-                if let Some(slot) = pattern.slot(to, other) {
-                    curvature.values[slot] = if other == to {
-                        corner
-                    } else {
-                        curvature.values[slot] + curvature.get(from, other)
-                    };
-                }
-            }
+            curvature.add_row(pair[0], 1.0, pair[1]);
         }
         if self.bounded.is_empty() {
             return;

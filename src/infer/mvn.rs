@@ -3,17 +3,15 @@
 use std::sync::Arc;
 
 use ndarray::{AsArray, Ix2};
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
-use super::Fit;
+use super::fit::Fit;
 use crate::draws::{Draws, Origin, fill_draws};
 use crate::engine::Names;
 use crate::error::{Result, err, list};
 use crate::limits;
 use crate::numeric::linalg;
 use crate::optimize::dot;
-use crate::random::{self, Rng};
+use crate::random::{self, Rng, noise};
 use crate::summary::table::percent;
 use crate::warning::{Warning, warning};
 
@@ -34,7 +32,8 @@ use crate::warning::{Warning, warning};
 ///
 /// # Errors
 ///
-/// `draws` is 0 or past the [`limits`], or more than half of the Gaussian is outside the support.
+/// `draws` is 0 or past the [`limits`]; more than half of the Gaussian is outside the support; or
+/// the fit has a scale [at a bound](Fit::at_bound).
 pub fn sample_mvn(source: &impl Gaussian, draws: usize, seed: u64) -> Result<Draws> {
     source.sample(draws, seed)
 }
@@ -137,21 +136,6 @@ impl sealed::Sealed for Mvn {
     }
 }
 
-pub(super) fn noise(rng: &mut Rng, point: &mut [f64]) {
-    point.iter_mut().for_each(|x| *x = rng.sample(StandardNormal));
-}
-
-impl Fit {
-    /// Writes a draw from the Gaussian, and returns its log density less the mode's.
-    pub(super) fn draw(&self, rng: &mut Rng, point: &mut [f64]) -> f64 {
-        noise(rng, point);
-        let ln_density = -dot(point, point) / 2.0;
-        self.0.factor.unwhiten(point);
-        point.iter_mut().zip(&self.0.mode).for_each(|(x, mode)| *x += mode);
-        ln_density
-    }
-}
-
 impl Gaussian for Fit {}
 
 impl sealed::Sealed for Fit {
@@ -160,11 +144,13 @@ impl sealed::Sealed for Fit {
         const HOPELESS: usize = 100;
         /// The fewest draws that the share is judged on, so that a small sample is not refused by chance.
         const JUDGED: usize = 1000;
-        let schema = &self.0.schema;
+        let gaussian = &self.0.gaussian;
+        let schema = &gaussian.schema;
+        let sampler = gaussian.sampler()?;
         limits::check_draws(draws, schema.len())?;
         let draw = |rng: &mut Rng, point: &mut [f64]| {
             (0..HOPELESS).find(|_| {
-                self.draw(rng, point);
+                sampler.draw(rng, 1.0, point);
                 schema.allows(point)
             })
         };
@@ -178,8 +164,8 @@ impl sealed::Sealed for Fit {
             || (draws >= JUDGED && redrawn > 0.5)
         {
             let room = |at: usize| {
-                let (support, mode) = (schema.design.support[at], self.0.mode[at]);
-                (mode - support.lo).min(support.hi - mode) / self.vcov()[[at, at]].sqrt()
+                let (support, mode) = (schema.design.support[at], gaussian.mode[at]);
+                (mode - support.lo).min(support.hi - mode) / gaussian.sd(at)
             };
             let near = (0..schema.len())
                 .filter(|&at| room(at) < 2.5 || schema.has_cutpoint(&(at..at + 1)));

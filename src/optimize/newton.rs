@@ -1,31 +1,44 @@
-//! Trust-region Newton (Moré and Sorensen, 1983), scaled by the curvature so that units do not matter.
+//! Newton's method, or where the objective estimates its curvature, a quasi-Newton method.
 
-use super::Peak;
-use super::surface::{Point, Surface};
+use super::convergence::{Convergence, Iteration, Verdict};
+use super::objective::{Objective, Point, dot};
+use super::trust_region::{QuadraticModel, Step};
 use crate::numeric::Factor;
 
-/// The least damping. A Hessian that needs it is singular to working precision.
-pub(super) const SINGULAR: f64 = 1e-12;
+/// Ever shorter steps to try from one point. Each is a quarter of the last, so these span any radius.
+const TRIES: usize = 60;
 
-/// The longest Newton step in the log or logit of a bounded parameter.
-const LONGEST_STEP: f64 = 4.0;
+/// The same where the curvature is an estimate, which is then the likelier fault.
+const TRIES_ON_AN_ESTIMATE: usize = 3;
 
-/// Squared distances to the mode, in posterior sds, at which a search is near it and at it.
-const NEAR: f64 = 1e-7;
-const ARRIVED: f64 = 1e-10;
+/// Steps after which an estimate of the curvature is replaced by the exact one.
+const STEPS_ON_AN_ESTIMATE: usize = 15;
 
+/// When to stop.
 #[derive(Clone, Copy)]
-pub(crate) struct Goal<'a> {
+pub(crate) struct Stop<'a> {
     /// The coordinates that may move; `None` for all.
     pub(crate) free: Option<&'a [bool]>,
     /// A squared distance to the mode, in sds, that is close enough; 0 for the mode itself.
     pub(crate) within: f64,
     pub(crate) steps: usize,
-    /// Peaks already found. A climb that comes close to one stops.
-    pub(crate) known: &'a [Peak],
+    /// Whether a position is on the slopes of a mode that is known already.
+    pub(crate) is_known: &'a dyn Fn(&[f64]) -> bool,
 }
 
-pub(crate) struct Climb {
+impl<'a> Stop<'a> {
+    /// At the mode itself, or after so many `steps`.
+    pub(crate) fn after(steps: usize) -> Self {
+        Self { free: None, within: 0.0, steps, is_known: &|_| false }
+    }
+
+    /// Near the mode of the `free` coordinates, as is good enough for a start.
+    pub(crate) fn roughly(free: &'a [bool]) -> Self {
+        Self { free: Some(free), within: 0.1, ..Self::after(30) }
+    }
+}
+
+pub(crate) struct Ascent {
     pub(crate) point: Point,
     /// The step that would have come next.
     pub(crate) step: Vec<f64>,
@@ -34,7 +47,7 @@ pub(crate) struct Climb {
 
 pub(crate) enum End {
     /// No slope is left, and the curvature, whose factor this is, has settled.
-    Peak(Factor),
+    Mode(Factor),
     /// No slope is left, but the curvature is singular or keeps changing.
     Level,
     /// No step helps, although there is a slope.
@@ -42,201 +55,89 @@ pub(crate) enum End {
     OutOfSteps,
 }
 
-/// Climbs from `start`, unless the density or its derivatives are not finite there.
-pub(crate) fn climb(surface: &mut Surface<'_>, start: Vec<f64>, goal: Goal<'_>) -> Option<Climb> {
-    let mut point = surface.point(start)?.hold(goal.free);
-    let (mut radius, mut calm) = (f64::INFINITY, 0);
-    let (mut last_ln_det, mut last_distance, mut last_scales) = (f64::NAN, f64::NAN, Vec::new());
-    for taken in 0.. {
-        let model = Quadratic::new(&point, &surface.transform.bounded);
+/// Maximises from `start`, unless the density or its derivatives are not finite there.
+pub(crate) fn maximise(
+    objective: &mut dyn Objective,
+    start: Vec<f64>,
+    stop: Stop<'_>,
+) -> Option<Ascent> {
+    objective.restart();
+    let bounded = objective.transform().bounded.clone();
+    let mut point = objective.point(start)?.restricted(stop.free);
+    let mut convergence = Convergence::new(stop.within, !point.exact);
+    let mut radius = f64::INFINITY;
+    let mut taken = 0;
+    // The verdict that an estimate of the curvature gave at this point, before it was refined.
+    let mut provisional = None;
+    loop {
+        let model = QuadraticModel::new(&point, &bounded);
         let Some(newton) = model.least_damped() else {
-            return Some(Climb { step: point.gradient.clone(), point, end: End::Stuck });
+            return Some(Ascent { step: point.gradient.clone(), point, end: End::Stuck });
         };
-        let (distance, ln_det) = (dot(&point.gradient, &newton.step), newton.factor.ln_det());
-        // Backing away from a bound, the slope starts out tiny too, but it grows.
-        let escaping = model.flipped && distance > 2.0 * last_distance;
-        calm = if distance < NEAR && !escaping { calm + 1 } else { 0 };
-        // Toward a bound or an asymptote the slope vanishes too, but the curvature goes with it.
-        let change = (ln_det - std::mem::replace(&mut last_ln_det, ln_det)).abs();
-        // If the last Newton step changed the curvature by the share `r`, the next changes it by
-        // about `r^2`. That saves a pass over the data.
-        let steady = |(new, old): (&f64, &f64)| (new / old - 1.0).abs() < 5e-3;
-        let sure = distance < 1e-3
-            && distance < 1e-4 * last_distance
-            && change < 3e-3 * model.scales.len() as f64
-            && model.scales.iter().zip(&last_scales).all(steady);
-        last_distance = distance;
-        last_scales.clone_from(&model.scales);
-        let arrived = distance < goal.within
-            || sure
-            || (distance < ARRIVED && change < 1e-3)
-            || (calm > 5 && change < 1e-2);
-        let end = match () {
-            _ if arrived && newton.damping == 0.0 && !model.flipped => End::Peak(newton.factor),
-            _ if calm > 12 || (distance < goal.within && calm > 1) => End::Level,
-            _ if taken == goal.steps
-                || goal.known.iter().any(|peak| peak.is_near(&point.position)) =>
-            {
-                End::OutOfSteps
-            }
-            _ => {
-                let step = newton.step.clone();
-                if let Some(next) = advance(surface, &model, newton, &mut radius, goal.free) {
-                    point = next;
-                    continue;
-                }
-                return Some(Climb {
-                    point,
-                    step,
-                    end: if calm > 0 { End::Level } else { End::Stuck },
-                });
-            }
+        let now = iteration(&point, &model, &newton, &bounded);
+        let verdict = match provisional.take() {
+            None => convergence.judge(&now),
+            Some(Verdict::Arrived) if !Convergence::confirms(&now) => Verdict::Going,
+            Some(verdict) => verdict,
         };
-        return Some(Climb { point, step: newton.step, end });
-    }
-    None
-}
+        let is_mode = verdict == Verdict::Arrived && newton.damping == 0.0 && !model.curves_up;
+        let is_level = !is_mode && convergence.is_level(now.distance);
+        let is_out = taken == stop.steps || (stop.is_known)(&point.position);
+        let step = newton.step.clone();
 
-/// The next point, by ever shorter steps until one helps.
-fn advance(
-    surface: &mut Surface<'_>,
-    model: &Quadratic<'_>,
-    mut step: Step,
-    radius: &mut f64,
-    free: Option<&[bool]>,
-) -> Option<Point> {
-    let point = model.point;
-    if step.damping > SINGULAR && radius.is_infinite() {
-        *radius = point
-            .gradient
-            .iter()
-            .zip(&model.scales)
-            .map(|(g, scale)| g * g / scale)
-            .sum::<f64>()
-            .sqrt()
-            .max(1.0);
-    }
-    for _ in 0..60 {
-        step = model.within(step, *radius)?;
-        let (length, promised) = (model.length(&step.step), model.gain(&step));
-        let next = surface.point(point.moved(&step.step, 1.0));
-        let gained = next.as_ref().map_or(f64::NEG_INFINITY, |next| next.value - point.value);
-        // The last Newton steps gain less than the rounding of the value, and are taken on trust.
-        let tiny = step.damping <= SINGULAR
-            && promised < 1e-5
-            && gained > -1e-4 - 1e-12 * point.value.abs();
-        match gained / promised {
-            _ if tiny => {}
-            0.75.. => *radius = radius.max(2.0 * length),
-            0.25.. => {}
-            _ => *radius = length / 4.0,
-        }
-        if let Some(next) = next.filter(|_| tiny || gained > 1e-4 * promised) {
-            let (mut times, mut best) = (1.0, next.value);
-            // Down the side of an exponential, Newton's steps are all the same short length.
-            while gained > 1.2 * promised && promised > 1.0 && times < 1e3 {
-                match surface.value(&point.moved(&step.step, 2.0 * times)) {
-                    value if value > best + 1.0 => (times, best) = (2.0 * times, value),
-                    _ => break,
-                }
+        // The answer, and any diagnosis, must rest on the exact curvature.
+        let needs_exact = !point.exact && stop.within == 0.0;
+        let is_due =
+            is_mode || is_level || taken % STEPS_ON_AN_ESTIMATE == STEPS_ON_AN_ESTIMATE - 1;
+        let end = if needs_exact && is_due {
+            None
+        } else if is_mode {
+            Some(End::Mode(newton.factor))
+        } else if is_level {
+            Some(End::Level)
+        } else if is_out {
+            Some(End::OutOfSteps)
+        } else {
+            let tries = if needs_exact { TRIES_ON_AN_ESTIMATE } else { TRIES };
+            if let Some(next) = model.advance(objective, newton, &mut radius, tries) {
+                point = next.restricted(stop.free);
+                taken += 1;
+                continue;
             }
-            let further =
-                if times > 1.0 { surface.point(point.moved(&step.step, times)) } else { None };
-            return Some(further.unwrap_or(next).hold(free));
+            let end = if convergence.stalls > 0 { End::Level } else { End::Stuck };
+            (!needs_exact).then_some(end)
+        };
+        if let Some(end) = end {
+            return Some(Ascent { point, step, end });
         }
-        (*radius > 1e-9).then_some(())?;
-    }
-    None
-}
-
-/// The quadratic model at a point.
-pub(super) struct Quadratic<'a> {
-    point: &'a Point,
-    scales: Vec<f64>,
-    /// Curvature added to bounded coordinates. Near a bound the density is nearly straight in them,
-    /// or curves up, and that should not slow the others. At a mode it is 0.
-    brake: Vec<f64>,
-    /// Whether one of them curves up, so that this is no mode.
-    flipped: bool,
-}
-
-pub(super) struct Step {
-    step: Vec<f64>,
-    pub(super) damping: f64,
-    pub(super) factor: Factor,
-}
-
-impl<'a> Quadratic<'a> {
-    pub(super) fn new(point: &'a Point, bounded: &[usize]) -> Self {
-        let (mut scales, mut brake) = (point.scales(), vec![0.0; point.position.len()]);
-        let mut flipped = false;
-        for &at in bounded {
-            let own = point.curvature.get(at, at);
-            let wanted = own.abs().max(point.gradient[at].abs() / LONGEST_STEP);
-            (brake[at], flipped) = (wanted - own, flipped || own < 0.0);
-            scales[at] = Some(wanted).filter(|x| x.is_normal()).unwrap_or(1.0);
+        match objective.refine(point.clone()) {
+            Some(exact) => point = exact.restricted(stop.free),
+            None => return Some(Ascent { point, step, end: End::Stuck }),
         }
-        Self { point, scales, brake, flipped }
-    }
-
-    fn ridge(&self, damping: f64) -> impl Iterator<Item = f64> {
-        self.brake.iter().zip(&self.scales).map(move |(brake, scale)| brake + damping * scale)
-    }
-
-    fn damped(&self, damping: f64) -> Option<Step> {
-        let mut step: Vec<f64> = self.ridge(damping).collect();
-        let factor = self.point.curvature.factor(&step)?;
-        step.copy_from_slice(&self.point.gradient);
-        factor.solve(&mut step);
-        step.iter().all(|x| x.is_finite()).then_some(Step { step, damping, factor })
-    }
-
-    /// The step with about the least damping that makes the curvature positive.
-    pub(super) fn least_damped(&self) -> Option<Step> {
-        let small = [0.0, SINGULAR, 1e-9, 1e-6, 1e-4, 1e-2, 0.1, 0.5];
-        let large = std::iter::successors(Some(1.5), |damping: &f64| {
-            Some(damping * damping.max(3.0)).filter(|x| x.is_finite())
-        });
-        // None of the small ones can make up for a negative diagonal.
-        let hopeless = self
-            .ridge(0.5)
-            .enumerate()
-            .any(|(at, ridge)| self.point.curvature.get(at, at) + ridge < 0.0);
-        let least = small
-            .into_iter()
-            .filter(|_| !hopeless)
-            .chain(large)
-            .find_map(|damping| self.damped(damping))?;
-        // Barely enough damping would send the step far along a direction of negative curvature.
-        if least.damping > SINGULAR { self.damped(3.0 * least.damping) } else { Some(least) }
-    }
-
-    /// `step`, damped further until it is about as short as `radius`.
-    fn within(&self, mut step: Step, radius: f64) -> Option<Step> {
-        for _ in 0..30 {
-            let length = self.length(&step.step);
-            if length <= 1.2 * radius {
-                break;
-            }
-            let mut scaled: Vec<f64> =
-                step.step.iter().zip(&self.scales).map(|(x, scale)| x * scale / length).collect();
-            step.factor.whiten_gradient(&mut scaled);
-            step = self.damped(step.damping + (length / radius - 1.0) / dot(&scaled, &scaled))?;
-        }
-        Some(step)
-    }
-
-    fn length(&self, step: &[f64]) -> f64 {
-        step.iter().zip(&self.scales).map(|(x, scale)| x * scale * x).sum::<f64>().sqrt()
-    }
-
-    fn gain(&self, step: &Step) -> f64 {
-        let damped: f64 =
-            step.step.iter().zip(self.ridge(step.damping)).map(|(x, ridge)| x * ridge * x).sum();
-        (dot(&self.point.gradient, &step.step) + damped) / 2.0
+        provisional = Some(verdict);
+        radius = f64::INFINITY;
     }
 }
 
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+/// `start` after a few steps toward `stop`, or as it was if the density is not finite there.
+pub(crate) fn improve(objective: &mut dyn Objective, start: Vec<f64>, stop: Stop<'_>) -> Vec<f64> {
+    if stop.free.is_some_and(|free| !free.contains(&true)) {
+        return start;
+    }
+    maximise(objective, start.clone(), stop).map_or(start, |ascent| ascent.point.position)
+}
+
+fn iteration<'a>(
+    point: &Point,
+    model: &'a QuadraticModel<'_>,
+    newton: &Step,
+    bounded: &[usize],
+) -> Iteration<'a> {
+    Iteration {
+        distance: dot(&point.gradient, &newton.step),
+        ln_det: newton.factor.ln_det(),
+        scales: &model.scales,
+        curves_up: model.curves_up,
+        bounded_step: bounded.iter().map(|&at| newton.step[at].abs()).fold(0.0, f64::max),
+    }
 }

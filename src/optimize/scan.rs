@@ -1,56 +1,96 @@
 //! Scans along parameters such as a period or a change point, whose mode can be a narrow peak that
 //! no start leads to.
 
-use super::{Goal, Search, Starts, climb};
-use crate::engine::Weights;
+use std::f64::consts::PI;
 
-/// Operations to spend on the scan of one parameter.
-const SCAN_WORK: usize = 1_000_000_000;
+use super::newton::{Stop, maximise};
+use super::objective::{Objective, dot};
+use super::starts::Starts;
+use crate::engine::Roles;
 
-/// The best points of a scan that are climbed from.
+/// The highest points of a scan, and the highest of its local maxima, that are followed to a mode.
 const FOLLOWED: usize = 4;
 
-impl Search<'_> {
-    /// Scans each nonlinear parameter from the highest point so far, and again while that helps.
-    pub(super) fn scan(&mut self, starts: &Starts) {
-        for _ in 0..3 {
-            let Some(before) = self.highest().map(|point| point.value) else { return };
-            for &at in &self.structure.nonlinear {
-                self.scan_along(at, starts);
-            }
-            if self.highest().is_none_or(|point| point.value < before + 1.0) {
-                return;
-            }
-        }
-    }
+/// Values in a scan that only guards against a missed mode, and in one that expects many.
+pub(super) const COARSE: usize = 24;
+pub(super) const FINE: usize = 3000;
 
-    fn scan_along(&mut self, at: usize, starts: &Starts) {
-        let Some(base) = self.highest().map(|point| point.position.clone()) else { return };
-        let params = self.surface.constrained(&base).params.clone();
-        // Many peaks already are the sign of a comb of them, which only a fine scan sorts out.
-        let count =
-            if self.peaks.len() > 3 { 3000 } else { 24 }.min(SCAN_WORK / self.surface.work());
-        let held = |other: usize| {
-            self.structure.spreads[other] || self.structure.nonlinear.contains(&other)
-        };
-        let free: Vec<bool> = (0..base.len()).map(|other| !held(other)).collect();
-        let mut tried = Vec::new();
-        for value in starts.along(at, params[at], count) {
-            let mut params = params.clone();
-            params[at] = value;
-            // One Newton step is enough to fit the amplitudes that go with this value.
-            let goal = Goal { free: Some(&free), within: 0.0, steps: 0, known: &[] };
-            let start = self.surface.transform.unconstrain(&params);
-            if let Some(climbed) = climb(&mut self.surface, start, goal) {
-                let stepped = climbed.point.moved(&climbed.step, 1.0);
-                tried.push((self.surface.value(&stepped), stepped));
-                tried.push((climbed.point.value, climbed.point.position));
-            }
-        }
-        tried.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (_, start) in tried.into_iter().take(FOLLOWED) {
-            let start = self.rough(start, &self.structure.spreads, Weights::POSTERIOR);
-            self.finish(start, 100);
-        }
+/// The values that a scan tries for one parameter.
+pub(super) struct Grid {
+    pub(super) values: Vec<f64>,
+    /// Whether they are too few to be sure of finding a cycle.
+    pub(super) has_gaps: bool,
+}
+
+/// Values of the parameter `at`, which is inside a sine, so close that no row's phase turns by more
+/// than a quarter of a cycle between two of them. There are at most about `most`.
+pub(super) fn cycle_grid(
+    roles: &Roles,
+    starts: &Starts,
+    params: &[f64],
+    at: usize,
+    most: usize,
+) -> Grid {
+    let mut knots = starts.along(at, params[at], 4 * COARSE);
+    knots.sort_by(f64::total_cmp);
+    let (turns, rows) = roles.phase_turns(&starts.with_effects(params), at, &knots);
+    // The rows can tell only about as many frequencies apart as there are of them, so the fastest
+    // turning stretches, where the period nears 0, are aliases.
+    let mut stretches: Vec<usize> = (0..turns.len()).filter(|&k| turns[k].is_finite()).collect();
+    stretches.sort_by(|&a, &b| turns[a].total_cmp(&turns[b]));
+    let mut total = 0.0;
+    stretches.retain(|&k| {
+        total += turns[k];
+        total <= PI * (4 * rows).max(FINE) as f64
+    });
+    let total: f64 = stretches.iter().map(|&k| turns[k]).sum();
+    let spacing = (total / most as f64).max(PI / 2.0);
+
+    let mut values = knots.clone();
+    for k in stretches {
+        let count = (turns[k] / spacing).ceil();
+        let between = (1..count as usize).map(|step| step as f64 / count);
+        values.extend(between.map(|share| knots[k] + share * (knots[k + 1] - knots[k])));
     }
+    Grid { values, has_gaps: spacing > PI }
+}
+
+/// The most promising starts with the parameter `at` at one of `values`, and the others refitted
+/// from `params`.
+pub(super) fn scan(
+    objective: &mut dyn Objective,
+    roles: &Roles,
+    params: &[f64],
+    at: usize,
+    mut values: Vec<f64>,
+) -> Vec<Vec<f64>> {
+    /// Operations in a step from which the gain of the first is taken on trust.
+    const DEAR: usize = 1_000_000;
+    let mut free: Vec<bool> = roles.spreads.iter().map(|&own| own == roles.spreads[at]).collect();
+    roles.nonlinear.iter().chain(&roles.scales).for_each(|&other| free[other] = false);
+
+    // The amplitudes that go with a value take one Newton step if they are linear, or a few.
+    let refit = |objective: &mut dyn Objective, value: f64| {
+        let mut params = params.to_vec();
+        params[at] = value;
+        let start = objective.transform().unconstrain(&params);
+        let steps = if objective.work() < DEAR { 4 } else { 0 };
+        let ascent = maximise(objective, start, Stop { steps, ..Stop::roughly(&free) })?;
+        let height = ascent.point.value + dot(&ascent.point.gradient, &ascent.step) / 2.0;
+        Some((height, ascent.point.moved(&ascent.step, 1.0)))
+    };
+    values.sort_by(f64::total_cmp);
+    let height = |&value: &f64| refit(objective, value).map_or(f64::NEG_INFINITY, |fit| fit.0);
+    let heights: Vec<f64> = values.iter().map(height).collect();
+
+    let mut ranked: Vec<usize> = (0..heights.len()).collect();
+    ranked.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
+    let is_maximum = |&k: &usize| {
+        let neighbours = &heights[k.saturating_sub(1)..heights.len().min(k + 2)];
+        neighbours.iter().all(|&other| other <= heights[k])
+    };
+    let (highest, rest) = ranked.split_at(FOLLOWED.min(ranked.len()));
+    let maxima = rest.iter().filter(|k| is_maximum(k)).take(FOLLOWED - 1);
+    let followed = highest.iter().chain(maxima);
+    followed.filter_map(|&k| refit(objective, values[k])).map(|fit| fit.1).collect()
 }

@@ -1,21 +1,29 @@
 //! The record of a fit.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::fields::{Extended, Format, Version};
 use super::model::{SavedModel, check_count};
 use super::precision::SavedPrecision;
 use crate::engine::Schema;
 use crate::error::{Result, err};
-use crate::infer::{Approximation, DensitySource, Fit, Rival};
+use crate::infer::{Approximation, DensitySource, Fit, Integrated, Quadratic, Rival};
 use crate::limits;
+use crate::warning::Warning;
+
+#[derive(Serialize)]
+#[serde(transparent)]
+pub(super) struct SavedFit<'a>(Fields<'a>);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Fit", expecting = "a saved fit")]
-pub(super) struct SavedFit<'a> {
+struct Fields<'a> {
     format: Format<false>,
     version: Version,
     model: SavedModel,
@@ -25,6 +33,42 @@ pub(super) struct SavedFit<'a> {
     rivals: Vec<SavedRival>,
     log_lik: f64,
     approximation: SavedApproximation,
+    /// From version 2.
+    #[serde(default)]
+    findings: Option<Findings<'a>>,
+}
+
+const FIELDS: &[&str] = &[
+    "format",
+    "version",
+    "model",
+    "names",
+    "mode",
+    "precision",
+    "rivals",
+    "log_lik",
+    "approximation",
+    "findings",
+];
+
+#[derive(Serialize, Deserialize)]
+struct Findings<'a> {
+    // Spelled out, because serde would otherwise take a lost field for `None`.
+    #[serde(deserialize_with = "Option::deserialize")]
+    doubt: Option<Warning>,
+    unscanned: Vec<usize>,
+    #[serde(deserialize_with = "Option::deserialize")]
+    integrated: Option<SavedIntegrated<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedIntegrated<'a> {
+    effects: Cow<'a, [usize]>,
+    at_bound: Cow<'a, [usize]>,
+    log_marginal: f64,
+    laplace_bias: f64,
+    variances: Cow<'a, [f64]>,
+    top_precision: SavedPrecision<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,40 +85,175 @@ struct SavedApproximation {
 
 impl<'a> SavedFit<'a> {
     pub(super) fn of(fit: &'a Fit) -> Result<Self> {
-        let Approximation { pareto_k, efficiency } = fit.approximation();
+        let Approximation { pareto_k, efficiency, bias } = fit.approximation();
+        let gaussian = &fit.0.gaussian;
+        let integrated = gaussian.integrated.as_ref().map(|own| SavedIntegrated {
+            effects: own.effects[..].into(),
+            at_bound: own.at_bound[..].into(),
+            log_marginal: own.log_marginal,
+            laplace_bias: bias,
+            variances: gaussian.variances[..].into(),
+            top_precision: SavedPrecision::of(&own.top_precision),
+        });
+        let findings =
+            Findings { doubt: fit.doubt(), unscanned: fit.0.unscanned.clone(), integrated };
         let rival = |rival: &Rival| SavedRival {
             mode: rival.mode().to_vec(),
             relative_mass: rival.relative_mass(),
         };
-        Ok(Self {
+        Ok(Self(Fields {
             format: Format,
             version: Version::CURRENT,
-            model: SavedModel::of(&fit.0.schema)?,
+            model: SavedModel::of(&gaussian.schema)?,
             names: fit.names().into(),
-            mode: fit.0.mode.clone(),
-            precision: SavedPrecision::of(&fit.0.precision),
+            mode: gaussian.mode.clone(),
+            precision: SavedPrecision::of(&gaussian.precision),
             rivals: fit.rivals().iter().map(rival).collect(),
             log_lik: fit.log_lik(),
             approximation: SavedApproximation { pareto_k: Extended(pareto_k), efficiency },
-        })
+            findings: Some(findings),
+        }))
     }
 
     pub(super) fn restore(self) -> Result<Fit> {
-        let (n, log_lik) = (self.names.len(), self.log_lik);
-        limits::check("parameters in a fit", &[n], limits::MAP_PARAMETERS, "save draws instead")?;
-        let schema = self.model.restore(&self.names)?;
-        check_mode(&schema, &self.mode, "the mode")?;
+        let Fields {
+            version,
+            model,
+            names,
+            mode,
+            precision,
+            rivals,
+            log_lik,
+            approximation,
+            findings,
+            ..
+        } = self.0;
+        let mut approximation = approximation.restore()?;
+        let Findings { doubt, unscanned, integrated } = match findings {
+            Some(findings) => findings,
+            None if version.0 == 1 => {
+                Findings { doubt: approximation.warning(), unscanned: Vec::new(), integrated: None }
+            }
+            None => return Err(err!(Format, "the field `findings` is missing")),
+        };
+        let n = names.len();
+        let top_level = n.saturating_sub(integrated.as_ref().map_or(0, |own| own.effects.len()));
+        limits::check(
+            "parameters in a fit",
+            &[top_level],
+            limits::MAP_PARAMETERS,
+            "save draws instead",
+        )?;
+        let schema = Arc::new(model.restore(&names)?);
+        check_mode(&schema, &mode, "the mode")?;
+        check_positions("unscanned", &unscanned, n)?;
         if !log_lik.is_finite() {
             return Err(err!(Format, "the log likelihood is {log_lik}"));
         }
-        let facts = DensitySource::Stored { log_lik, approximation: self.approximation.restore()? };
-        let rivals = self.rivals.into_iter().map(|rival| rival.restore(&schema));
-        let (rivals, precision) =
-            (rivals.collect::<Result<_>>()?, self.precision.restore(n, self.version.0)?);
-        Fit::new(Arc::new(schema), self.mode, precision, rivals, facts).map_err(|_| {
+        let rivals =
+            rivals.into_iter().map(|rival| rival.restore(&schema)).collect::<Result<_>>()?;
+        let precision = precision.restore(n, version.0)?;
+        let gaussian = match integrated {
+            None => Quadratic::new(schema, mode, precision),
+            Some(saved) => {
+                approximation.bias = saved.laplace_bias;
+                let (variances, integrated) = saved.restore(n)?;
+                Quadratic::integrated(schema, mode, variances, precision, integrated)
+            }
+        };
+        let gaussian = gaussian.map_err(|_| {
             err!(Format, "the precision is not positive definite, with a finite inverse")
-        })
+        })?;
+        Ok(Fit::new(
+            gaussian,
+            rivals,
+            unscanned,
+            DensitySource::Stored { log_lik, approximation, doubt },
+        ))
     }
+}
+
+/// A format that writes no names cannot tell that a field is absent, so the version must say.
+impl<'de> Deserialize<'de> for SavedFit<'_> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_struct("Fit", FIELDS, AnyVersion).map(Self)
+    }
+}
+
+struct AnyVersion;
+
+impl<'de> Visitor<'de> for AnyVersion {
+    type Value = Fields<'static>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a saved fit")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        Fields::deserialize(MapAccessDeserializer::new(map))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Self::Value, A::Error> {
+        let of_version_1 = First { seq: &mut seq, left: FIELDS.len() - 1 };
+        let mut fields = Fields::deserialize(SeqAccessDeserializer::new(of_version_1))?;
+        if fields.version.0 > 1 {
+            fields.findings =
+                seq.next_element()?.ok_or_else(|| de::Error::missing_field("findings"))?;
+        }
+        Ok(fields)
+    }
+}
+
+/// The first few elements of a sequence.
+struct First<'s, A> {
+    seq: &'s mut A,
+    left: usize,
+}
+
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for First<'_, A> {
+    type Error = A::Error;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, A::Error> {
+        if self.left == 0 {
+            return Ok(None);
+        }
+        self.left -= 1;
+        self.seq.next_element_seed(seed)
+    }
+}
+
+impl SavedIntegrated<'_> {
+    /// The variances of all `n` parameters, and the rest.
+    fn restore(self, n: usize) -> Result<(Vec<f64>, Integrated)> {
+        check_positions("effects", &self.effects, n)?;
+        check_positions("at_bound", &self.at_bound, n)?;
+        check_count("variances", self.variances.len(), n)?;
+        if !(self.log_marginal.is_finite() && self.laplace_bias >= 0.0) {
+            return Err(err!(
+                Format,
+                "the log marginal likelihood or its bias is not a proper number"
+            ));
+        }
+        let integrated = Integrated {
+            top_precision: self
+                .top_precision
+                .restore(n - self.effects.len(), Version::CURRENT.0)?,
+            effects: self.effects.into_owned(),
+            at_bound: self.at_bound.into_owned(),
+            log_marginal: self.log_marginal,
+        };
+        Ok((self.variances.into_owned(), integrated))
+    }
+}
+
+fn check_positions(field: &str, positions: &[usize], n: usize) -> Result<()> {
+    if positions.is_sorted_by(|a, b| a < b) && positions.iter().all(|&at| at < n) {
+        return Ok(());
+    }
+    Err(err!(Format, "`{field}` must hold rising positions among the {n} parameters"))
 }
 
 impl SavedRival {
@@ -96,7 +275,7 @@ impl SavedApproximation {
                 "the approximation cannot have Pareto k {pareto_k} and efficiency {efficiency}"
             ));
         }
-        Ok(Approximation { pareto_k, efficiency })
+        Ok(Approximation { pareto_k, efficiency, bias: 0.0 })
     }
 }
 

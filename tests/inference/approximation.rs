@@ -38,6 +38,8 @@ fn assert_ridge_is_reported(data: Data) -> Result<()> {
     assert!(!fit.approximation().is_reliable());
     let (post, new) = (sample_mvn(&fit, 1000, 1)?, table([("h", &[1.0])]));
     for printed in [
+        fit.to_string(),
+        precis(&fit, 0.89)?.to_string(),
         precis(&post, 0.89)?.to_string(),
         link(&post, "mu", &new)?.hpdi(0.89)?.to_string(),
         sim(&post, "w", &new, 1)?.pi(0.89)?.to_string(),
@@ -49,6 +51,18 @@ fn assert_ridge_is_reported(data: Data) -> Result<()> {
     for seed in 0..20 {
         assert!(sample_importance(&fit, 1000, seed)?.to_string().contains("could not correct"));
     }
+    Ok(())
+}
+
+#[test]
+fn on_large_data_a_few_draws_tell_a_ridge_from_a_peak() -> Result<()> {
+    let (x, noise) = (normals(60_000, 1), normals(60_000, 2));
+    let data = table([("x", &x), ("y", &each(60_000, |i| f64::from(x[i] + 2.0 * noise[i] > 0.0)))]);
+    let with = |slope: &str| {
+        fit(&format!("y ~ dbern(inv_logit({slope})), c(a, b) ~ dlnorm(0, 0.5)"), &data)
+    };
+    assert!(precis(&with("a * b * x")?, 0.89)?.to_string().contains("approximation is poor"));
+    assert!(with("a * x + b - 1")?.warnings().is_empty());
     Ok(())
 }
 

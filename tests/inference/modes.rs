@@ -86,10 +86,10 @@ fn a_perfect_fit_has_no_maximum() {
 }
 
 #[test]
-fn a_mode_on_a_kink_does_not_converge() {
+fn a_mode_on_a_kink_has_no_curvature() {
     let data = table([("y", &[0.3, 1.1, 2.9])]);
     let laplace = fit("y ~ custom(-abs(y - m)), m ~ dnorm(0, 10)", &data);
-    assert_eq!(refused(laplace, NotConverged, &["converge", "`nuts`"]).names(), ["m"]);
+    assert_eq!(refused(laplace, NotConverged, &["no curvature", "`nuts`"]).names(), ["m"]);
 }
 
 #[test]

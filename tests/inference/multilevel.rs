@@ -1,4 +1,4 @@
-//! Multilevel models: refused by `map`, sampled on the user's scale, and extended to new groups.
+//! Multilevel models: told from others by `map`, sampled on the user's scale, and extended to new groups.
 
 use rethinking::prelude::*;
 use rethinking::{ErrorKind, Result};
@@ -18,7 +18,7 @@ fn nested(rows: usize) -> Data {
 }
 
 #[test]
-fn map_refuses_an_estimated_scale_however_it_is_spelt() {
+fn map_finds_an_estimated_scale_however_it_is_spelt() {
     let standard = "z[g] ~ dnorm(0, 1), m ~ dnorm(0, 5)";
     let texts = [
         "y ~ dnorm(a[g], 1), a[g] ~ dnorm(m, s), m ~ dnorm(0, 5)".to_owned(),
@@ -38,21 +38,18 @@ fn map_refuses_an_estimated_scale_however_it_is_spelt() {
         "m + x * z[g] * s",
         "m + s * x * z[g]",
         "m + z[g] * (s * u)",
+        "s * (m + z[g])",
     ];
     let written = products.map(|mean| format!("y ~ dnorm({mean}, 1), {standard}"));
-    let missed: Vec<String> = (texts.into_iter().chain(written))
-        .filter(|text| {
-            !fit(&format!("{text}, s ~ dexp(1)"), &nested(30)).is_err_and(|error| {
-                let advised = error.to_string().contains("`nuts`");
-                error.kind() == ErrorKind::Multilevel && error.names() == ["s"] && advised
-            })
-        })
-        .collect();
-    assert!(missed.is_empty(), "{missed:#?}");
+    for text in texts.into_iter().chain(written) {
+        let fit = fit(&format!("{text}, s ~ dexp(1)"), &nested(30));
+        let fit = fit.unwrap_or_else(|error| panic!("{text}: {error}"));
+        assert!(fit.top_level().contains(&"s") && fit.integrated_out().len() >= 3, "{text}");
+    }
 }
 
 #[test]
-fn map_accepts_groups_whose_scale_is_fixed() {
+fn map_maximises_groups_whose_scale_is_fixed() {
     for text in [
         "y ~ dnorm(a[g], s), a[g] ~ dnorm(0, 5), s ~ dexp(1)",
         "y ~ dnorm(a[g], 1), a[g] ~ dnorm(m, 2), m ~ dnorm(0, 5)",
@@ -63,7 +60,8 @@ fn map_accepts_groups_whose_scale_is_fixed() {
         "y ~ dnorm(a[k] * (u - m), 1), a[k] ~ dnorm(0, 5), m ~ dnorm(0, 1)",
         "y ~ dnorm(m, s), m ~ dnorm(0, 10 * s), s ~ dexp(1)",
     ] {
-        fit(text, &nested(30)).unwrap_or_else(|error| panic!("{text}: {error}"));
+        let fit = fit(text, &nested(30)).unwrap_or_else(|error| panic!("{text}: {error}"));
+        assert!(fit.integrated_out().is_empty(), "{text}");
     }
 }
 

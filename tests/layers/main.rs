@@ -28,10 +28,8 @@ const EXCEPTIONS: &[&str] = &[
     "graph/array",
     "graph/limits",
     "infer/grid/evaluate",
-    "infer/importance",
     "infer/mcmc/launch",
     "model/formula/expression",
-    "optimize/diagnose",
 ];
 
 fn sources() -> Sources {

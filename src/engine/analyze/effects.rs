@@ -1,128 +1,177 @@
-//! Finds the blocks of group effects whose scale is estimated, however they are written.
+//! Finds the pooled effects of a model, however they are spelt.
+//!
+//! They are the parameters whose prior has an estimated scale; the vectors with a fixed prior that
+//! an estimated factor multiplies, as in `z[g] * tau`; and latent values for each row.
 
-use rustc_hash::FxHashSet;
+use std::ops::Range;
 
-use crate::dist::ArgRole;
+use rustc_hash::FxHashMap;
+
+use crate::dist::{ArgRole, Family, flat};
 use crate::engine::lower::Statement;
 use crate::engine::schema::Schema;
-use crate::expr::Token;
-use crate::graph::{Interval, Op, Sym, View};
-use crate::model::{Line, Shape};
+use crate::graph::{Op, Sym, View};
+use crate::model::Shape;
 
-/// Unbounded parameters that share a location-scale prior with an estimated scale.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Effects {
+    /// The positions of all the effects, rising.
+    pub(crate) positions: Vec<usize>,
+    pub(crate) lines: Vec<EffectLine>,
+}
+
+/// The effects that one line of a model declares.
 #[derive(Clone, Debug)]
-pub(crate) struct EffectBlock {
-    pub(crate) span: std::ops::Range<usize>,
-    /// The parameter that is the prior's location; if there is none, that is `fixed_shift`.
-    pub(crate) shift: Option<usize>,
-    pub(crate) fixed_shift: f64,
-    /// The prior's scale is this parameter to the `power`: an sd, a variance or a precision.
-    pub(crate) stretch: usize,
-    pub(crate) power: f64,
-    /// If the model has `z * stretch`, and the block is the `z`: the fixed scale of their prior.
-    pub(crate) own_scale: Option<f64>,
+pub(crate) struct EffectLine {
+    pub(crate) span: Range<usize>,
+    /// The parameters that set how far these effects spread.
+    pub(crate) scales: Vec<usize>,
 }
 
-impl EffectBlock {
-    /// `taken` marks the parameters that are themselves moved, and so cannot be relied on.
-    pub(in crate::engine) fn of(
-        schema: &Schema,
-        prior: &Statement<'_, '_>,
-        taken: &[bool],
-    ) -> Option<Self> {
-        let span = schema.span(prior.line);
-        let arg = |effect| prior.family.arg_with(effect, &prior.args);
-        let plain = |arg: Sym<'_>| arg.as_param().filter(|&at| !taken[at]);
-        let (shift, (mut base, mut power)) = (arg(ArgRole::Location)?, (arg(ArgRole::Scale)?, 1.0));
-        while plain(base).is_none() {
-            (base, power) = match base.view() {
-                View::Op(Op::Sqrt, [inner, ..]) => (inner, power / 2.0),
-                View::Op(Op::Div, [one, inner, _]) if one.is(1.0) => (inner, -power),
-                _ => return None,
-            };
+impl Effects {
+    /// `spreads` marks the parameters that only set the spread of an outcome.
+    pub(super) fn of(schema: &Schema, statements: &[Statement<'_, '_>], spreads: &[bool]) -> Self {
+        let priors = statements.iter().filter(|statement| !statement.line.is_outcome());
+        let is_vector = |prior: &Statement<'_, '_>| prior.line.shape() != Some(&Shape::Scalar);
+        let mut lines = Vec::new();
+        let mut fixed = Vec::new();
+        for prior in priors {
+            let span = schema.span(prior.line);
+            let mut scales = estimated_scales(prior, is_vector(prior));
+            // A scalar may share the outcome's sd, as in the conjugate prior: the data pin that down.
+            scales.retain(|&at| !span.contains(&at) && (is_vector(prior) || !spreads[at]));
+            if !scales.is_empty() {
+                lines.push(EffectLine { span, scales });
+            } else if is_vector(prior) && !prior.family.is(&flat::FAMILY) {
+                fixed.push(span);
+            }
         }
-        let stretch = plain(base)?;
-        let usable = (shift.as_const().is_some() || plain(shift).is_some())
-            && schema.design.support[span.clone()].iter().all(|&range| range == Interval::ALL);
-        usable.then(|| Self {
-            span,
-            shift: plain(shift),
-            fixed_shift: shift.as_const().unwrap_or(0.0),
-            stretch,
-            power,
-            own_scale: None,
-        })
+        let args: Vec<Sym<'_>> = statements.iter().flat_map(|each| each.args.clone()).collect();
+        let multiplied = multiplied(&args, &fixed);
+        fixed.retain(|span| multiplied.iter().all(|line| line.span != *span));
+        lines.extend(multiplied);
+        let latent = fixed.into_iter().filter(|span| is_latent(span, statements));
+        lines.extend(latent.map(|span| EffectLine { span, scales: Vec::new() }));
+
+        // What is drawn about an effect has an estimated spread too, through that effect.
+        for prior in statements.iter().filter(|statement| !statement.line.is_outcome()) {
+            let span = schema.span(prior.line);
+            let is_effect = |at: usize| lines.iter().any(|line| line.span.contains(&at));
+            if !is_effect(span.start)
+                && prior.args.iter().flat_map(|arg| arg.params()).any(is_effect)
+            {
+                lines.push(EffectLine { span, scales: Vec::new() });
+            }
+        }
+
+        lines.sort_by_key(|line| line.span.start);
+        Self { positions: lines.iter().flat_map(|line| line.span.clone()).collect(), lines }
     }
 
-    /// The block of a prior that is centred on 0, if the model multiplies it by one positive parameter.
-    pub(in crate::engine) fn of_product(
-        schema: &Schema,
-        prior: &Statement<'_, '_>,
-        products: &[[Sym<'_>; 2]],
-        taken: &[bool],
-    ) -> Option<Self> {
-        let (span, support) = (schema.span(prior.line), &schema.design.support);
-        let mut scales = products
-            .iter()
-            .filter(|[effect, _]| effect.params().contains(&span.start))
-            .map(|[_, scale]| *scale);
-        let scale = scales.next().filter(|&first| scales.all(|other| other == first))?;
-        let (stretch, own_scale) =
-            (scale.as_param()?, prior.family.arg_with(ArgRole::Scale, &prior.args)?.as_const()?);
-        let free =
-            span.clone().all(|at| support[at] == Interval::ALL) && !schema.has_cutpoint(&span);
-        (free && !taken[stretch] && support[stretch].lo >= 0.0).then_some(Self {
-            span,
-            shift: None,
-            fixed_shift: 0.0,
-            stretch,
-            power: 1.0,
-            own_scale: Some(own_scale),
-        })
+    pub(crate) fn contains(&self, at: usize) -> bool {
+        self.positions.binary_search(&at).is_ok()
+    }
+
+    /// The scales of all the lines, rising.
+    pub(crate) fn scales(&self) -> Vec<usize> {
+        distinct(self.lines.iter().flat_map(|line| line.scales.clone()).collect())
     }
 }
 
-/// Whether `shift + stretch * z` has the parameter's support, and means the same wherever it is used.
-pub(in crate::engine) fn can_stretch(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
-    let span = schema.span(prior.line);
-    let arg = |effect| prior.family.arg_with(effect, &prior.args);
-    let unshifted = arg(ArgRole::Location).is_none_or(|shift| shift.is(0.0));
-    let kept =
-        |&range: &Interval| range == Interval::ALL || (unshifted && range == Interval::POSITIVE);
-    let by_own_column = |token: &Token| match (token, prior.line.shape()) {
-        (Token::Index(_, column), Some(Shape::Group(own))) if **column == **own => true,
-        _ => token.handle() != Some(prior.line.handle),
-    };
-    arg(ArgRole::Scale).is_some_and(Sym::has_param)
-        && schema.design.support[span.clone()].iter().all(kept)
-        && !schema.has_cutpoint(&span)
-        && (!prior.args.iter().any(|arg| arg.varies())
-            || schema.spec().lines.iter().flat_map(Line::tokens).all(by_own_column))
+pub(super) fn is_spread(family: &dyn Family, position: usize) -> bool {
+    matches!(family.arg(position).role, ArgRole::Scale | ArgRole::Shape)
 }
 
-/// The two factors of each `z[g] * scale`, where `z` has a `centred` prior.
-pub(in crate::engine) fn multipliers<'g>(arg: Sym<'g>, centred: &[bool]) -> Vec<[Sym<'g>; 2]> {
-    let mut products = Vec::new();
-    // The nodes that are linear in centred effects, with no other parameter.
-    let mut effects = FxHashSet::default();
-    for node in arg.graph().walk(&[arg], Sym::has_param) {
-        let is_effect = match node.view() {
-            View::Op(Op::Add | Op::Sub, [a, b, _]) => effects.contains(&a) && effects.contains(&b),
-            View::Op(Op::Mul, [a, b, _]) => [(a, b), (b, a)].into_iter().any(|(effect, factor)| {
-                let is_scale =
-                    !factor.varies() || (!factor.has_column() && factor.range().lo >= 0.0);
-                if effects.contains(&effect)
-                    && factor.has_param()
-                    && is_scale
-                    && effect.params().len() > 1
-                {
-                    products.push([effect, factor]);
-                }
-                effects.contains(&effect) && !factor.has_param()
-            }),
-            _ => node.as_params().is_some_and(|at| centred[at.start]),
+pub(super) fn distinct(mut positions: Vec<usize>) -> Vec<usize> {
+    positions.sort_unstable();
+    positions.dedup();
+    positions
+}
+
+/// The parameters in the arguments that set the spread of `prior`.
+fn estimated_scales(prior: &Statement<'_, '_>, is_vector: bool) -> Vec<usize> {
+    // Where one argument does everything, as a rate does, it sets the spread too.
+    let all = is_vector && !(0..prior.args.len()).any(|k| is_spread(&**prior.family, k));
+    let args = prior.args.iter().enumerate().filter(|&(k, _)| all || is_spread(&**prior.family, k));
+    distinct(args.flat_map(|(_, arg)| arg.params()).collect())
+}
+
+/// Whether `span` has a value for each row of an outcome that other parameters bear on too. With
+/// no others, each is simply that row's estimate.
+fn is_latent(span: &Range<usize>, statements: &[Statement<'_, '_>]) -> bool {
+    /// Fewer rows than this, each with a level of its own, are a table of totals for a few arms.
+    const FEWEST: usize = 5;
+    let outcomes = statements.iter().filter(|statement| statement.line.is_outcome());
+    outcomes.filter(|outcome| (FEWEST..=span.len()).contains(&outcome.rows)).any(|outcome| {
+        let params: Vec<usize> = outcome.args.iter().flat_map(|arg| arg.params()).collect();
+        params.contains(&span.start) && params.iter().any(|at| !span.contains(at))
+    })
+}
+
+/// What a sum is made of.
+#[derive(Clone, Default)]
+struct Sum {
+    /// The candidates that it is linear in.
+    vectors: Vec<usize>,
+    /// Whether one summand is a column, as in `x - x0[g]`. A factor of that is a slope on `x`.
+    has_column: bool,
+}
+
+/// The `candidates` that are multiplied, under `roots`, by an estimated factor with no column.
+pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<EffectLine> {
+    let Some(first) = roots.first().filter(|_| !candidates.is_empty()) else { return Vec::new() };
+    let candidate = |at: usize| candidates.iter().position(|span| span.contains(&at));
+    let mut scales = vec![Vec::new(); candidates.len()];
+    let mut sums: FxHashMap<Sym<'_>, Sum> = FxHashMap::default();
+    for node in first.graph().walk(roots, Sym::has_param) {
+        let joined = |parts: [Sym<'_>; 2]| {
+            let vectors = parts.iter().flat_map(|part| sums[part].vectors.clone()).collect();
+            Sum { vectors: distinct(vectors), has_column: parts.iter().any(|x| sums[x].has_column) }
         };
-        effects.extend(is_effect.then_some(node));
+        let sum = match node.view() {
+            _ if !node.has_param() => Sum { vectors: Vec::new(), has_column: node.has_column() },
+            View::Op(Op::Add | Op::Sub, [a, b, _]) => joined([a, b]),
+            // The gaps in a column, filled.
+            View::Op(Op::Select, [_, a, b]) => Sum { has_column: false, ..joined([a, b]) },
+            View::Op(Op::Mul, _) => {
+                let factors = factors(node);
+                for (k, sum) in factors.iter().map(|factor| &sums[factor]).enumerate() {
+                    if sum.vectors.is_empty() || sum.has_column {
+                        continue;
+                    }
+                    let others = factors.iter().enumerate().filter(|&(l, _)| l != k);
+                    let shared =
+                        others.map(|(_, other)| *other).filter(|other| !other.has_column());
+                    let params: Vec<usize> = shared.flat_map(Sym::params).collect();
+                    // Of two vectors, as in `loading[item] * trait[person]`, the longer is pooled.
+                    let rank = |vector: usize| (candidates[vector].len(), vector);
+                    let rival = params.iter().filter_map(|&at| candidate(at)).map(rank).max();
+                    for &vector in sum.vectors.iter().filter(|&&own| Some(rank(own)) > rival) {
+                        scales[vector].extend(&params);
+                    }
+                }
+                let mut estimated = factors.iter().filter(|factor| factor.has_param());
+                match (estimated.next(), estimated.next()) {
+                    (Some(only), None) => sums[only].clone(),
+                    _ => Sum::default(),
+                }
+            }
+            _ => {
+                let own = node.as_params().and_then(|params| candidate(params.start));
+                Sum { vectors: own.into_iter().collect(), has_column: false }
+            }
+        };
+        sums.insert(node, sum);
     }
-    products
+    let scaled = candidates.iter().zip(scales).filter(|(_, scales)| !scales.is_empty());
+    scaled
+        .map(|(span, scales)| EffectLine { span: span.clone(), scales: distinct(scales) })
+        .collect()
+}
+
+/// The distinct factors of a product.
+fn factors(product: Sym<'_>) -> Vec<Sym<'_>> {
+    let is_product = |node: Sym<'_>| node.has_param() && node.inside(Op::Mul).is_some();
+    let nodes = product.graph().walk(&[product], is_product);
+    nodes.into_iter().filter(|&node| !is_product(node)).collect()
 }

@@ -1,13 +1,19 @@
 //! What the graph shows of a model: the support of each parameter, and the part that it plays.
 
+mod blocks;
 mod effects;
 mod fit;
+mod integrable;
 mod pooled;
 #[cfg(feature = "serde")]
 mod restore;
+mod roles;
 pub(super) mod scales;
 mod structure;
 pub(super) mod support;
 
-pub(crate) use effects::EffectBlock;
+pub(crate) use blocks::EffectBlock;
+pub(crate) use effects::{EffectLine, Effects};
+pub(super) use integrable::check_integrable;
+pub(crate) use roles::Roles;
 pub(crate) use structure::Structure;

@@ -1,11 +1,11 @@
 //! Which effects are pooled, so that a new group is one more draw from their population.
 
-use super::effects::multipliers;
-use crate::dist::ArgRole;
+use super::effects::multiplied;
+use crate::dist::flat;
 use crate::engine::lower::{Generate, Lowering};
 use crate::engine::schema::Schema;
 use crate::error::Result;
-use crate::graph::Graph;
+use crate::graph::{Graph, Sym};
 
 impl Schema {
     /// The lines of the group effects whose prior is estimated, as in `a[g] ~ dnorm(a_bar, tau)` or
@@ -14,19 +14,13 @@ impl Schema {
         let graph = Graph::new();
         let lines = Lowering::unbound(&graph, self, Generate::default()).distributions()?;
         let effects = lines.iter().filter(|prior| prior.line.group().is_some());
-        let mut centred = vec![false; self.len()];
-        for prior in effects.clone() {
-            let location = prior.family.arg_with(ArgRole::Location, &prior.args);
-            centred[self.span(prior.line)].fill(location.is_some_and(|location| location.is(0.0)));
-        }
-        let mut scaled = vec![false; self.len()];
-        for &arg in lines.iter().flat_map(|line| &line.args) {
-            for [effect, _] in multipliers(arg, &centred) {
-                effect.params().into_iter().for_each(|at| scaled[at] = true);
-            }
-        }
+        let proper = effects.clone().filter(|prior| !prior.family.is(&flat::FAMILY));
+        let candidates: Vec<_> = proper.map(|prior| self.span(prior.line)).collect();
+        let args: Vec<Sym<'_>> = lines.iter().flat_map(|line| line.args.clone()).collect();
+        let scaled = multiplied(&args, &candidates);
         let pooled = effects.filter(|prior| {
-            prior.args.iter().any(|arg| arg.has_param()) || scaled[self.span(prior.line).start]
+            prior.args.iter().any(|arg| arg.has_param())
+                || scaled.iter().any(|line| line.span == self.span(prior.line))
         });
         Ok(pooled.map(|prior| prior.line.handle.line).collect())
     }

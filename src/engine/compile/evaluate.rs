@@ -25,6 +25,8 @@ pub(crate) struct Weights {
 
 impl Weights {
     pub(crate) const POSTERIOR: Self = Self { prior: 1.0, effects: 1.0, likelihood: 1.0 };
+    pub(crate) const PRIOR: Self = Self { prior: 1.0, effects: 0.0, likelihood: 0.0 };
+    pub(crate) const EFFECTS: Self = Self { prior: 0.0, effects: 1.0, likelihood: 0.0 };
     pub(crate) const LIKELIHOOD: Self = Self { prior: 0.0, effects: 0.0, likelihood: 1.0 };
 
     fn of(self, kind: TermKind) -> f64 {

@@ -11,10 +11,13 @@ mod evaluate;
 mod kernel;
 mod predictors;
 mod program;
+mod trace;
 
 pub(super) use assemble::compile;
 pub(crate) use batch::Batch;
 pub(crate) use evaluate::{Evaluator, Weights};
 pub(crate) use program::Program;
+pub(crate) use trace::Trace;
+pub(super) use trace::compile_trace;
 
 pub(crate) use crate::graph::Order;

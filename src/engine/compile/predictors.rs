@@ -38,7 +38,7 @@ impl<'g> LinearTerm<'g> {
         !self.source.varies() && self.column.varies()
     }
 
-    fn varies(self) -> bool {
+    pub(super) fn varies(self) -> bool {
         self.source.varies() || self.column.varies()
     }
 }

@@ -24,6 +24,19 @@ pub(crate) struct Program {
 const SCALAR_COST: usize = 16;
 
 impl Program {
+    /// Whether it reads arrays that are derived from the parameters.
+    pub(crate) fn has_arrays(&self) -> bool {
+        self.arrays.is_some()
+    }
+
+    /// Roughly the operations in an evaluation and a factorisation of its Hessian.
+    pub(crate) fn newton_work(&self) -> usize {
+        /// What a step costs however small the problem, in allocation and bookkeeping.
+        const OVERHEAD: usize = 2000;
+        let factor = self.pattern.as_ref().map_or(0, |pattern| pattern.factor_work());
+        self.work() + factor + OVERHEAD
+    }
+
     /// Roughly the vector operations on single numbers in one evaluation.
     pub(crate) fn work(&self) -> usize {
         let scalar = |kernel: &Kernel| kernel.tape.number_steps() + kernel.entries.len();

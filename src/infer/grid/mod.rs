@@ -15,7 +15,7 @@ use crate::expr::number;
 use crate::graph::{Graph, Interval};
 use crate::limits;
 use crate::model::{Key, Model, OwnedKey};
-use crate::optimize::{Peak, Programs, Starts, Surface, nowhere, search};
+use crate::optimize::{JointDensity, Mode, Objective, Programs, Starts, nowhere, search};
 use crate::summary::table::Digits;
 
 /// The most mass that a range may cut off at one end: the user's, and one chosen here.
@@ -127,19 +127,18 @@ impl Grid {
 
         let mut posterior = Posterior::new(&graph, &schema, data, &[])?;
         let (starts, programs) = (Starts::new(&posterior, &[])?, Programs::new(&mut posterior));
-        let peaks = match search(&mut posterior, &programs, &starts, true)? {
+        let modes = match search(&mut posterior, &programs, &starts, true, &|| true)?.found {
             Err(failure) if given.iter().any(Option::is_none) => {
                 return Err(failure.error.reworded(|cause| format!("no ranges could be chosen for the grid, so give them with `Grid::axis`: {cause}")));
             }
             found => found.unwrap_or_default(),
         };
-        let (support, mut surface) = (
+        let (support, joint) = (
             posterior.transform.support.clone(),
-            Surface::new(&programs, &posterior.transform, true),
+            JointDensity::new(&programs, &posterior.transform, true),
         );
-        let sketches: Vec<Vec<Sketch>> =
-            peaks.iter().map(|peak| sketch(peak, &mut surface)).collect();
-        drop(surface);
+        let sketches: Vec<Vec<Sketch>> = modes.iter().map(|mode| sketch(mode, &joint)).collect();
+        drop(joint);
         let density = posterior.batch(programs.value);
 
         let fixed: usize = given.iter().flatten().map(|axis| axis.points).product();
@@ -243,24 +242,24 @@ struct Sketch {
     reach: Interval,
 }
 
-fn sketch(peak: &Peak, surface: &mut Surface<'_>) -> Vec<Sketch> {
+fn sketch(mode: &Mode, joint: &JointDensity<'_>) -> Vec<Sketch> {
     let (n, covariance, constrained) =
-        (peak.position.len(), peak.factor.inverse(), surface.constrained(&peak.position).clone());
+        (mode.position.len(), mode.factor.inverse(), joint.constrained(&mode.position));
     let mut reach: Vec<Interval> =
         constrained.params.iter().map(|&x| Interval::new(x, x)).collect();
     for (along, sds) in (0..n).flat_map(|along| [(along, -4.5), (along, 4.5)]) {
         // A step of 2 in a log already multiplies by 7, and the range is widened later if need be.
         let sd = covariance[along * n + along].sqrt();
-        let sds = if surface.transform.bounded.contains(&along) {
+        let sds = if joint.transform().bounded.contains(&along) {
             f64::clamp(sds, -2.0 / sd, 2.0 / sd)
         } else {
             sds
         };
-        let far = peak.point.moved(&covariance[along * n..][..n], sds / sd);
-        let x = surface.constrained(&far).params[along];
+        let far = mode.point.moved(&covariance[along * n..][..n], sds / sd);
+        let x = joint.constrained(&far).params[along];
         reach[along] = reach[along].hull(Interval::new(x, x));
     }
-    let width = |at: usize| constrained.slope[at].abs() / peak.point.curvature.get(at, at).sqrt();
+    let width = |at: usize| constrained.slope[at].abs() / mode.point.curvature.get(at, at).sqrt();
     (0..n)
         .map(|at| Sketch { centre: constrained.params[at], width: width(at), reach: reach[at] })
         .collect()

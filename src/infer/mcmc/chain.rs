@@ -3,13 +3,13 @@
 use rand::SeedableRng;
 
 use super::launch::{Launch, Terrain};
-use super::progress::Counter;
 use super::whitened::Whitened;
 use crate::draws::{SamplerStats, Transition};
 use crate::engine::Order;
 use crate::error::{Error, Result, err};
-use crate::infer::mvn::noise;
+use crate::infer::progress::Counter;
 use crate::random::Rng;
+use crate::random::noise;
 
 /// Each start that is tried is this share as far out as the last. After all of them it is within a
 /// millionth of an sd of the centre.

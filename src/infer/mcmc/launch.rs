@@ -10,11 +10,13 @@ use crate::data::Data;
 use crate::engine::{Order, Posterior, Prior, Program, Schema, Transform};
 use crate::error::{ErrorKind, Result};
 use crate::graph::Graph;
-use crate::infer::mvn::noise;
 use crate::model::OwnedKey;
 use crate::numeric::{Factor, Pattern, Precision};
-use crate::optimize::{End, Goal, Point, Programs, Starts, Surface, climb, dot, search};
+use crate::optimize::{
+    Cause, End, JointDensity, Point, Programs, Starts, Stop, dot, maximise, search,
+};
 use crate::random;
+use crate::random::noise;
 
 /// The greatest misfits of a posterior that is close to Gaussian, and of one that is merely skewed.
 const GAUSSIAN: f64 = 1.0;
@@ -80,16 +82,18 @@ impl Launch {
         let graph = Graph::new();
         let mut posterior = Posterior::new(&graph, schema, data, &[])?;
         let (starts, programs) = (Starts::new(&posterior, wanted)?, Programs::new(&mut posterior));
-        if !posterior.structure.scales.is_empty() {
+        if !posterior.structure.roles.scales.is_empty() {
             return multilevel::launch(&mut posterior, &programs, &starts, data, order);
         }
         let program = posterior.compile(order);
-        let bases = match search(&mut posterior, &programs, &starts, true)? {
+        let bases = match search(&mut posterior, &programs, &starts, true, &|| true)?.found {
             Ok(peaks) => peaks.iter().map(|peak| Base::at(&peak.point, program.work())).collect(),
             Err(failure) => {
                 // With a parameter for every row, the joint density has a spike as the sd vanishes
                 // although the posterior is proper. The sd's marginal density tells them apart.
-                if failure.spike && posterior.structure.spreads.contains(&true) {
+                if failure.cause == Cause::Spike
+                    && posterior.structure.roles.spreads.contains(&true)
+                {
                     let launch =
                         multilevel::launch(&mut posterior, &programs, &starts, data, order)?;
                     if !launch.is_collapsed() {
@@ -105,10 +109,7 @@ impl Launch {
                     || (kind == ErrorKind::Flat && failure.error.names().iter().all(flat))
                 {
                     let cause = |cause: &str| {
-                        format!(
-                            "the posterior is improper, so it cannot be sampled: {}",
-                            cause.replace(", or sample with `nuts`", "")
-                        )
+                        format!("the posterior is improper, so it cannot be sampled: {cause}")
                     };
                     return Err(failure.error.reworded(cause));
                 }
@@ -136,7 +137,7 @@ impl Launch {
         };
         let mut misfit = launch.misfit();
         if misfit > GAUSSIAN && launch.bases.len() == 1 {
-            misfit = launch.straighten(misfit, &programs, &posterior.structure.spreads);
+            misfit = launch.straighten(misfit, &programs, &posterior.structure.roles.spreads);
         }
         launch.terrain = match misfit {
             ..GAUSSIAN => Terrain::Gaussian,
@@ -165,13 +166,13 @@ impl Launch {
             base.factor.solve(&mut covariance);
             transform.softplus_scales[at] =
                 constrained.slope[at].abs() * covariance[at].sqrt() / 2.0;
-            let goal = Goal { free: None, within: 1e-4, steps: 30, known: &[] };
-            let climbed = climb(
-                &mut Surface::new(programs, &transform, true),
+            let goal = Stop { within: 1e-4, ..Stop::after(30) };
+            let climbed = maximise(
+                &mut JointDensity::new(programs, &transform, true),
                 transform.unconstrain(&constrained.params),
                 goal,
             );
-            let Some(climbed) = climbed.filter(|climbed| matches!(climbed.end, End::Peak(_)))
+            let Some(climbed) = climbed.filter(|climbed| matches!(climbed.end, End::Mode(_)))
             else {
                 continue;
             };

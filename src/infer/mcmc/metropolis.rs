@@ -12,10 +12,10 @@ use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::Order;
 use crate::error::Result;
-use crate::infer::mvn::noise;
 use crate::model::Model;
 use crate::numeric::linalg;
 use crate::optimize::dot;
+use crate::random::noise;
 
 /// Parameters past which a random walk sees too little to estimate a covariance. The proposal then
 /// keeps the shape of the curvature at the mode.

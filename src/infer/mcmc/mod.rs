@@ -7,7 +7,6 @@ mod multilevel;
 mod nuts;
 mod persist;
 mod pooling;
-mod progress;
 mod run;
 mod settings;
 mod skew;
@@ -15,4 +14,3 @@ mod whitened;
 
 pub use metropolis::{Metropolis, metropolis};
 pub use nuts::{Nuts, nuts};
-pub use progress::Progress;

@@ -11,7 +11,10 @@ use crate::data::Data;
 use crate::engine::{Order, Posterior, Weights};
 use crate::error::Result;
 use crate::graph::Graph;
-use crate::optimize::{End, Goal, Point, Programs, Starts, Surface, climb, feasible, nowhere};
+use crate::optimize::laplace::{self, Plan};
+use crate::optimize::{
+    End, JointDensity, Objective, Point, Programs, Starts, Stop, maximise, nowhere,
+};
 
 /// The most scales that are tuned one at a time. More stay at the middle of their priors.
 const MOST_SCALES: usize = 16;
@@ -29,19 +32,28 @@ pub(super) fn launch(
 ) -> Result<Launch> {
     let (schema, structure, transform) =
         (centred.schema(), centred.structure.clone(), centred.transform.clone());
-    let mut surface = Surface::new(programs, &transform, true);
-    let start = feasible(&mut surface, starts).ok_or_else(|| nowhere(centred, starts))?;
-    let mut free: Vec<bool> = structure.spreads.iter().map(|spread| !spread).collect();
-    if free.iter().filter(|free| !**free).count() + structure.scales.len() > MOST_SCALES {
+    let surface = JointDensity::new(programs, &transform, true);
+    let mut start = starts.centre();
+    if !structure.effects.positions.is_empty() {
+        let plan = Plan::new(centred, programs.clone(), starts)?;
+        let mut marginal = laplace::Marginal::new(&plan, true, &|| true);
+        let position = marginal.search().map(|searched| match searched.found {
+            Ok(mut modes) => modes.swap_remove(0).position,
+            Err(failure) => failure.point.position,
+        });
+        start = position.and_then(|top| marginal.whole_position(&top)).unwrap_or(start);
+    }
+    let mut free: Vec<bool> = structure.roles.spreads.iter().map(|spread| !spread).collect();
+    if free.iter().filter(|free| !**free).count() + structure.roles.scales.len() > MOST_SCALES {
         free.fill(true);
     }
-    structure.scales.iter().for_each(|&at| free[at] = false);
+    structure.roles.scales.iter().for_each(|&at| free[at] = false);
     let mut marginal = Marginal { surface, free: &free, sds: vec![1.0; free.len()] };
     let point = marginal.maximise(start).ok_or_else(|| nowhere(centred, starts))?;
 
     let mut noncentred = structure.stretched.clone();
     if !noncentred.is_empty() {
-        let dominated = marginal.dominated(&point, &structure.scales);
+        let dominated = marginal.dominated(&point, &structure.roles.scales);
         noncentred.retain(|&line| !dominated(schema.span(&schema.spec().lines[line])));
     }
 
@@ -68,7 +80,8 @@ fn launch_from(
     order: Order,
 ) -> Option<Launch> {
     let (program, transform) = (posterior.compile(order), posterior.transform.clone());
-    let mut marginal = Marginal { surface: Surface::new(programs, &transform, true), free, sds };
+    let mut marginal =
+        Marginal { surface: JointDensity::new(programs, &transform, true), free, sds };
     let mode = marginal.given(start)?;
     let held: Vec<usize> = (0..free.len()).filter(|&at| !free[at]).collect();
     let skews: Vec<Skew> = held
@@ -107,7 +120,7 @@ fn launch_from(
 
 /// The posterior of the coordinates that are not `free`, with the free ones integrated out.
 struct Marginal<'a> {
-    surface: Surface<'a>,
+    surface: JointDensity<'a>,
     free: &'a [bool],
     /// The marginal sd of each coordinate that is not free.
     sds: Vec<f64>,
@@ -116,13 +129,13 @@ struct Marginal<'a> {
 impl Marginal<'_> {
     /// The mode of the free coordinates given the others in `position`, and the marginal there.
     fn given(&mut self, position: Vec<f64>) -> Option<(Point, f64)> {
-        let climbed = climb(
+        let climbed = maximise(
             &mut self.surface,
             position,
-            Goal { free: Some(self.free), within: 1e-4, steps: 50, known: &[] },
+            Stop { free: Some(self.free), within: 1e-4, ..Stop::after(50) },
         )?;
         let ln_det = match &climbed.end {
-            End::Peak(factor) => factor.ln_det(),
+            End::Mode(factor) => factor.ln_det(),
             _ => climbed.point.scales().iter().map(|scale| scale.ln()).sum(),
         };
         let marginal = climbed.point.value - ln_det / 2.0;

@@ -1,7 +1,7 @@
 //! The settings that every sampler has.
 
-use super::progress::Callback;
 use crate::error::{Result, err};
+use crate::infer::progress::Callback;
 use crate::limits;
 use crate::model::OwnedKey;
 
@@ -93,7 +93,8 @@ macro_rules! setters {
             mut self,
             report: impl Fn($crate::Progress) -> std::ops::ControlFlow<()> + Send + Sync + 'static,
         ) -> Self {
-            self.settings.progress = Some(super::progress::Callback(std::sync::Arc::new(report)));
+            self.settings.progress =
+                Some(crate::infer::progress::Callback(std::sync::Arc::new(report)));
             self
         }
     };

@@ -100,8 +100,8 @@ mod tests {
     use super::*;
     use crate::data::Data;
     use crate::engine::{Order, Schema};
-    use crate::infer::mvn::noise;
     use crate::model::Model;
+    use crate::random::noise;
 
     /// Covers the maps that only samplers use: pooling, skew, and the straightened log.
     #[test]

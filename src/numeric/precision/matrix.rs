@@ -36,6 +36,26 @@ impl Precision {
         });
     }
 
+    /// Adds so many `times` the row and column `from` to the row and column `to`, which are full.
+    pub(crate) fn add_row(&mut self, to: usize, times: f64, from: usize) {
+        let corner = times * (2.0 * self.get(to, from) + times * self.get(from, from));
+        for other in 0..self.len() {
+            if let Some(slot) = self.pattern.slot(to, other) {
+                self.values[slot] +=
+                    if other == to { corner } else { times * self.get(from, other) };
+            }
+        }
+    }
+
+    /// Makes the rows that are not `free` those of the identity.
+    pub(crate) fn restrict(&mut self, free: &[bool]) {
+        self.for_each_mut(|i, j, value| {
+            if !(free[i] && free[j]) {
+                *value = f64::from(i == j);
+            }
+        });
+    }
+
     /// The Cholesky factor of `self + diag(ridge)`, if that is positive definite and finite.
     /// The ridge may be empty.
     pub(crate) fn factor(&self, ridge: &[f64]) -> Option<Factor> {

@@ -6,6 +6,7 @@
 mod factor;
 mod inverse;
 mod matrix;
+mod partition;
 mod pattern;
 mod symbolic;
 #[cfg(test)]
@@ -13,4 +14,5 @@ mod tests;
 
 pub(crate) use factor::Factor;
 pub(crate) use matrix::Precision;
+pub(crate) use partition::Partition;
 pub(crate) use pattern::Pattern;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::error::{Result, err};
+use crate::error::{Error, Result, err};
 
 /// How often each chain reports: about as often as a screen is redrawn.
 const REPORT_EVERY: Duration = Duration::from_millis(20);
 
-/// How far a run has come, over all its chains and with the warm-up counted.
+/// How far a run has come: a sampler's iterations over all its chains, with the warm-up counted, or
+/// the evaluations of the density in a search for the mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -51,9 +52,44 @@ impl<'a> Monitor<'a> {
         if self.cancelled.load(Relaxed) || callback(Progress { done, total: self.total }).is_break()
         {
             self.cancelled.store(true, Relaxed);
-            return Err(err!(Cancelled, "the run was cancelled by its progress callback"));
+            return Err(cancelled());
         }
         Ok(())
+    }
+}
+
+fn cancelled() -> Error {
+    err!(Cancelled, "the run was cancelled by its progress callback")
+}
+
+/// The count of a search for the mode, whose length is not known beforehand.
+pub(super) struct Evaluations<'a> {
+    callback: Option<&'a Callback>,
+    done: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+impl<'a> Evaluations<'a> {
+    /// About as many as a multilevel fit takes.
+    const TYPICAL: usize = 64;
+
+    pub(super) fn new(callback: Option<&'a Callback>) -> Self {
+        Self { callback, done: 0.into(), cancelled: false.into() }
+    }
+
+    /// Reports that one more is about to start, and returns whether it may.
+    pub(super) fn count(&self) -> bool {
+        let Some(Callback(callback)) = self.callback else { return true };
+        let done = self.done.fetch_add(1, Relaxed);
+        let total = (done + 1).next_power_of_two().max(Self::TYPICAL);
+        let stops = self.cancelled.load(Relaxed) || callback(Progress { done, total }).is_break();
+        self.cancelled.store(stops, Relaxed);
+        !stops
+    }
+
+    /// It is an error if the search was cancelled.
+    pub(super) fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) { Err(cancelled()) } else { Ok(()) }
     }
 }
 

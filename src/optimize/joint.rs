@@ -1,0 +1,166 @@
+//! The joint posterior as an objective, and the search for its modes.
+
+use super::modes::Searched;
+use super::newton::{Stop, improve};
+use super::objective::{Monitor, Objective, Point};
+use super::search::{Search, TRIAL_STEPS};
+use super::starts::Starts;
+use crate::engine::{Constrained, Evaluator, Order, Posterior, Program, Transform, Weights};
+use crate::error::{Error, Result, err};
+use crate::numeric::Precision;
+
+/// The programs that a search needs.
+#[derive(Clone)]
+pub(crate) struct Programs {
+    pub(crate) value: Program,
+    pub(crate) hessian: Program,
+}
+
+impl Programs {
+    pub(crate) fn new(posterior: &mut Posterior<'_, '_>) -> Self {
+        Self { value: posterior.compile(Order::Value), hessian: posterior.compile(Order::Hessian) }
+    }
+}
+
+pub(crate) struct JointDensity<'p> {
+    transform: &'p Transform,
+    /// Whether this is the density of the coordinates, as samplers need, or of the parameters.
+    jacobian: bool,
+    spreads: &'p [bool],
+    monitor: Monitor<'p>,
+    value: Evaluator<'p>,
+    hessian: Evaluator<'p>,
+    constrained: Constrained,
+}
+
+impl<'p> JointDensity<'p> {
+    pub(crate) fn new(programs: &'p Programs, transform: &'p Transform, jacobian: bool) -> Self {
+        Self {
+            transform,
+            jacobian,
+            spreads: &[],
+            monitor: &|| true,
+            value: programs.value.evaluator(),
+            hessian: programs.hessian.evaluator(),
+            constrained: transform.constrained(),
+        }
+    }
+
+    pub(super) fn monitored(self, monitor: Monitor<'p>) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// Minus the Hessian in the parameters themselves.
+    pub(crate) fn precision(&mut self, params: &[f64]) -> Precision {
+        derivatives(&mut self.hessian, params).2
+    }
+
+    /// Constrains `position`, and returns what that adds to the log density if it is allowed.
+    fn enter(&mut self, position: &[f64]) -> Option<f64> {
+        let ln_jacobian = self.transform.constrain(position, &mut self.constrained);
+        let allowed = ln_jacobian.is_finite() && (self.monitor)();
+        allowed.then_some(if self.jacobian { ln_jacobian } else { 0.0 })
+    }
+}
+
+impl Objective for JointDensity<'_> {
+    fn transform(&self) -> &Transform {
+        self.transform
+    }
+
+    fn work(&self) -> usize {
+        self.hessian.program.newton_work()
+    }
+
+    fn weigh(&mut self, weights: Weights) {
+        self.value.weights = weights;
+        self.hessian.weights = weights;
+    }
+
+    fn value(&mut self, position: &[f64]) -> f64 {
+        let Some(extra) = self.enter(position) else { return f64::NEG_INFINITY };
+        let value = extra + self.value.at(&self.constrained.params)[0];
+        if value.is_finite() { value } else { f64::NEG_INFINITY }
+    }
+
+    fn point(&mut self, position: Vec<f64>) -> Option<Point> {
+        let extra = self.enter(&position)?;
+        let (value, gradient, curvature) = derivatives(&mut self.hessian, &self.constrained.params);
+        let natural = Point { position, value: value + extra, gradient, curvature, exact: true };
+        let point = natural.pulled_back(self.transform, &self.constrained, self.jacobian);
+        point.is_finite().then_some(point)
+    }
+
+    fn fit_spreads(&mut self, start: Vec<f64>) -> Vec<f64> {
+        let spreads = self.spreads;
+        improve(self, start, Stop::roughly(spreads))
+    }
+}
+
+fn derivatives(hessian: &mut Evaluator<'_>, params: &[f64]) -> (f64, Vec<f64>, Precision) {
+    let pattern = hessian.program.pattern.clone().expect("a Hessian program has a pattern");
+    let (first, values) = hessian.at(params).split_at(1 + params.len());
+    (first[0], first[1..].to_vec(), Precision { pattern, values: values.to_vec() })
+}
+
+/// Searches the posterior. It is an error if the density is finite at no start.
+pub(crate) fn search(
+    posterior: &mut Posterior<'_, '_>,
+    programs: &Programs,
+    starts: &Starts,
+    jacobian: bool,
+    monitor: Monitor<'_>,
+) -> Result<Searched> {
+    /// The modes of a subsample that are followed on all the rows.
+    const FOLLOWED: usize = 4;
+    /// A lead in the subsample's own log likelihood that the other rows will not overturn.
+    const CLEAR_LEAD: f64 = 15.0;
+
+    let has_given = starts.given().any(|given| given);
+    let subsample = if has_given { None } else { posterior.subsampled() };
+    let subsample =
+        subsample.map(|([value, hessian], weight)| (Programs { value, hessian }, weight));
+    let (roles, names) = (&posterior.structure.roles, &posterior.schema().names);
+    let density = |programs| JointDensity {
+        spreads: &roles.spreads,
+        monitor,
+        ..JointDensity::new(programs, &posterior.transform, jacobian)
+    };
+    let mut whole = density(programs);
+    let mut search = Search::new(&mut whole, roles, names, starts);
+    if has_given && !search.follow_given() {
+        return Err(nowhere(posterior, starts));
+    }
+    if let Some((programs, weight)) = &subsample {
+        let mut part = density(programs);
+        let mut pilot = Search::new(&mut part, roles, names, starts);
+        pilot.explore();
+        let is_clear = pilot.modes.lead() > CLEAR_LEAD * weight;
+        let modes = pilot.modes.ranked().and_then(Result::ok).unwrap_or_default();
+        modes.into_iter().take(FOLLOWED).for_each(|mode| search.finish(mode.position, TRIAL_STEPS));
+        if !is_clear && !search.modes.proper.is_empty() {
+            search.scan();
+        }
+    }
+    if search.modes.proper.is_empty() {
+        search.explore();
+    }
+    let found = search.modes.answer().ok_or_else(|| nowhere(posterior, starts))?;
+    Ok(Searched { found, unscanned: search.unscanned })
+}
+
+/// The error for a density that is finite nowhere that was tried.
+pub(crate) fn nowhere(posterior: &Posterior<'_, '_>, starts: &Starts) -> Error {
+    let cause = posterior.fault(&starts.centre_params()).unwrap_or_else(|| {
+        err!(
+            InvalidValue,
+            "the log density or its derivatives overflow; rescale the data and priors"
+        )
+    });
+    cause.reworded(|cause| {
+        format!(
+            "{cause}. No start that was tried makes the posterior finite; check the data and the \
+             model, or give starts"
+        )
+    })
+}

@@ -1,0 +1,93 @@
+//! Highest modes that are hard to find, and tops that have no curvature.
+
+use std::f64::consts::TAU;
+
+use rethinking::prelude::*;
+use rethinking::{ErrorKind, Result};
+
+use crate::common::*;
+
+#[test]
+fn labs_that_disagree_give_the_mode_of_the_most_precise() -> Result<()> {
+    for precise in 0..5 {
+        let noise = normals(30, precise as u64);
+        let sd = |lab: usize| if lab == precise { 0.01 } else { 0.3 };
+        let y = each(30, |i| 3.0 * (i / 6) as f64 + sd(i / 6) * noise[i]);
+        let data = table([("y", &y), ("lab", &each(30, |i| (i / 6) as f64))]);
+        let fit = fit("y ~ dnorm(m, s[lab]), m ~ dflat(), s[lab] ~ dflat()", &data)?;
+        // With each sd at its best, the likelihood of `m` is a product over the labs.
+        let profile = |m: f64| -> f64 {
+            y.chunks(6).map(|own| -own.iter().map(|y| (y - m).powi(2)).sum::<f64>().ln()).sum()
+        };
+        let best = each(14_000, |k| k as f64 / 1000.0 - 1.0)
+            .into_iter()
+            .max_by(|&a, &b| profile(a).total_cmp(&profile(b)));
+        near(fit.coef("m")?, best.unwrap(), 1e-3);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_period_is_found_inside_a_spread_and_for_each_group() -> Result<()> {
+    let t = each(360, |i| (i / 3) as f64);
+    for (seed, period) in [(1, 7.3), (2, 9.9), (3, 23.0)] {
+        let noise = normals(360, seed);
+        let y = each(360, |i| (0.9 * (TAU * t[i] / period).sin()).exp() * noise[i]);
+        let text = "y ~ dnorm(m, s), log(s) <- a + b * sin(2 * pi * t / P)
+            c(m, a, b) ~ dnorm(0, 1), P ~ dunif(4, 40)";
+        near(fit(text, &table([("y", &y), ("t", &t)]))?.coef("P")?, period, 0.01 * period);
+
+        let own = |group: usize| period + 3.1 * group as f64;
+        let y = each(360, |i| (TAU * t[i] / own(i % 3)).sin() + 0.5 * noise[i]);
+        let data = table([("y", &y), ("t", &t), ("g", &each(360, |i| (i % 3) as f64))]);
+        let text = "y ~ dnorm(b * sin(2 * pi * t / P[g]), s), b ~ dnorm(0, 2), s ~ dexp(1), P[g] ~ dunif(4, 40)";
+        let fit = fit(text, &data)?;
+        for group in 0..3 {
+            near(fit.coef(&format!("P[{group}]")[..])?, own(group), 0.02 * own(group));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_weak_cycle_is_found_in_many_rows() -> Result<()> {
+    let rows = 100_000;
+    let (t, noise) = (each(rows, |i| i as f64 / 1000.0), normals(rows, 1));
+    let y = each(rows, |i| 0.035 * (TAU * t[i] / 3.7).sin() + noise[i]);
+    let text =
+        "y ~ dnorm(b * sin(2 * pi * t / P), s), b ~ dnorm(0, 1), s ~ dexp(1), P ~ dunif(2, 20)";
+    near(fit(text, &table([("y", &y), ("t", &t)]))?.coef("P")?, 3.7, 0.02);
+    Ok(())
+}
+
+#[test]
+fn a_median_has_no_curvature_but_can_be_sampled() -> Result<()> {
+    let text = "y ~ custom(-abs(y - c)), c ~ dflat()";
+    for y in [&[-3.0, -1.0, 1.0, 3.0][..], &[-3.0, -1.0, 0.0, 1.0, 3.0]] {
+        let data = table([("y", y)]);
+        let error = refused(fit(text, &data), ErrorKind::NotConverged, &["kink", "`c`", "`nuts`"]);
+        assert!(!error.to_string().contains("link"));
+        let density = |c: f64| (-y.iter().map(|y| (y - c).abs()).sum::<f64>()).exp();
+        let moment = |k: i32| {
+            (-2000..2000).map(|i| f64::from(i) / 100.0).map(|c| c.powi(k) * density(c)).sum::<f64>()
+        };
+        assert_chain_moments(
+            &nuts(&parse(text, &data), &data, 1)?,
+            "c",
+            0.0,
+            (moment(2) / moment(0)).sqrt(),
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn one_huge_outcome_is_not_called_an_exact_fit() {
+    let data = table([("y", &[1.0, 2.0, 1.5, 1e200, 0.5])]);
+    let error = fit("y ~ dnorm(m, s), m ~ dnorm(0, 10), s ~ dexp(1)", &data).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidValue);
+    assert!(
+        !error.to_string().contains("exactly") && error.to_string().contains("rescale"),
+        "{error}"
+    );
+}
