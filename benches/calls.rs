@@ -202,6 +202,14 @@ fn draws(c: &mut Criterion) {
     let sample = |draws| Normal::new(0, 1).sample(draws, 1);
     sizes(c, "hpdi", &DRAWS, sample, |values| hpdi(values, 0.89));
     sizes(c, "pi", &DRAWS, sample, |values| pi(values, 0.89));
+    // The crate keeps a vector quicksort of its own only while `pi` clearly beats this.
+    sizes(c, "pi by std", &DRAWS, sample, |values| {
+        let mut values = values.to_vec();
+        let tail = values.len() * 55 / 1000;
+        let (_, &mut lower, above) = values.select_nth_unstable_by(tail, f64::total_cmp);
+        Ok((lower, *above.select_nth_unstable_by(above.len() - tail, f64::total_cmp).1))
+    });
+    sizes(c, "pi", &DRAWS, sample, |values| pi(values, 0.89));
     sizes(
         c,
         "convergence",

@@ -97,6 +97,8 @@ mod random;
 #[cfg(feature = "serde")]
 mod save;
 pub mod summary;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod warning;
 

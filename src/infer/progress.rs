@@ -4,7 +4,9 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::error::{Error, Result, err};
 
@@ -97,26 +99,28 @@ impl<'a> Evaluations<'a> {
 pub(super) struct Counter<'a> {
     monitor: &'a Monitor<'a>,
     unreported: usize,
-    reported: Instant,
+    /// The clock is read only for a callback, since WebAssembly may have none.
+    reported: Option<Instant>,
 }
 
 impl<'a> Counter<'a> {
     pub(super) fn new(monitor: &'a Monitor<'a>) -> Self {
-        Self { monitor, unreported: 0, reported: Instant::now() }
+        Self { monitor, unreported: 0, reported: None }
     }
 
     /// Counts an iteration. It is an error if the run has been cancelled.
     #[inline]
     pub(super) fn tick(&mut self) -> Result<()> {
         self.unreported += 1;
-        if self.monitor.callback.is_some() && self.reported.elapsed() >= REPORT_EVERY {
+        let is_due = || self.reported.is_none_or(|reported| reported.elapsed() >= REPORT_EVERY);
+        if self.monitor.callback.is_some() && is_due() {
             self.report()?;
         }
         Ok(())
     }
 
     pub(super) fn report(&mut self) -> Result<()> {
-        self.reported = Instant::now();
+        self.reported = self.monitor.callback.is_some().then(Instant::now);
         self.monitor.report(std::mem::take(&mut self.unreported))
     }
 }

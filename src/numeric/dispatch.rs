@@ -6,19 +6,29 @@ use pulp::{Arch, WithSimd};
 #[inline(always)]
 pub(crate) fn dispatch<Op: WithSimd>(op: Op) -> Op::Output {
     #[cfg(test)]
-    let arch = FORCED.get().unwrap_or_default();
-    #[cfg(not(test))]
-    let arch = Arch::new();
-    arch.dispatch(op)
+    match FORCED.get() {
+        Some(Forced::Native(arch)) => return arch.dispatch(op),
+        Some(Forced::Unfused) => return op.with_simd(pulp::Scalar256b),
+        None => {}
+    }
+    Arch::new().dispatch(op)
+}
+
+#[cfg(test)]
+#[derive(Clone, Copy)]
+enum Forced {
+    Native(Arch),
+    /// Vectors with no fused multiply-add, as WebAssembly has.
+    Unfused,
 }
 
 #[cfg(test)]
 thread_local! {
-    static FORCED: std::cell::Cell<Option<Arch>> = const { std::cell::Cell::new(None) };
+    static FORCED: std::cell::Cell<Option<Forced>> = const { std::cell::Cell::new(None) };
 }
 
-/// Runs `body` once for each instruction set of this machine, with [`dispatch`] on this thread
-/// forced to use it.
+/// Runs `body` once for each instruction set of this machine, and once for vectors with no fused
+/// multiply-add, with [`dispatch`] on this thread forced to use it.
 #[cfg(test)]
 pub(crate) fn on_each_instruction_set(mut body: impl FnMut()) {
     let sets = [
@@ -31,8 +41,8 @@ pub(crate) fn on_each_instruction_set(mut body: impl FnMut()) {
         pulp::aarch64::Neon::try_new().map(Arch::Neon),
     ];
     let before = FORCED.get();
-    for arch in sets.into_iter().flatten() {
-        FORCED.set(Some(arch));
+    for forced in sets.into_iter().flatten().map(Forced::Native).chain([Forced::Unfused]) {
+        FORCED.set(Some(forced));
         body();
     }
     FORCED.set(before);
@@ -52,10 +62,31 @@ mod tests {
         }
     }
 
+    /// The square of `1 + 2^-30` less its rounded self, which only a fused operation keeps.
+    struct Residue;
+
+    impl WithSimd for Residue {
+        type Output = f64;
+
+        fn with_simd<S: pulp::Simd>(self, simd: S) -> f64 {
+            let x = 1.0 + 2f64.powi(-30);
+            crate::numeric::lanes::Lanes::splat(simd, x).mul_add(x, -(x * x)).sum()
+        }
+    }
+
+    #[test]
+    fn the_last_set_does_not_fuse() {
+        let mut last = f64::NAN;
+        on_each_instruction_set(|| last = dispatch(Residue));
+        assert_eq!(last, 0.0);
+        assert_eq!(Residue.with_simd(pulp::Scalar128b), 2f64.powi(-59));
+    }
+
     #[test]
     fn forcing_runs_from_scalar_to_the_widest_set_and_is_undone() {
         let mut widths = Vec::new();
         on_each_instruction_set(|| widths.push(dispatch(Width)));
+        assert_eq!(widths.pop(), Some(4));
         assert_eq!(widths[0], 1);
         assert!(widths.is_sorted_by(|a, b| a < b));
         assert_eq!(widths.last(), Some(&Arch::new().dispatch(Width)));

@@ -1,5 +1,6 @@
 //! A vector register with operators, so that kernels read as their formulas do.
 
+use std::any::TypeId;
 use std::ops::{Add, Div, Mul, Sub};
 
 use bytemuck::cast;
@@ -43,6 +44,14 @@ macro_rules! operators {
 
 operators!(Add add add_f64s, Sub sub sub_f64s, Mul mul mul_f64s, Div div div_f64s);
 
+/// WebAssembly's vectors have no fused multiply-add, and pulp would make one in software. In tests,
+/// `Scalar256b` stands for such vectors.
+#[inline(always)]
+fn fuses<S: Simd>() -> bool {
+    let stands_in = cfg!(test) && TypeId::of::<S>() == TypeId::of::<pulp::Scalar256b>();
+    !(cfg!(target_family = "wasm") || stands_in)
+}
+
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub(super) fn splat(simd: S, value: f64) -> Self {
@@ -54,9 +63,12 @@ impl<S: Simd> Lanes<S> {
         self.0.reduce_sum_f64s(self.1)
     }
 
-    /// `self * factor + term`, fused wherever there is more than one lane.
+    /// `self * factor + term`, fused where that is quick. No kernel may rely on it.
     #[inline(always)]
     pub(super) fn mul_add(self, factor: impl Operand<S>, term: impl Operand<S>) -> Self {
+        if !fuses::<S>() {
+            return self * factor + term;
+        }
         let Self(simd, x) = self;
         Self(simd, simd.mul_add_e_f64s(x, factor.register(simd), term.register(simd)))
     }
@@ -65,6 +77,9 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub(super) fn neg_mul_add(self, factor: impl Operand<S>, term: impl Operand<S>) -> Self {
         let Self(simd, x) = self;
+        if !fuses::<S>() {
+            return Self(simd, term.register(simd)) - self * factor;
+        }
         Self(simd, simd.negate_mul_add_e_f64s(x, factor.register(simd), term.register(simd)))
     }
 

@@ -8,8 +8,10 @@ use pulp::Simd;
 use super::fits;
 use crate::numeric::lanes::Lanes;
 
-/// What `ln(2)` exceeds `LN_2` by.
-const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
+/// The first 32 bits of `ln(2)`. Its product with an exponent is exact, fused or not.
+const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() >> 21 << 21);
+/// The rest. The last term is what `ln(2)` exceeds `LN_2` by.
+const LN_2_REST: f64 = (LN_2 - LN_2_HIGH) + 2.319_046_813_846_299_6e-17;
 const ONE: u64 = 1f64.to_bits();
 const EXPONENT: u64 = f64::INFINITY.to_bits();
 /// Where the exponent starts in the upper half of a number. pulp shifts only 32-bit lanes.
@@ -46,7 +48,7 @@ pub(crate) fn exp_m1<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
 fn split_exp<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     const ROUNDER: f64 = 1.5 * two_to(52);
     let k = x.mul_add(LOG2_E, ROUNDER) - ROUNDER;
-    let r = k.mul_add(-LN_2_REST, k.mul_add(-LN_2, x));
+    let r = k.mul_add(-LN_2_REST, k.mul_add(-LN_2_HIGH, x));
     (k, (r * r).mul_add(r.polynomial(&fits::EXP), r))
 }
 
@@ -107,7 +109,7 @@ fn split_ln<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>, Lanes<S>) {
 /// `ln(x)`, given that `x = 2^k (1 + f)` wherever it is positive and finite.
 #[inline(always)]
 fn join_ln<S: Simd>(x: Lanes<S>, k: Lanes<S>, f: Lanes<S>) -> Lanes<S> {
-    let value = k.mul_add(LN_2, k.mul_add(LN_2_REST, ln_1p_near_zero(f, &fits::ATANH_NARROW)));
+    let value = k.mul_add(LN_2_HIGH, k.mul_add(LN_2_REST, ln_1p_near_zero(f, &fits::ATANH_NARROW)));
     Lanes::splat(x.0, f64::NAN)
         .unless(x.equals(0.0), f64::NEG_INFINITY)
         .unless(x.above(0.0), value)

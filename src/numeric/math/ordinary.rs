@@ -1,6 +1,6 @@
 //! Sine, cosine and powers: vectors serve ordinary arguments, and `std` the rest, lane by lane.
 
-use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
+use std::f64::consts::FRAC_2_PI;
 
 use bytemuck::cast;
 use pulp::Simd;
@@ -8,8 +8,17 @@ use pulp::Simd;
 use super::{exp, ln};
 use crate::numeric::lanes::Lanes;
 
-/// Three numbers that sum to `pi / 2`, for Cody and Waite's reduction.
-const QUARTER_TURN: [f64; 3] = [FRAC_PI_2, 6.123_233_995_736_766e-17, -1.497_384_904_859_169_8e-33];
+/// Four numbers that sum to `pi / 2`, for Cody and Waite's reduction. The first three have 33 bits,
+/// so that their products with a count of quarter turns are exact, fused or not.
+const QUARTER_TURN: [f64; 4] = [
+    1.570_796_326_734_125_6,
+    6.077_100_506_303_966e-11,
+    2.022_266_248_711_166_5e-21,
+    8.478_427_660_368_9e-32,
+];
+
+/// Below this angle, the count of quarter turns has at most the other 20 bits.
+const WIDEST_ANGLE: f64 = 1.6e6;
 
 /// `-1/first!, 1/(first + 2)!, ...`: Taylor's series, exact to rounding within `pi / 4` of 0.
 const fn series(first: usize) -> [f64; 8] {
@@ -31,7 +40,7 @@ pub(crate) fn sin<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     return_if_scalar!(S, x, f64::sin);
     let x = Lanes(simd, x);
     let value = turned_sine(x, 0.0).unless(x.equals(0.0), x);
-    or_else(value, x.abs().below(1e9), [x, x], |x, _| x.sin())
+    or_else(value, x.abs().below(WIDEST_ANGLE), [x, x], |x, _| x.sin())
 }
 
 /// The cosine, of radians.
@@ -39,7 +48,7 @@ pub(crate) fn sin<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
 pub(crate) fn cos<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     return_if_scalar!(S, x, f64::cos);
     let x = Lanes(simd, x);
-    or_else(turned_sine(x, 1.0), x.abs().below(1e9), [x, x], |x, _| x.cos())
+    or_else(turned_sine(x, 1.0), x.abs().below(WIDEST_ANGLE), [x, x], |x, _| x.cos())
 }
 
 /// `x^y`, to a relative error of 1e-14. A whole result is exact, as it may be used as a count.
@@ -57,8 +66,10 @@ pub(crate) fn pow<S: Simd>(simd: S, x: S::f64s, y: S::f64s) -> S::f64s {
 #[inline(always)]
 fn turned_sine<S: Simd>(x: Lanes<S>, quarters: f64) -> Lanes<S> {
     let k = round(x * FRAC_2_PI);
-    let [high, middle, low] = QUARTER_TURN;
-    let r = k.neg_mul_add(low, k.neg_mul_add(middle, k.neg_mul_add(high, x)));
+    let mut r = x;
+    for part in QUARTER_TURN {
+        r = k.neg_mul_add(part, r);
+    }
     let square = r * r;
     let sine = (r * square).mul_add(square.polynomial(&const { series(3) }), r);
     let cosine = square.mul_add(square.polynomial(&const { series(2) }), 1.0);

@@ -76,6 +76,16 @@ fn logarithms_and_roots_match_std() {
 }
 
 #[test]
+fn sines_and_tangents_match_std() {
+    let mut x = inputs(&[(-7.0, 7.0), (-1e3, 1e3), (1e5, 2e6), (1e8, 2e9)]);
+    // Next to a multiple of pi / 2, the reduction cancels nearly every digit.
+    x.extend((1..1_000_000).step_by(97).map(|k| f64::from(k) * (PI / 2.0)));
+    check!(sin, x, f64::sin, 2);
+    check!(cos, x, f64::cos, 2);
+    check!(tanh, x, f64::tanh, 4);
+}
+
+#[test]
 fn ln_gamma_matches_libm() {
     let x = inputs(&[(0.0, 5.0), (0.999, 1.001), (1.999, 2.001), (4.0, 200.0)]);
     check!(ln_gamma, x, |x| if x < 0.0 { f64::NAN } else { libm::lgamma(x) }, 8);
