@@ -54,7 +54,8 @@ fn fits_predictions_and_scores_agree_with_those_of_plain_arithmetic() -> Result<
             let band = link(&post, "mu", &data.sample_rows(5, 1)?)?.hpdi(0.89)?;
             let pointwise = log_lik(&post, outcome, &data)?.matrix()?;
             let score = |criterion| Score::from_log_lik(criterion, &pointwise);
-            let scores = [score(Criterion::Waic)?, score(Criterion::Psis)?].map(|own| own.elpd().value);
+            let scores =
+                [score(Criterion::Waic)?, score(Criterion::Psis)?].map(|own| own.elpd().value);
             let mut all = fit.mode().to_vec();
             all.extend(fit.vcov().diag().sqrt());
             all.extend(band.lower());

@@ -153,7 +153,8 @@ impl Scaling {
 fn distance(draws: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> f64 {
     let equal_weight = 1.0 / draws.len() as f64;
     let (mut p, mut q) = (0.0, 0.0);
-    let (mut divergence, mut bound) = (0.0, 0.0);
+    let mut divergence = 0.0;
+    let mut bound = 0.0;
     for ((value, weight), (next, _)) in draws.clone().zip(draws.skip(1)) {
         p += equal_weight;
         q += weight;

@@ -74,7 +74,8 @@ mod tests {
 
     #[test]
     fn facts_agree_with_plain_loops() {
-        let (inf, nan) = (f64::INFINITY, f64::NAN);
+        let inf = f64::INFINITY;
+        let nan = f64::NAN;
         let whole = [0.0, -0.0, 3.0, -7.0, 4503599627370497.0, -1e300];
         let odd = [1.0, 0.5, -2.25, 4503599627370495.5, 5e-324, inf, -inf, nan, -nan];
         let mut rng = crate::random::stream(1, "facts", 0);

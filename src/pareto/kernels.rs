@@ -54,8 +54,9 @@ impl WithSimd for ExpSums<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> (f64, f64) {
         let (vectors, rest) = S::as_simd_f64s(self.values);
-        let (zero, one, shift) =
-            (simd.splat_f64s(0.0), simd.splat_f64s(1.0), simd.splat_f64s(self.shift));
+        let zero = simd.splat_f64s(0.0);
+        let one = simd.splat_f64s(1.0);
+        let shift = simd.splat_f64s(self.shift);
         let filled = simd.mask_between_m64s(0, rest.len() as u64).mask();
         let last = math::exp(
             simd,
@@ -89,7 +90,8 @@ impl WithSimd for SumLn1p<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> f64 {
         let (vectors, rest) = S::as_simd_f64s(self.values);
-        let (one, slope) = (simd.splat_f64s(1.0), simd.splat_f64s(self.slope));
+        let one = simd.splat_f64s(1.0);
+        let slope = simd.splat_f64s(self.slope);
         let rest = simd.mul_f64s(slope, simd.partial_load_f64s(rest));
         // One logarithm serves for a product of 33 factors, unless that could overflow, or the
         // factors are so near 1 that rounding them would lose the answer.
@@ -100,8 +102,9 @@ impl WithSimd for SumLn1p<'_> {
             }
             return simd.reduce_sum_f64s(sum);
         }
-        let (mut sum, mut product, mut left) =
-            (simd.splat_f64s(0.0), simd.add_f64s(one, rest), vectors);
+        let mut sum = simd.splat_f64s(0.0);
+        let mut product = simd.add_f64s(one, rest);
+        let mut left = vectors;
         loop {
             let (run, later) = left.split_at(left.len().min(32));
             for &vector in run {

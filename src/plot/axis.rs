@@ -200,7 +200,7 @@ fn multiples(extent: Extent, step: f64) -> Vec<(f64, String)> {
         0.0 => "0".to_owned(),
         _ => format!("{x:.*e}", (power(x) - finest).max(0) as usize),
     };
-    let (first, last) =
-        ((extent.lo / step - 1e-9).ceil() as i64, (extent.hi / step + 1e-9).floor() as i64);
+    let first = (extent.lo / step - 1e-9).ceil() as i64;
+    let last = (extent.hi / step + 1e-9).floor() as i64;
     (first..=last).map(|k| k as f64 * step).map(|x| (x, label(x))).collect()
 }

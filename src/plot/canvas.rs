@@ -121,7 +121,8 @@ impl Canvas {
     }
 
     pub fn dot(&mut self, (cx, cy): Point, r: f64, colour: Colour, opacity: f64) {
-        let (fill, fill_opacity) = (colour.kuva(), Some(opacity));
+        let fill = colour.kuva();
+        let fill_opacity = Some(opacity);
         self.0.add(Primitive::Circle {
             cx,
             cy,
@@ -152,7 +153,8 @@ impl Canvas {
         rotate: Option<f64>,
     ) {
         // kuva reads what lies between dollar signs as TeX.
-        let (content, color) = (text.replace('$', "\\$"), Some(colour.kuva()));
+        let content = text.replace('$', "\\$");
+        let color = Some(colour.kuva());
         let (x, y) = (at.0.round(), at.1.round());
         self.0.add(Primitive::Text { x, y, content, size, anchor, rotate, bold: false, color });
     }

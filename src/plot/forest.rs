@@ -36,9 +36,11 @@ pub fn forest(table: &Precis) -> Result<Figure> {
         return Err(err!(Shape, "the table has no rows to plot. {}", hidden.unwrap_or_default()));
     };
     limits::check("rows of a forest plot", &[rows.len()], MOST_ROWS, "leave out `show_all`")?;
-    let (mut means, mut intervals) = (Vec::new(), Vec::new());
+    let mut means = Vec::new();
+    let mut intervals = Vec::new();
     for (k, row) in rows.iter().enumerate() {
-        let (y, interval) = (-(k as f64), row.interval());
+        let y = -(k as f64);
+        let interval = row.interval();
         drawable(row.name(), &[row.mean(), interval.lower, interval.upper])?;
         means.push((row.mean(), y));
         intervals.push(vec![(interval.lower, y), (interval.upper, y)]);

@@ -61,12 +61,11 @@ pub fn curve(
     if discrete {
         panel.x.ticks = Ticks::Counts;
     }
-    Ok(Figure::new(match discrete && range.span() <= MOST_BARS {
-        true => {
-            panel.with([Mark::bars(points.map(|(x, height)| (Extent::of([x]).grown(0.4), height)))])
-        }
-        false => panel.with(Mark::area(points.collect())),
-    }))
+    if discrete && range.span() <= MOST_BARS {
+        let bars = points.map(|(x, height)| (Extent::of([x]).grown(0.4), height));
+        return Ok(Figure::new(panel.with([Mark::bars(bars)])));
+    }
+    Ok(Figure::new(panel.with(Mark::area(points.collect()))))
 }
 
 /// The posterior density of one parameter of a grid, over the whole of its axis.
@@ -108,7 +107,8 @@ pub fn contour(fit: &GridFit, x: impl Key, y: impl Key) -> Result<Figure> {
     let (mut panel, height_grid) = joint(fit, x, y)?;
     let mut heights: Vec<f64> = height_grid.z.iter().copied().collect();
     heights.sort_unstable_by(|a, b| b.total_cmp(a));
-    let (total, mut legend) = (heights.iter().sum::<f64>(), Vec::new());
+    let total = heights.iter().sum::<f64>();
+    let mut legend = Vec::new();
     for (k, mass) in CONTOURS.into_iter().enumerate() {
         let mut held = 0.0;
         let level = heights.iter().find(|&&height| {
@@ -155,7 +155,8 @@ pub fn surface(fit: &GridFit, x: impl Key, y: impl Key) -> Result<Figure> {
 }
 
 fn axis(fit: &GridFit, param: impl Key) -> Result<(&str, Vec<f64>)> {
-    let (name, values) = (&fit.names()[fit.position(&param)?], fit.axis(&param)?.to_vec());
+    let name = &fit.names()[fit.position(&param)?];
+    let values = fit.axis(&param)?.to_vec();
     drawable(name, &values)?;
     Ok((name, values))
 }
@@ -178,14 +179,16 @@ fn joint(fit: &GridFit, x: impl Key, y: impl Key) -> Result<(Panel, HeightGrid)>
             Extent { lo: values[first], hi: values[last] },
         )
     };
-    let ((rows, across), (columns, up)) = (crop(0, &xs), crop(1, &ys));
+    let (rows, across) = crop(0, &xs);
+    let (columns, up) = crop(1, &ys);
     let z = (&z.slice_each_axis(|each| [rows, columns][each.axis.index()]) / peak).into_shared();
     Ok((Panel::new(x, y), HeightGrid { x: across.widened(), y: up.widened(), z, peak }))
 }
 
 /// The segments along which `height_grid` has the height `level`, by marching squares.
 fn level_set(height_grid: &HeightGrid, level: f64) -> Vec<Vec<Point>> {
-    let ((rows, columns), mut segments) = (height_grid.z.dim(), Vec::new());
+    let (rows, columns) = height_grid.z.dim();
+    let mut segments = Vec::new();
     let crossing = |from: (usize, usize), to: (usize, usize)| {
         let (a, b) = (height_grid.z[from], height_grid.z[to]);
         let along = |from: usize, to: usize| {

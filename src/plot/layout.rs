@@ -32,8 +32,8 @@ pub(super) fn draw(figure: &Figure) -> Result<Canvas> {
     }
     let panels = figure.panels.iter().map(Panel::settle).collect::<Result<Vec<_>>>()?;
     let (wide, high) = (f64::from(wide), f64::from(high));
-    let (mut canvas, mut page) =
-        (Canvas::new(wide, high), Frame::new(GAP, GAP, wide - 2.0 * GAP, high - 2.0 * GAP));
+    let mut canvas = Canvas::new(wide, high);
+    let mut page = Frame::new(GAP, GAP, wide - 2.0 * GAP, high - 2.0 * GAP);
 
     for line in wrap(&figure.title, TITLE, page.x.span(), 2) {
         canvas.text((page.x.at(0.5), page.y.lo + 8.0), &line, TITLE, Anchor::Middle, INK);
@@ -83,8 +83,8 @@ fn legend(canvas: &mut Canvas, figure: &Figure, first: &Settled<'_>, page: Frame
     }
     for (k, (used, row)) in rows.iter().enumerate() {
         for (offset, swatch, label) in row {
-            let (x, y) =
-                ((page.x.at(0.5) - used / 2.0 + offset).round(), page.y.lo + LINE * k as f64 + 7.0);
+            let x = (page.x.at(0.5) - used / 2.0 + offset).round();
+            let y = page.y.lo + LINE * k as f64 + 7.0;
             let patch = [Frame::new(x, y - 6.0, 20.0, 12.0).corners()];
             match **swatch {
                 Swatch::Point(colour) => canvas.dot((x + 14.0, y), 3.0, colour, 0.8),
@@ -146,7 +146,8 @@ fn draw_panels(
             page.x.lo + lefts[..=column].iter().sum::<f64>() + column as f64 * (length + GAP);
         let top =
             page.y.lo + 4.0 + bottoms[..row].iter().sum::<f64>() + row as f64 * (height + GAP);
-        let (frame, bottom) = (Frame::new(left, top, length, height), top + height);
+        let frame = Frame::new(left, top, length, height);
+        let bottom = top + height;
 
         for (at, name) in y_ticks(each) {
             let y = frame.y.at(1.0 - each.y.share(at));
@@ -155,7 +156,8 @@ fn draw_panels(
             canvas.text((left - TICK, y), &name, SMALL, Anchor::End, INK);
         }
         for (at, name) in each.panel.x.ticks(each.x, length, across) {
-            let (x, half) = (frame.x.at(each.x.share(at)), width(&name, SMALL) / 2.0);
+            let x = frame.x.at(each.x.share(at));
+            let half = width(&name, SMALL) / 2.0;
             canvas.path([[(x, bottom), (x, bottom + 4.0)]], axis);
             // A label at the very end could leave the page or meet the next panel's.
             let spare = if column + 1 == columns { 2.0 * GAP } else { GAP / 2.0 };

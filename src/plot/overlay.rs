@@ -109,7 +109,8 @@ impl Figure {
                 });
                 let Some((at, xs, ys)) = first else { continue };
                 if xs.len() != factor.codes.len() {
-                    let (labels, points) = (factor.codes.len(), xs.len());
+                    let labels = factor.codes.len();
+                    let points = xs.len();
                     return Err(err!(Shape, "`color_by` has {labels} labels for {points} points"));
                 }
                 panel.layers.splice(at..=at, by_group(&xs, &ys, &factor.codes).map(Layer::Mark));

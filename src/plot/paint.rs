@@ -96,7 +96,8 @@ impl View {
 /// walk the whole length of a line that a tight limit sends far off the page.
 fn confine(points: impl Iterator<Item = Point>, fence: Frame) -> Vec<Point> {
     let press = |(x, y): Point| (x.clamp(fence.x.lo, fence.x.hi), y.clamp(fence.y.lo, fence.y.hi));
-    let (mut path, mut last) = (Vec::new(), None);
+    let mut path = Vec::new();
+    let mut last = None;
     for to in points {
         if let Some(from) = last.replace(to).filter(|&from| press(from) != from || press(to) != to)
         {
@@ -134,8 +135,8 @@ fn straighten(path: Vec<Point>) -> Vec<Point> {
     for c in path {
         if let [.., a, b] = kept[..] {
             let (before, after) = ((b.0 - a.0, b.1 - a.1), (c.0 - b.0, c.1 - b.1));
-            let (cross, dot) =
-                (before.0 * after.1 - before.1 * after.0, before.0 * after.0 + before.1 * after.1);
+            let cross = before.0 * after.1 - before.1 * after.0;
+            let dot = before.0 * after.0 + before.1 * after.1;
             if cross.abs() < 1e-6 * dot {
                 kept.pop();
             }

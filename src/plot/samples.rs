@@ -32,7 +32,8 @@ pub(super) const MOST_TRACES: usize = 40;
 /// The name is unknown, there are no values, or one is missing, not finite or beyond 1e305.
 pub fn histogram(source: &(impl Source + ?Sized), quantity: impl Key) -> Result<Figure> {
     let (name, values) = variable(source, quantity, 0)?;
-    let (sample, mut panel) = (Sample::new(values), Panel::new(&name, "density"));
+    let sample = Sample::new(values);
+    let mut panel = Panel::new(&name, "density");
     if sample.whole {
         panel.x.ticks = Ticks::Counts;
     }
@@ -75,7 +76,8 @@ pub fn density(source: &(impl Source + ?Sized), quantity: impl Key) -> Result<Fi
 ///
 /// As for [`histogram`], or the two differ in length.
 pub fn scatter(source: &(impl Source + ?Sized), x: impl Key, y: impl Key) -> Result<Figure> {
-    let ((x, xs), (y, ys)) = (variable(source, x, 0)?, variable(source, y, 1)?);
+    let (x, xs) = variable(source, x, 0)?;
+    let (y, ys) = variable(source, y, 1)?;
     check_lengths((&x, &xs), (&y, &ys))?;
     Ok(Figure::new(Panel::new(&x, &y).with([Mark::Points(xs, ys, BLUE)])).warned(&source.doubts()))
 }

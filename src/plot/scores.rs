@@ -87,7 +87,8 @@ pub fn pareto_k(score: &Score) -> Result<Figure> {
     if !score.criterion().is_in_sample() {
         return Err(err!(Setting, "rows that were held out have no Pareto k; plot a `psis` score"));
     }
-    let (k, limit) = (score.pareto_k(), score.pareto_k_limit());
+    let k = score.pareto_k();
+    let limit = score.pareto_k_limit();
     let top = k.iter().copied().filter(|k| k.is_finite()).fold(1.0, f64::max) + 0.1;
     let points = |is_high: bool, colour| {
         let rows = (1..).zip(k).filter(|&(_, &k)| (k > limit) == is_high);
@@ -104,7 +105,9 @@ pub fn pareto_k(score: &Score) -> Result<Figure> {
     if !high.is_empty() {
         let worst: Vec<String> =
             high.iter().take(8).map(|row| format!("row {}", row + 1)).collect();
-        let (count, rows, worst) = (high.len(), k.len(), worst.join(", "));
+        let count = high.len();
+        let rows = k.len();
+        let worst = worst.join(", ");
         figure =
             figure.caption(&format!("{count} of {rows} are above {limit:.2}. Highest: {worst}."));
     }
@@ -144,7 +147,8 @@ pub fn calibration(log_lik: &LogLik, seed: u64) -> Result<Figure> {
         let quantiles = (0..=CELLS).map(|k| k as f64 / CELLS as f64);
         quantiles.map(|p| (p, side * reach * standard_error(p, rows))).collect()
     };
-    let (fill, line) = (Style::fill(INK.tint(0.12)), Style::line(BLUE, 2.0));
+    let fill = Style::fill(INK.tint(0.12));
+    let line = Style::line(BLUE, 2.0);
     let panel =
         Panel::new("quantile of the prediction", "share of rows below it, less the quantile");
     let panel = panel.with([

@@ -97,7 +97,8 @@ impl Effects {
         let draws = entries.iter().map(|entry| pooled.named(entry)).collect::<Result<Vec<_>>>()?;
         let unpooled = unpooled.estimates(&name, position, &entries)?;
         if unpooled.len() != labels.len() {
-            let (found, groups) = (unpooled.len(), labels.len());
+            let found = unpooled.len();
+            let groups = labels.len();
             let error = err!(Shape, "`{name}` has {found} unpooled estimates for {groups} groups");
             return Err(error.naming([name]));
         }

@@ -32,7 +32,8 @@ pub(super) struct Bins {
 
 impl Sample {
     pub fn new(values: Values) -> Self {
-        let ((lo, hi), sd) = (extremes(&values), mean_sd(&values).1);
+        let (lo, hi) = extremes(&values);
+        let sd = mean_sd(&values).1;
         let middle = Rule::Pi.interval(&values, 0.5, &mut Scratch::default());
         let robust = (middle.upper - middle.lower) / 1.34;
         let whole = values.iter().all(|&x| f64::from(x as i32) == x);
@@ -50,15 +51,18 @@ impl Sample {
         let width = width.unwrap_or_else(|| {
             let ideal = 2.68 * self.scale / (self.values.len() as f64).cbrt();
             let width = wide.step((wide.span() / ideal).clamp(8.0, 60.0) as usize);
-            match self.whole {
-                true if range.span() <= 40.0 => 1.0,
-                true => width.floor().max(1.0),
-                false => width,
+            if !self.whole {
+                width
+            } else if range.span() <= 40.0 {
+                1.0
+            } else {
+                width.floor().max(1.0)
             }
         });
         let fine = Extent { lo: range.hi, hi: range.hi + 1e3 * width }.is_wide();
         if !(range.span() / width <= MOST_BINS && fine && width <= LARGEST) {
-            let (width, span) = (number(width), number(range.span()));
+            let width = number(width);
+            let span = number(range.span());
             return Err(err!(
                 Setting,
                 "the bin width is {width}, for values that span {span}; give a positive width that makes at most {MOST_BINS} bins"
@@ -66,9 +70,10 @@ impl Sample {
         }
         // A whole number belongs in the middle of a bin, and not on an edge.
         let shift = if self.whole && width.fract() == 0.0 { 0.5 } else { 0.0 };
-        let first = match self.extent.is_wide() {
-            true => ((range.lo + shift) / width).floor() * width - shift,
-            false => range.lo - width / 2.0,
+        let first = if self.extent.is_wide() {
+            ((range.lo + shift) / width).floor() * width - shift
+        } else {
+            range.lo - width / 2.0
         };
         Ok(Bins { first, width, count: (((range.hi - first) / width).ceil() as usize).max(1) })
     }
@@ -82,7 +87,8 @@ impl Sample {
         if !range.is_wide() {
             return Vec::new();
         }
-        let (last, mut masses) = (KNOTS - 1, [0.0; KNOTS]);
+        let last = KNOTS - 1;
+        let mut masses = [0.0; KNOTS];
         for &x in self.values.iter().filter(|&&x| range.contains(x)) {
             let place = range.share(x) * last as f64;
             let below = (place as usize).min(last - 1);

@@ -65,7 +65,8 @@ pub(super) fn drawable(name: &str, values: &[f64]) -> Result<()> {
     let Some(at) = values.iter().position(|x| !(..=LARGEST).contains(&x.abs())) else {
         return Ok(());
     };
-    let (place, value) = (at + 1, number(values[at]));
+    let place = at + 1;
+    let value = number(values[at]);
     let error = err!(
         InvalidValue,
         "`{name}`, value {place}: {value} cannot be plotted; values must be finite and within {LARGEST:e} of 0"

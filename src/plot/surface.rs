@@ -30,8 +30,8 @@ impl HeightGrid {
             let below = (place as usize).min(count - 2);
             (below, place - below as f64)
         };
-        let ((i, u), (j, v)) =
-            (cell(self.x.share(x), self.z.nrows()), cell(self.y.share(y), self.z.ncols()));
+        let (i, u) = cell(self.x.share(x), self.z.nrows());
+        let (j, v) = cell(self.y.share(y), self.z.ncols());
         let row = |i: usize| (1.0 - v) * self.z[(i, j)] + v * self.z[(i, j + 1)];
         (1.0 - u) * row(i) + u * row(i + 1)
     }
@@ -43,19 +43,19 @@ impl HeightGrid {
         page: Frame,
     ) -> Result<()> {
         let extent = |axis: &Axis, own| axis.limits.map_or(Ok(own), |_| axis.extent(own));
-        let (x, y, z) = (
-            extent(x_axis, self.x)?,
-            extent(y_axis, self.y)?,
-            Extent { lo: 0.0, hi: self.peak }.widened(),
-        );
+        let x = extent(x_axis, self.x)?;
+        let y = extent(y_axis, self.y)?;
+        let z = Extent { lo: 0.0, hi: self.peak }.widened();
 
         // The floor is a rhombus with its lowest x and y at the left corner. x runs from there to
         // the near corner, and y from the near corner to the right.
         let high = page.y.span() - 2.0 * LINE;
-        let (rise, tall) = (FLOOR * high / 2.0, (1.0 - FLOOR / 2.0) * high * 0.9);
+        let rise = FLOOR * high / 2.0;
+        let tall = (1.0 - FLOOR / 2.0) * high * 0.9;
         let ticks = |axis: &Axis, extent, length| axis.ticks(extent, length, upright);
         let z_ticks = ticks(&Axis::default(), z, tall);
-        let (x_ticks, y_ticks) = (ticks(x_axis, x, rise * 1.6), ticks(y_axis, y, rise * 1.6));
+        let x_ticks = ticks(x_axis, x, rise * 1.6);
+        let y_ticks = ticks(y_axis, y, rise * 1.6);
         let widest = |ticks: &[(f64, String)]| {
             ticks.iter().map(|(_, label)| width(label, SMALL)).fold(0.0, f64::max)
         };
@@ -65,7 +65,8 @@ impl HeightGrid {
         let project =
             |u: f64, v: f64, w: f64| (left + (u + v) * run, base + (u - v) * rise - w * tall);
 
-        let (faint, ink) = (Style::line(INK.tint(0.15), 1.0), Style::line(INK, 1.0));
+        let faint = Style::line(INK.tint(0.15), 1.0);
+        let ink = Style::line(INK, 1.0);
         let mut tick = |at: Point, (dx, dy): Point, label: &str, across: Point| {
             canvas.path([[at, across]], faint);
             canvas.path([[at, (at.0 + dx, at.1 + dy)]], ink);

@@ -29,7 +29,8 @@ pub(super) fn width(text: &str, size: u32) -> f64 {
 /// `text` in at most `most` lines of at most `room` pixels. The last is [shortened](shorten).
 pub(super) fn wrap(text: &str, size: u32, room: f64, most: usize) -> Vec<String> {
     let text = legal(text);
-    let (mut lines, mut rest) = (Vec::new(), text.trim());
+    let mut lines = Vec::new();
+    let mut rest = text.trim();
     while !rest.is_empty() && lines.len() < most {
         if lines.len() + 1 == most || width(rest, size) <= room {
             lines.push(shorten(rest, size, room));

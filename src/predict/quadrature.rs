@@ -15,7 +15,8 @@ pub(super) fn gauss_hermite(count: usize) -> Vec<(f64, f64)> {
 
 /// The Hermite polynomial that has mean square 1 under the standard Normal.
 fn hermite(degree: usize, x: f64) -> f64 {
-    let (mut previous, mut current) = (0.0, 1.0);
+    let mut previous = 0.0;
+    let mut current = 1.0;
     for k in (0..degree).map(|k| k as f64) {
         (previous, current) = (current, (x * current - k.sqrt() * previous) / (k + 1.0).sqrt());
     }

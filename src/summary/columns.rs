@@ -14,7 +14,9 @@ impl Sealed for Data {
         let mut scratch = Scratch::default();
         let mut rows = Vec::new();
         let mut missing = Vec::new();
-        let (mut text, mut empty, mut infinite) = (Vec::new(), Vec::new(), Vec::new());
+        let mut text = Vec::new();
+        let mut empty = Vec::new();
+        let mut infinite = Vec::new();
         for (name, column) in self.columns() {
             if column.missing() > 0 {
                 missing.push(format!("{} in `{name}`", column.missing()));

@@ -44,7 +44,8 @@ pub fn convergence<'a>(chains: impl AsArray<'a, f64, Ix2>) -> Result<Convergence
     }
     let values: Vec<_> = chains.iter().copied().collect();
     if let Some(index) = first_not_finite(&values) {
-        let (chain, draw) = (index / length + 1, index % length + 1);
+        let chain = index / length + 1;
+        let draw = index % length + 1;
         let value = values[index];
         return Err(err!(
             InvalidValue,

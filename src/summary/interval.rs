@@ -175,7 +175,8 @@ impl Search<'_> {
     }
 
     fn try_each(&mut self, first: usize, last: usize) {
-        let (starts, ends) = (first..last + 1, first + self.gaps..last + self.gaps + 1);
+        let starts = first..last + 1;
+        let ends = first + self.gaps..last + self.gaps + 1;
         self.ranked.settle(starts.clone());
         let values = self.ranked.settle(ends.clone());
         for (start, (lower, upper)) in (first..).zip(values[starts].iter().zip(&values[ends])) {

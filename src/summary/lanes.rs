@@ -21,7 +21,9 @@ static PACKED: [[u8; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut mask = 0_usize;
     while mask < 256 {
-        let (mut lane, mut set, mut clear) = (0, 0, mask.count_ones() as usize);
+        let mut lane = 0;
+        let mut set = 0;
+        let mut clear = mask.count_ones() as usize;
         while lane < 8 {
             let next = if mask >> lane & 1 == 1 { &mut set } else { &mut clear };
             table[mask][*next] = lane;
@@ -198,7 +200,8 @@ fn bitonic<S: Lanes, const N: usize>(simd: S, values: &mut [f64]) {
 /// Orders each value `i` with value `i ^ PARTNER`.
 #[inline(always)]
 fn stage<S: Lanes, const N: usize, const PARTNER: usize>(simd: S, vectors: &mut [S::f64s; N]) {
-    let (across, within) = (PARTNER / S::F64_LANES, PARTNER % S::F64_LANES);
+    let across = PARTNER / S::F64_LANES;
+    let within = PARTNER % S::F64_LANES;
     let top = 1 << PARTNER.ilog2();
     if across == 0 {
         for vector in vectors {

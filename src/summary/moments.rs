@@ -82,7 +82,8 @@ impl WithSimd for Deviations<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> (f64, f64) {
-        let (scale, shift) = (simd.splat_f64s(self.scale), simd.splat_f64s(-self.centre));
+        let scale = simd.splat_f64s(self.scale);
+        let shift = simd.splat_f64s(-self.centre);
         let (groups, _) = S::as_simd_f64s(self.values).0.as_chunks::<4>();
         let mut totals = [(simd.splat_f64s(0.0), simd.splat_f64s(0.0)); 4];
         for group in groups {
@@ -92,7 +93,8 @@ impl WithSimd for Deviations<'_> {
                 *squares = simd.mul_add_e_f64s(deviation, deviation, *squares);
             }
         }
-        let (mut sum, mut squares) = (0.0, 0.0);
+        let mut sum = 0.0;
+        let mut squares = 0.0;
         for total in totals {
             sum += simd.reduce_sum_f64s(total.0);
             squares += simd.reduce_sum_f64s(total.1);

@@ -26,8 +26,8 @@ impl Classes {
         const NEW: u32 = u32::MAX;
         let direct =
             span.filter(|span| span.saturating_mul(self.firsts.len()) <= 2 * self.of.len());
-        let (mut table, mut hashed) =
-            (vec![NEW; direct.unwrap_or(0) * self.firsts.len()], FxHashMap::default());
+        let mut table = vec![NEW; direct.unwrap_or(0) * self.firsts.len()];
+        let mut hashed = FxHashMap::default();
         self.firsts.clear();
         for (row, class) in self.of.iter_mut().enumerate() {
             let key = key(row);
@@ -37,7 +37,9 @@ impl Classes {
                 None => hashed.entry((*class, key ^ (key >> 32))).or_insert(NEW),
             };
             if *found == NEW {
-                (self.firsts.len() < most).then_some(())?;
+                if self.firsts.len() >= most {
+                    return None;
+                }
                 *found = self.firsts.len() as u32;
                 self.firsts.push(row as u32);
             }

@@ -38,7 +38,8 @@ fn shrink<'g>(mut term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
 
 /// A handful of rows as one expression of the parameters.
 fn unroll<'g>(term: Term<'g>, store: &Store<'g>) -> Option<Term<'g>> {
-    let (each, graph) = (term.density * term.weight, term.density.graph());
+    let each = term.density * term.weight;
+    let graph = term.density.graph();
     let steps = || {
         graph
             .walk(&[each], Sym::varies)

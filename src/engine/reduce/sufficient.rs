@@ -15,7 +15,8 @@ use crate::graph::{Op, Sym, View};
 type Product<'g> = (Sym<'g>, Sym<'g>);
 
 pub(super) fn statistics<'g>(term: Term<'g>, store: &mut Store<'g>) -> Option<Term<'g>> {
-    let (graph, rows) = (term.density.graph(), term.rows);
+    let graph = term.density.graph();
+    let rows = term.rows;
     let mut square = None;
     let totals = expand(term.density, Some(&mut square))?;
     let (square_factor, squared) = match square {
@@ -25,16 +26,17 @@ pub(super) fn statistics<'g>(term: Term<'g>, store: &mut Store<'g>) -> Option<Te
         }
         None => (None, Vec::new()),
     };
-    let (width, height) = (squared.len(), squared.len().max(1));
+    let width = squared.len();
+    let height = width.max(1);
     let most = Some(rows / (2 * height)).filter(|&most| most > 0)?;
 
     let nodes = graph.walk(&[term.density], Sym::has_param);
     let mut indices: Vec<(Sym<'g>, usize)> = Vec::new();
     for node in nodes {
-        if let View::Lookup { index, len, .. } = node.view() {
-            indices.extend(
-                Some((index, len)).filter(|_| indices.iter().all(|known| known.0 != index)),
-            );
+        if let View::Lookup { index, len, .. } = node.view()
+            && indices.iter().all(|known| known.0 != index)
+        {
+            indices.push((index, len));
         }
     }
     let split = |cells: Classes, &(index, len): &(Sym<'g>, usize)| {
@@ -54,7 +56,9 @@ pub(super) fn statistics<'g>(term: Term<'g>, store: &mut Store<'g>) -> Option<Te
         cell.totals.iter().all(|x| x.is_finite())
             && (0..width).all(|j| cell.triangle.get(j, j).is_finite())
     };
-    summaries.iter().all(sound).then_some(())?;
+    if !summaries.iter().all(sound) {
+        return None;
+    }
 
     let firsts = cells.map_or(vec![0], |cells| cells.firsts);
     let mut column = |value: &dyn Fn(usize, usize) -> f64| {
@@ -106,7 +110,8 @@ fn expand<'g>(
     mut square: Option<&mut Option<Product<'g>>>,
 ) -> Option<Vec<Product<'g>>> {
     let one = root.constant(1.0);
-    let (mut products, mut positions) = (Vec::<Product<'g>>::new(), FxHashMap::default());
+    let mut products = Vec::<Product<'g>>::new();
+    let mut positions = FxHashMap::default();
     let mut waiting = vec![(root, one, one)];
     // Shared sums are visited once for each path to them, which must not run away.
     let mut visits = 0..crate::limits::FORMULA_TERMS;
@@ -134,7 +139,10 @@ fn expand<'g>(
             View::Op(Op::Square, [inner, ..]) if data.range().lo >= 0.0 => {
                 // A weight moves inside the square as its root.
                 let inner = data.sqrt() * inner;
-                square.as_mut()?.replace((factor, inner)).is_none().then_some(())?;
+                let earlier = square.as_mut()?.replace((factor, inner));
+                if earlier.is_some() {
+                    return None;
+                }
                 continue;
             }
             _ => return None,

@@ -88,12 +88,10 @@ impl<'s> Reader<'s> {
             let (block, derived) = buffer[aligned..].split_at_mut(self.origins.len() * stride);
             for run in blocks(run.clone()) {
                 let end = run.end;
-                let (len, span) = (
-                    run.len(),
-                    order
-                        .as_ref()
-                        .map_or(Span::Run(run.clone()), |order| Span::Picked(&order[run])),
-                );
+                let len = run.len();
+                let span = order
+                    .as_ref()
+                    .map_or(Span::Run(run.clone()), |order| Span::Picked(&order[run]));
                 self.tape.block(scratch, &self.inputs, span.clone(), derived, stride);
                 for (origin, to) in self.origins.iter().zip(block.chunks_mut(stride)) {
                     match *origin {
@@ -119,9 +117,10 @@ impl<'s> Reader<'s> {
             }
             summary
         };
-        let parts: Vec<Summary> = match rows >= 2 * TASK_ROWS {
-            true => tasks.par_iter().map_init(start, work).collect(),
-            false => tasks.iter().scan(start(), |state, task| Some(work(state, task))).collect(),
+        let parts: Vec<Summary> = if rows >= 2 * TASK_ROWS {
+            tasks.par_iter().map_init(start, work).collect()
+        } else {
+            tasks.iter().scan(start(), |state, task| Some(work(state, task))).collect()
         };
         let mut summaries: Vec<Summary> = Vec::with_capacity(sizes.len());
         for (part, (cell, _)) in parts.into_iter().zip(&tasks) {

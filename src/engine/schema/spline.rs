@@ -70,8 +70,8 @@ pub(in crate::engine) fn basis(knots: &[f64], degree: usize, x: &[f64]) -> Resul
             let mut carried = 0.0;
             for (k, value) in values.iter_mut().enumerate().take(order) {
                 // The end knots count as repeated.
-                let (left, right) =
-                    (knots[(span + k + 1).saturating_sub(order)], knots[last.min(span + k + 1)]);
+                let left = knots[(span + k + 1).saturating_sub(order)];
+                let right = knots[last.min(span + k + 1)];
                 let share = *value / (right - left);
                 *value = carried + (right - x) * share;
                 carried = (x - left) * share;

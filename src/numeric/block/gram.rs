@@ -116,7 +116,8 @@ impl<S: Simd, const SHIFTED: bool> Products<'_, S, SHIFTED> {
         if self.right.is_none() {
             self.tile::<H, H, true>(acc, i, i);
         }
-        let (mut j, end) = (0, if let Some(right) = self.right { right.len() } else { i });
+        let mut j = 0;
+        let end = if let Some(right) = self.right { right.len() } else { i };
         while j + 4 <= end {
             self.tile::<H, 4, false>(acc, i, j);
             j += 4;

@@ -144,7 +144,8 @@ fn combine_tiles<'a, S: Simd, const N: usize>(
     columns: &[&[f64]],
     end: usize,
 ) -> &'a mut [f64] {
-    let (mut start, len) = (end - out.len(), N * S::F64_LANES);
+    let mut start = end - out.len();
+    let len = N * S::F64_LANES;
     let mut tiles = out.chunks_exact_mut(len);
     for tile in &mut tiles {
         let mut sums = [Lanes::splat(simd, intercept); N];

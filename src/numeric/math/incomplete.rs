@@ -48,7 +48,8 @@ fn ln_stirling_factor(x: f64) -> f64 {
 
 /// `1 + x / (shape + 1) + x^2 / ((shape + 1) (shape + 2)) + ...`
 fn gamma_series(shape: f64, x: f64) -> f64 {
-    let (mut sum, mut term) = (1.0, 1.0);
+    let mut sum = 1.0;
+    let mut term = 1.0;
     for k in 1..MOST_TERMS {
         term *= x / (shape + f64::from(k));
         if sum + term == sum {

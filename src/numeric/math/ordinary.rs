@@ -22,7 +22,9 @@ const WIDEST_ANGLE: f64 = 1.6e6;
 
 /// `-1/first!, 1/(first + 2)!, ...`: Taylor's series, exact to rounding within `pi / 4` of 0.
 const fn series(first: usize) -> [f64; 8] {
-    let (mut coefs, mut factorial, mut n) = ([0.0; 8], 1.0, 1);
+    let mut coefs = [0.0; 8];
+    let mut factorial = 1.0;
+    let mut n = 1;
     while n < first + 15 {
         factorial *= n as f64;
         if n >= first && (n - first).is_multiple_of(2) {
@@ -98,7 +100,8 @@ fn or_else<S: Simd>(
     if value.0.first_true_m64s(marked.equals(f64::INFINITY)) >= S::F64_LANES {
         return value.1;
     }
-    let (mut values, args) = ([marked.1], [args[0].1, args[1].1]);
+    let mut values = [marked.1];
+    let args = [args[0].1, args[1].1];
     patch(bytemuck::cast_slice_mut(&mut values), bytemuck::cast_slice(&args), exact);
     values[0]
 }

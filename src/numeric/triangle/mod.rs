@@ -54,7 +54,8 @@ impl Triangle {
             return;
         }
         for start in (0..rows).step_by(ROWS_AT_ONCE) {
-            let (block, rows) = (&mut block[start..], ROWS_AT_ONCE.min(rows - start));
+            let block = &mut block[start..];
+            let rows = ROWS_AT_ONCE.min(rows - start);
             if self.shortcut.is_none() && self.reflected >= self.next_try {
                 self.shortcut = Shortcut::new(&self.r, self.width);
                 if self.shortcut.is_none() {

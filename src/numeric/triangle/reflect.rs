@@ -43,12 +43,15 @@ impl WithSimd for Reflect<'_> {
         for k in 0..width {
             let (x, later) =
                 block[k * stride..].split_at_mut(if k + 1 < width { stride } else { rows });
-            let (x, r, dots) = (&mut x[..rows], &mut r[k * width..][k..width], &mut dots[k..]);
+            let x = &mut x[..rows];
+            let r = &mut r[k * width..][k..width];
+            let dots = &mut dots[k..];
             if !dots_known {
                 dots[0] = dot(simd, x, x);
             }
             // A reflection depends only on the direction of its column, so that may be rescaled.
-            let (mut diagonal, mut scale) = (r[0], 1.0);
+            let mut diagonal = r[0];
+            let mut scale = 1.0;
             if !SAFE_SQUARES.contains(&(diagonal * diagonal + dots[0])) {
                 dots_known = false;
                 let Some(largest) = normalise(x, diagonal) else { continue };
@@ -60,7 +63,8 @@ impl WithSimd for Reflect<'_> {
                 }
             }
             let norm = (diagonal * diagonal + dots[0]).sqrt();
-            let (over_norm, over_sum) = (norm.recip(), (diagonal + norm).recip());
+            let over_norm = norm.recip();
+            let over_sum = (diagonal + norm).recip();
             r[0] = norm * scale;
             for (r, dot) in r[1..].iter_mut().zip(&mut dots[1..]) {
                 let reflected = (diagonal * *r + *dot) * over_norm;
@@ -99,7 +103,8 @@ fn sweep<S: Simd>(simd: S, x: &[S::f64s], columns: &mut [f64], stride: usize, fa
     let mut done = sweep_some!(true, x, columns, factors, 1 2 3 4 5);
     while done < factors.len() {
         let (swept, rest) = columns.split_at_mut(done * stride);
-        let (pivot, factors) = (S::as_simd_f64s(swept).0, &mut factors[done..]);
+        let pivot = S::as_simd_f64s(swept).0;
+        let factors = &mut factors[done..];
         done += sweep_some!(false, pivot, rest, factors, 1 2 3 4 5);
     }
 }
@@ -114,7 +119,8 @@ fn sweep_group<S: Simd, const N: usize, const FIRST: bool>(
     stride: usize,
     factors: &mut [f64],
 ) -> usize {
-    let (pivot, factors) = (&pivot[..x.len()], &mut factors[..N]);
+    let pivot = &pivot[..x.len()];
+    let factors = &mut factors[..N];
     let mut group: [&mut [S::f64s]; N] = std::array::from_fn(|_| Default::default());
     let mut sums = [Lanes::splat(simd, 0.0); N];
     let mut multiples = sums;
@@ -125,7 +131,8 @@ fn sweep_group<S: Simd, const N: usize, const FIRST: bool>(
         multiples[j] = Lanes::splat(simd, factors[j]);
     }
     for at in 0..x.len() {
-        let (x, mut pivot) = (Lanes(simd, x[at]), Lanes(simd, pivot[at]));
+        let x = Lanes(simd, x[at]);
+        let mut pivot = Lanes(simd, pivot[at]);
         for j in 0..N {
             let a = x.neg_mul_add(multiples[j], Lanes(simd, group[j][at]));
             group[j][at] = a.1;

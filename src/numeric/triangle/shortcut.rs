@@ -33,7 +33,8 @@ impl Shortcut {
     /// Carries on from the triangle `r`, unless its columns are too near to dependence or to the
     /// ends of the range of numbers.
     pub(super) fn new(r: &[f64], n: usize) -> Option<Self> {
-        let (mut l, mut shifts) = (transposed(r, n), vec![0.0; n]);
+        let mut l = transposed(r, n);
+        let mut shifts = vec![0.0; n];
         for j in 1..n {
             shifts[j] = std::mem::take(&mut l[j * n]) / r[0];
         }
@@ -83,7 +84,8 @@ impl Shortcut {
     /// The triangle of all the rows, with the shifts undone.
     pub(super) fn triangle(&self) -> &[f64] {
         self.triangle.get_or_init(|| {
-            let (n, mut l) = (self.shifts.len(), self.sums.clone());
+            let n = self.shifts.len();
+            let mut l = self.sums.clone();
             let definite = linalg::cholesky(&mut l, n);
             assert!(definite, "the limits keep the cross products far from singular");
             for j in 1..n {
