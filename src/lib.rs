@@ -9,7 +9,7 @@
 //! | Fit it | [`map`], [`grid`], [`nuts`], [`metropolis`] |
 //! | Draw | [`sample_mvn`], [`sample_importance`], [`sample_grid`], [`sample_prior`] |
 //! | Summarise | [`summary::precis`], [`summary::hpdi`], [`summary::pi`] |
-//! | Predict | [`link`], [`expected`], [`sim`]; [`Predictor`] for a service |
+//! | Predict | [`link`], [`expected`], [`probability`], [`sim`]; [`Predictor`] for a service |
 //! | Find an average effect | [`Effect`] |
 //! | Compare | [`waic`], [`psis`], [`Cv`], [`compare::compare`]; [`compare::sensitivity`] to priors |
 //!
@@ -114,7 +114,9 @@ pub use infer::{
 };
 pub use model::{Key, LinearBuilder, Model, ModelBuilder};
 pub use ndarray;
-pub use predict::{Band, Effect, Expected, Link, Prediction, Predictor, Sim, expected, link, sim};
+pub use predict::{
+    Band, Effect, Expected, Link, Prediction, Predictor, Sim, expected, link, probability, sim,
+};
 pub use threads::with_threads;
 pub use warning::{Warning, WarningKind};
 
@@ -129,8 +131,8 @@ pub mod prelude {
     pub use crate::summary::{hpdi, pi, precis};
     pub use crate::{
         Cv, Draws, Effect, Expected, Fit, Grid, Link, Map, Metropolis, Model, Mvn, Nuts, Sim,
-        expected, grid, link, log_lik, map, metropolis, nuts, psis, sample_grid, sample_importance,
-        sample_mvn, sample_prior, sim, waic,
+        expected, grid, link, log_lik, map, metropolis, nuts, probability, psis, sample_grid,
+        sample_importance, sample_mvn, sample_prior, sim, waic,
     };
 }
 
@@ -145,6 +147,8 @@ mod manual {
     struct Errors;
     #[doc = include_str!("../docs/methods.md")]
     struct Methods;
+    #[doc = include_str!("../docs/outcomes.md")]
+    struct Outcomes;
     #[cfg(feature = "plot")]
     #[doc = include_str!("../docs/plots.md")]
     struct Plots;

@@ -22,6 +22,8 @@ pub enum WarningKind {
     AtBound,
     /// The posterior has other modes with real mass.
     OtherModes,
+    /// Components of a mixture can swap labels.
+    LabelSwitching,
     /// A notable share of the Gaussian was outside the support, and was drawn again.
     Redrawn,
     /// Importance sampling is unreliable, going by its Pareto k.

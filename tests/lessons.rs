@@ -4,6 +4,8 @@
 mod fan;
 #[path = "../examples/shared/people.rs"]
 mod people;
+#[path = "../examples/shared/shelter.rs"]
+mod shelter;
 
 use approx::assert_abs_diff_eq;
 use rethinking::Result;
@@ -83,5 +85,20 @@ fn constant_cv_bands_cover_their_share_of_fresh_rows() -> Result<()> {
             epsilon = Z * variance.sqrt()
         );
     }
+    Ok(())
+}
+
+#[test]
+fn censored_waits_recover_the_truth_and_dropping_them_does_not() -> Result<()> {
+    let (model, cats) = (shelter::model()?, shelter::simulate(4000, 1)?);
+    let fit = map(&model, &cats)?;
+    let [black, other] = shelter::SCALES;
+    for (name, truth) in
+        [("shape", shelter::SHAPE), ("scale[black]", black), ("scale[other]", other)]
+    {
+        assert_abs_diff_eq!(fit.coef(name)?, truth, epsilon = Z * fit.sd(name)?);
+    }
+    let dropped = map(&model, &cats.filter("adopted", |adopted| adopted == 1.0)?)?;
+    assert!(dropped.coef("scale[black]")? < 0.75 * black);
     Ok(())
 }

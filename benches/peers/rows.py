@@ -6,6 +6,7 @@ from functools import partial
 
 import arviz_peer
 import cmdstan_peers as stan
+import everyday
 import numpy_peers
 import problems
 import pymc_models as models
@@ -138,6 +139,54 @@ ROWS = {
         must=2,
         aim=3,
         peers=[Peer("NumPy normal equations", numpy_peers.normal_equations)],
+    ),
+    "map-weibull": Row(
+        "`map`, censored Weibull, 100,000 x 10",
+        "map",
+        partial(everyday.weibull, 100_000),
+        must=3,
+        aim=10,
+        peers=[Peer("R survreg", everyday.survreg)],
+    ),
+    "map-weibull-large": Row(
+        "`map`, censored Weibull, 1,000,000 x 10",
+        "map",
+        partial(everyday.weibull, 1_000_000),
+        must=3,
+        aim=10,
+        peers=[Peer("R survreg", everyday.survreg)],
+    ),
+    "map-probit": Row(
+        "`map`, probit, 100,000 x 10",
+        "map",
+        partial(everyday.probit, 100_000),
+        must=3,
+        aim=10,
+        peers=[Peer("statsmodels Probit", everyday.statsmodels_probit)],
+    ),
+    "map-probit-large": Row(
+        "`map`, probit, 1,000,000 x 10",
+        "map",
+        partial(everyday.probit, 1_000_000),
+        must=3,
+        aim=10,
+        peers=[Peer("statsmodels Probit", everyday.statsmodels_probit)],
+    ),
+    "map-multinomial": Row(
+        "`map`, 4 categories, 100,000 x 10",
+        "map",
+        partial(everyday.multinomial, 100_000),
+        must=3,
+        aim=10,
+        peers=[Peer("statsmodels MNLogit", everyday.statsmodels_multinomial)],
+    ),
+    "map-multinomial-large": Row(
+        "`map`, 4 categories, 1,000,000 x 10",
+        "map",
+        partial(everyday.multinomial, 1_000_000),
+        must=3,
+        aim=10,
+        peers=[Peer("statsmodels MNLogit", everyday.statsmodels_multinomial)],
     ),
     "predict": Row(
         "10,000 draws, `link` and `sim` at 100 points, HPDI and PI",

@@ -30,7 +30,8 @@ use crate::warning::{Warning, messages};
 /// # Errors
 ///
 /// There is no score, a name is used twice, the criteria differ, or the outcomes do: in their number
-/// of rows, in their values (as `y` and `log(y)` do), or in that only one is discrete. A score made by
+/// of rows, in their values (as `y` and `log(y)` do), in their censoring or weights, or in that
+/// only one is discrete. A score made by
 /// [`Score::from_log_lik`] does not know its outcome, so only its number of rows is checked.
 pub fn compare<'a>(
     scores: impl IntoIterator<Item = (impl Into<String>, &'a Score)>,
@@ -138,6 +139,17 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
             index + 1
         );
         return Err(error.at_index(index));
+    }
+    if let (Some(own), Some(others)) = (&one.recording, &other.recording)
+        && own != others
+    {
+        let what = if own.weights == others.weights { "censor" } else { "weight" };
+        return Err(err!(
+            InvalidValue,
+            "`{a}` and `{b}` {what} the rows of `{}` differently, so their scores are of different \
+             things: {what} every model in the same way",
+            one.name
+        ));
     }
     if one.discrete != other.discrete {
         let (discrete, continuous) = if one.discrete { (a, b) } else { (b, a) };
@@ -309,6 +321,7 @@ mod tests {
             name: name.to_owned(),
             values: Arc::new(values.to_vec()),
             discrete,
+            recording: None,
         });
         Score::new(Criterion::Psis, vec![point; 3], 1000, outcome)
     }

@@ -13,6 +13,7 @@ use super::point::{Criterion, Point};
 use super::score::{Clusters, Outcome, Score};
 use crate::data::Data;
 use crate::draws::Draws;
+use crate::engine::Schema;
 use crate::error::{Result, err};
 use crate::infer::{Progress, log_density, nuts};
 use crate::model::Model;
@@ -178,7 +179,7 @@ impl Cv {
         let line = find_outcome(&model.0, outcome)?;
         let rows = self.held_out_rows(data, seed)?;
         let first = self.ahead.map_or(0, |(first, _)| first);
-        let mut outcome = Outcome::of(&model.0, line, data)?;
+        let mut outcome = Outcome::of(&Schema::fit(model, data)?, line, data)?;
         outcome.values = Arc::new(outcome.values[first..].to_vec());
         let folds = self.fit_each(model, data, &outcome.name, &rows, seed)?;
         let mut points = vec![Point::held_out(0.0); data.rows()];
@@ -216,7 +217,13 @@ impl Cv {
         let outcome = score.outcome.as_ref().filter(|_| score.criterion() == Criterion::Psis);
         let outcome =
             outcome.ok_or_else(|| err!(Setting, "only a score from `psis` can be refitted"))?;
-        if *outcome != Outcome::of(&model.0, find_outcome(&model.0, &outcome.name)?, data)? {
+        if *outcome
+            != Outcome::of(
+                &Schema::fit(model, data)?,
+                find_outcome(&model.0, &outcome.name)?,
+                data,
+            )?
+        {
             let name = &outcome.name;
             let error = err!(InvalidValue, "the score is of other values of `{name}` than these");
             return Err(error.naming([name]));
@@ -274,6 +281,8 @@ impl Cv {
                  middle; use `Cv::ahead`, or hold out whole series with `by`"
             ));
         }
+        // A fold may lack a rare label that the model compares a column with.
+        let model = &model.with_compared_levels(data)?;
         let total = rows.len();
         let report = |done: usize| match &self.progress {
             Some(report) if report(Progress { done, total }).is_break() => {

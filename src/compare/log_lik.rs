@@ -154,7 +154,7 @@ impl LogLik {
         let predictor = Predictor::new(draws, &mut lowering, density, name, Randomness::Simulated)?;
         Ok(Self {
             values: predictor.predict(data)?,
-            outcome: Outcome::of(schema.spec(), line, data)?,
+            outcome: Outcome::of(schema, line, data)?,
             draws: draws.clone(),
             data: data.clone(),
             unseen: None,
@@ -216,9 +216,17 @@ impl LogLik {
     ///
     /// # Errors
     ///
-    /// As for [`psis`](Self::psis) and [`sim`](crate::sim).
+    /// As for [`psis`](Self::psis) and [`sim`](crate::sim), or the outcome is censored.
     pub fn loo_pit(&self, seed: u64) -> Result<Array1<f64>> {
         self.check_left_out()?;
+        if self.outcome.recording.as_ref().is_some_and(|own| own.codes.is_some()) {
+            let name = &self.outcome.name;
+            let error = err!(
+                Model,
+                "`{name}` is censored, but `loo_pit` needs exact values; use `plot::predictive_check`"
+            );
+            return Err(error.naming([name]));
+        }
         let simulator = Sim::alone(&self.draws, &self.outcome.name, seed)?;
         let simulated = simulator.predict(&self.data)?;
         let chances = self.values.each_row(|scorer: &mut Scorer, row, log_lik| {

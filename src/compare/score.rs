@@ -8,8 +8,9 @@ use ndarray::{Array1, ArrayView1};
 use super::estimate::Estimate;
 use super::point::{Criterion, Point};
 use crate::data::Data;
+use crate::engine::{Recording, Schema};
 use crate::error::Result;
-use crate::model::{Line, Spec};
+use crate::model::Line;
 use crate::pareto::threshold;
 use crate::summary::table::Table;
 use crate::warning::{Warning, warning};
@@ -22,15 +23,20 @@ pub(super) struct Outcome {
     pub(super) discrete: bool,
     /// Whether some rows may lack a lag, and so count for nothing.
     pub(super) has_lags: bool,
+    /// None for a `custom` density, which may censor or weight its rows unseen.
+    pub(super) recording: Option<Recording>,
 }
 
 impl Outcome {
-    pub(super) fn of(spec: &Spec, line: &Line, data: &Data) -> Result<Self> {
+    pub(super) fn of(schema: &Schema, line: &Line, data: &Data) -> Result<Self> {
+        let recording = Recording::of(schema, line, data)?;
+        let is_custom = line.dist().is_some_and(|dist| dist.family.has_custom());
         Ok(Self {
             name: line.name.clone(),
-            values: data.numeric(&line.name)?.values,
+            values: recording.values.clone(),
             discrete: line.dist().is_some_and(|dist| dist.family.is_discrete()),
-            has_lags: spec.has_history(),
+            has_lags: schema.spec().has_history(),
+            recording: (!is_custom).then_some(recording),
         })
     }
 }

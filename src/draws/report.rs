@@ -39,6 +39,8 @@ impl Draws {
         if let Some(warning) = of_data.filter(|warning| !warnings.contains(warning)) {
             warnings.insert(0, warning);
         }
+        let of_labels = self.sample.schema.as_ref().and_then(|schema| schema.label_warning());
+        warnings.extend(of_labels.filter(|warning| !warnings.contains(warning)));
         warnings
     }
 

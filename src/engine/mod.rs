@@ -17,7 +17,9 @@ mod transform;
 
 pub(crate) use analyze::{EffectBlock, EffectLine, Effects, Roles};
 pub(crate) use compile::{Batch, Evaluator, Order, Program, Trace, Weights};
-pub(crate) use lower::{Generate, GroupChoice, Lowering, Need, Prior, Stage, draw_within};
+pub(crate) use lower::{
+    Generate, GroupChoice, Lowering, Need, Prior, Recording, Stage, draw_within,
+};
 pub(crate) use lower::{LagRule, Observed, OdeRule, Stepping, Timetable};
 pub(crate) use posterior::Posterior;
 #[cfg(feature = "serde")]

@@ -4,7 +4,7 @@ use super::compile::{self, Batch, Order, Program, Trace};
 use super::reduce;
 use super::term::{Term, TermKind};
 use crate::data::Data;
-use crate::engine::analyze::{Structure, check_integrable};
+use crate::engine::analyze::{Structure, check_integrable, steps};
 use crate::engine::lower::{Lowering, Prior, Statement};
 use crate::engine::schema::Schema;
 use crate::engine::transform::Transform;
@@ -63,6 +63,9 @@ impl<'g, 'a> Posterior<'g, 'a> {
                 TermKind::Prior
             }
         };
+        for (statement, &density) in statements.iter().zip(&densities) {
+            steps::check_cdfs(schema, statement, density)?;
+        }
         let term = |(statement, &density): (&Statement<'g, 'a>, &Sym<'g>)| Term {
             density,
             weight: graph.constant(1.0),
@@ -150,6 +153,11 @@ impl<'g, 'a> Posterior<'g, 'a> {
             .iter()
             .map(|&(_, first)| self.lowering.store.columns[first].clone())
             .collect()
+    }
+
+    /// Refuses a parameter that places a step, for a `method` that follows the gradient.
+    pub(crate) fn check_smooth(&self, method: &str) -> Result<()> {
+        steps::check_smooth(self.schema(), &self.statements, &self.lowering.store, method)
     }
 
     /// Why the density is not finite at `point`.

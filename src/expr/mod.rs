@@ -57,6 +57,8 @@ pub(crate) enum Token {
     Number(f64),
     Pi,
     Column(Arc<str>),
+    /// `column == "label"`
+    Is(Arc<str>, Arc<str>),
     /// A scalar parameter or a defined quantity; or a whole vector, as cutpoints.
     Name(Handle),
     /// A line by its name: inside `lag` or `ode`, one whose cycle this is in.

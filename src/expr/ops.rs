@@ -193,6 +193,14 @@ functions!([Expr, Param, Defined, Col<'_>, Entry] {
     log_sum_exp => LogSumExp,
 });
 
+impl Col<'_> {
+    /// 1 in the rows that have this label, else 0: `column == "label"` in formulas. As for a group, a
+    /// label that the fit has not seen or declared is an error.
+    pub fn is(&self, label: impl ToString) -> Expr {
+        Expr::leaf(Token::Is(self.name().into(), label.to_string().into()))
+    }
+}
+
 impl<T: Into<Expr>> std::iter::Sum<T> for Expr {
     fn sum<I: Iterator<Item = T>>(terms: I) -> Self {
         terms.map(Into::into).reduce(|sum, term| sum + term).unwrap_or_else(|| 0.into())

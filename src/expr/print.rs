@@ -52,6 +52,10 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
             Token::Number(x) => (number(*x), Precedence::Atom),
             Token::Pi => ("pi".to_owned(), Precedence::Atom),
             Token::Column(column) => (column_symbol(column).into_owned(), Precedence::Atom),
+            Token::Is(column, label) => (
+                format!("{} == {}", column_symbol(column), enclosed(label, '"')),
+                Precedence::Comparison,
+            ),
             Token::Name(handle) => {
                 (line_symbol(names.name(*handle)).into_owned(), Precedence::Atom)
             }

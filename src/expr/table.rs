@@ -1,5 +1,7 @@
 //! Expressions of the columns of a table, with no model.
 
+use std::collections::BTreeMap;
+
 use super::{Expr, Handle, Leaves, Names, Statistic, Token};
 use crate::data::Data;
 use crate::error::{Result, err};
@@ -73,7 +75,20 @@ impl Data {
     ///
     /// A column that is unknown, text or incomplete; a parameter; a result that is not finite.
     pub fn derive(&self, name: &str, value: impl Into<Expr>) -> Result<Self> {
-        let values = value.into().evaluate(self.rows(), |token| match token {
+        let value = value.into();
+        let mut marks = BTreeMap::new();
+        for token in &value.tokens {
+            if let Token::Is(column, label) = token {
+                let factor = self.factor(column)?;
+                let has_label = |&code: &u32| f64::from(*factor.labels[code as usize] == **label);
+                marks.insert(
+                    (column.clone(), label.clone()),
+                    Vec::from_iter(factor.codes.iter().map(has_label)),
+                );
+            }
+        }
+        let values = value.evaluate(self.rows(), |token| match token {
+            Token::Is(column, label) => Ok(&marks[&(column.clone(), label.clone())][..]),
             Token::Column(column) => Ok(self.numbers(column)?.to_slice().unwrap_or_default()),
             _ => Err(err!(
                 Model,

@@ -46,6 +46,13 @@ impl<'g> Sym<'g> {
         self.negated()?.inside(Op::ExpM1)
     }
 
+    /// What this is the inverse log, logit, probit or cloglog link of, or else itself.
+    pub(crate) fn unlinked(self) -> Self {
+        let cloglog = || self.negated_exp_m1()?.negated()?.inside(Op::Exp);
+        let links = [Op::Exp, Op::InvLogit, Op::NormalCdf];
+        links.into_iter().find_map(|link| self.inside(link)).or_else(cloglog).unwrap_or(self)
+    }
+
     /// `x`, if this is `1 + x`.
     fn one_plus(self) -> Option<Self> {
         match self.view() {

@@ -226,6 +226,7 @@ impl Fit {
             .chain(self.bound_warning())
             .chain(self.doubt())
             .chain(self.search_warnings())
+            .chain(self.0.gaussian.schema.label_warning())
             .collect()
     }
 

@@ -115,6 +115,7 @@ impl Map {
         let effects = posterior.structure.effects.positions.len();
         let top_level = [schema.len() - effects];
         limits::check("parameters in `map`", &top_level, limits::MAP_PARAMETERS, "use `nuts`")?;
+        posterior.check_smooth("map")?;
         posterior.check_integrable()?;
         let starts = Starts::new(&posterior, &self.starts)?;
         let evaluations = Evaluations::new(self.progress.as_ref());

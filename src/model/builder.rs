@@ -84,6 +84,9 @@ impl ModelBuilder {
     }
 
     /// Declares the groups of `column` and their order, so that one with no rows keeps its prior.
+    ///
+    /// For a categorical or ordered outcome they are the categories 1, 2, ..., and for a Bernoulli one
+    /// the failure and then the success. [`sim`](crate::sim) gives those numbers.
     pub fn levels(&mut self, column: &str, labels: impl IntoIterator<Item = impl ToString>) {
         self.spec
             .levels

@@ -39,6 +39,9 @@ impl Spec {
             self.check_line(line, &by_name).map_err(|error| error.about(&line.name))?;
         }
         self.check_levels()?;
+        for line in self.outcomes() {
+            self.check_categories(line).map_err(|error| error.about(&line.name))?;
+        }
         self.check_matrices()?;
         self.check_series()?;
         if bound > limits::FORMULA_BYTES {
@@ -209,8 +212,7 @@ impl Spec {
             return Ok(());
         }
         let outcomes = self.outcomes().map(|line| &line.name[..]);
-        let used: FxHashSet<&str> =
-            self.lines.iter().filter_map(Line::group).chain(outcomes).collect();
+        let used: FxHashSet<&str> = self.labelled_columns().chain(outcomes).collect();
         let mut columns = FxHashSet::default();
         for (column, labels) in &self.levels {
             let mut seen = FxHashSet::default();

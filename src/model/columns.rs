@@ -17,7 +17,7 @@ impl Token {
     /// The one column that this reads.
     pub(crate) fn column(&self) -> Option<&str> {
         match self {
-            Self::Column(column) | Self::Index(_, column) => Some(column),
+            Self::Column(column) | Self::Index(_, column) | Self::Is(column, _) => Some(column),
             Self::Product(basis, _) => match &**basis {
                 Basis::Spline { column, .. } => Some(column),
                 Basis::Columns(_) => None,
@@ -39,7 +39,9 @@ impl Token {
 
     fn set_column(&mut self, name: &str) {
         match self {
-            Self::Column(column) | Self::Index(_, column) => *column = name.into(),
+            Self::Column(column) | Self::Index(_, column) | Self::Is(column, _) => {
+                *column = name.into()
+            }
             Self::Product(basis, _) => {
                 if let Basis::Spline { column, .. } = Arc::make_mut(basis) {
                     *column = name.to_owned();

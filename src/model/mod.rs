@@ -1,6 +1,7 @@
 //! A model: priors, definitions and likelihoods, checked but not yet joined to data.
 
 mod builder;
+mod categories;
 mod check;
 mod columns;
 mod cycles;

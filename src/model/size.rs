@@ -20,6 +20,7 @@ impl Spec {
                 let (knots, written) = match token {
                     Token::This => (0, own),
                     Token::Entry(_, label) | Token::Named(label) => (0, label.len()),
+                    Token::Is(column, label) => (0, column.len() + label.len()),
                     Token::Product(basis, _) => match &**basis {
                         Basis::Columns(name) => (0, name.len()),
                         Basis::Spline { column, knots: Knots::At(at), .. } => {

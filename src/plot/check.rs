@@ -8,11 +8,13 @@ use super::figure::{Figure, Swatch};
 use super::mark::{Mark, bar_style};
 use super::panel::{Layer, Panel};
 use super::smooth::Sample;
-use super::source::{drawable, variable};
+use super::source::drawable;
+use super::survival;
 use crate::data::Data;
 use crate::draws::{Draws, Origin};
+use crate::engine::Recording;
 use crate::error::Result;
-use crate::predict::Sim;
+use crate::predict::{Sim, find_outcome};
 use crate::summary::table::percent;
 use crate::summary::{mean, pi};
 
@@ -24,6 +26,9 @@ const BUDGET: usize = 10_000_000;
 /// A continuous outcome shows the density of the data and of 50 replicates. A discrete one shows the
 /// share of rows at each value, with the mean and 89% interval of that share in 500 replicates.
 /// Large tables get fewer, down to 10. Other outcomes keep their observed values.
+///
+/// A censored or weighted outcome shows the share of rows above each value. For the data that is the
+/// Kaplan-Meier curve, or Turnbull's if the censoring is not all on the right.
 ///
 /// The axis reaches at most the range of the data beyond them on either side, so that wild
 /// replicates do not squash the picture. A caption gives the share of simulated values left out.
@@ -42,13 +47,21 @@ const BUDGET: usize = 10_000_000;
 ///
 /// Those of [`sim`](crate::sim), or `data` lacks the outcome or one of its values.
 pub fn predictive_check(draws: &Draws, data: &Data, outcome: &str, seed: u64) -> Result<Figure> {
-    let line = draws.schema()?.spec().outcome_called(outcome);
-    let discrete = line.and_then(|line| line.dist()).is_some_and(|dist| dist.family.is_discrete());
-    let count =
-        (BUDGET / data.rows().max(1)).clamp(10, if discrete { 500 } else { 50 }).min(draws.count());
+    let schema = draws.schema()?;
+    let line = find_outcome(schema.spec(), outcome)?;
+    let discrete = line.dist().is_some_and(|dist| dist.family.is_discrete());
+    let recording = Recording::of(schema, line, data)?;
+    drawable(outcome, &recording.values)?;
+    let is_plain = recording.codes.is_none() && recording.weights.is_none();
+    let most = if discrete && is_plain { 500 } else { 50 };
+    let count = (BUDGET / data.rows().max(1)).clamp(10, most).min(draws.count());
     let simulator = Sim::alone(&thinned(draws, count)?, outcome, seed)?;
-    let observed = Sample::new(variable(data, outcome, 0)?.1);
     let simulated = simulator.predict(data)?.matrix()?;
+    if !is_plain {
+        let figure = survival::check(outcome, &recording, discrete, simulated.view());
+        return Ok(figure.warned(&draws.warnings()));
+    }
+    let observed = Sample::new(recording.values);
 
     let reach = observed.extent.grown(observed.extent.widened().span().max(if discrete {
         5.0

@@ -52,6 +52,7 @@ mod shrinkage;
 mod smooth;
 mod source;
 mod surface;
+mod survival;
 mod text;
 
 pub use check::predictive_check;

@@ -11,7 +11,7 @@ use super::mark::{Mark, Values};
 use super::overlay::{by_group, check_colours};
 use super::panel::Panel;
 use super::profile::{Colours, Layers, Step};
-use super::source::{drawable, variable};
+use super::source::drawable;
 use crate::data::{Column, Data};
 use crate::draws::Draws;
 use crate::error::Result;
@@ -285,8 +285,9 @@ impl<'a> Subject<'a> {
             mean_band,
             lines,
         };
-        if outcome.is_some() {
-            let observed = variable(data, name, 0)?.1;
+        if let Some(outcome) = outcome {
+            let observed = spec.numbers(&outcome.name, data)?.values;
+            drawable(name, &observed)?;
             // An interval of a yes or no says nothing that its mean does not.
             let is_binary = observed.iter().all(|&y| y == 0.0 || y == 1.0);
             let usual: &[Cover] = if is_binary || settings.by.is_some() {

@@ -8,7 +8,7 @@ use super::target::find_outcome;
 use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::{Generate, Lowering};
-use crate::error::{Result, err};
+use crate::error::{Error, Result, err};
 use crate::graph::{Graph, Sym};
 use crate::model::Line;
 
@@ -37,7 +37,34 @@ pub fn expected(draws: &Draws, outcome: &str, data: &Data) -> Result<Prediction>
     Expected::new().prepare(draws, outcome)?.predict(data)
 }
 
-/// The settings of [`expected`].
+/// The probability that a discrete `outcome` takes this `value`, at each row of `data` and for each
+/// draw. The value is a count, the number of a category, or one of the outcome's declared levels.
+///
+/// ```
+/// use rethinking::prelude::*;
+///
+/// let data = Data::from_columns([("trip", ["bus", "car", "car", "walk", "car"])])?;
+/// let text = r#"trip ~ dcategorical(softmax(0, a, b))
+///               levels(trip) <- c("walk", "bus", "car")
+///               c(a, b) ~ dnorm(0, 1)"#;
+/// let post = sample_mvn(&map(&Model::parse(text, &data)?, &data)?, 10_000, 42)?;
+/// assert!(probability(&post, "trip", "car", &Data::with_rows(1))?.mean()?[0] > 0.4);
+/// # Ok::<(), rethinking::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Those of [`Expected::prepare_probability`], or as for [`link`](crate::link).
+pub fn probability(
+    draws: &Draws,
+    outcome: &str,
+    value: impl ToString,
+    data: &Data,
+) -> Result<Prediction> {
+    Expected::new().prepare_probability(draws, outcome, value)?.predict(data)
+}
+
+/// The settings of [`expected`] and [`probability`].
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Expected {
@@ -63,6 +90,44 @@ impl Expected {
         let line = find_outcome(schema.spec(), outcome)?;
         let generate = self.groups.generate(schema, vec![line.handle.line])?;
         Ok(mean_of(draws, line, generate)?.with_seed(self.seed))
+    }
+
+    /// Compiles [`probability`] once, for any number of tables.
+    ///
+    /// # Errors
+    ///
+    /// The name is not an outcome; it is continuous or has a custom distribution; or `value` is
+    /// neither a count nor one of its levels.
+    pub fn prepare_probability(
+        &self,
+        draws: &Draws,
+        outcome: &str,
+        value: impl ToString,
+    ) -> Result<Predictor> {
+        let schema = draws.schema()?;
+        let line = find_outcome(schema.spec(), outcome)?;
+        let (name, label) = (&line.name, value.to_string());
+        let family = &line.dist().expect("an outcome has a distribution").family;
+        family.check_can_draw()?;
+        if !family.is_discrete() {
+            let error =
+                err!(Model, "`{name}` is continuous, so no one value has a probability; use `sim`");
+            return Err(error.naming([name]));
+        }
+        let code = schema.spec().code_of(name, &label).filter(|code| code.fract() == 0.0);
+        let code = code.ok_or_else(|| {
+            Error::unknown("category", &label, schema.spec().levels_of(name).unwrap_or_default())
+        })?;
+        let graph = Graph::new();
+        let generate = self.groups.generate(schema, vec![line.handle.line])?;
+        let mut lowering = Lowering::unbound(&graph, schema, generate);
+        lowering.value(line)?;
+        let args = lowering.stages.pop().expect("the outcome is the last stage").args;
+        let code = graph.constant(code);
+        let root = (family.ln_density_anywhere(code, &args) + family.guard_args(code, &args)).exp();
+        let name = format!("P({name} = {label})");
+        Ok(Predictor::new(draws, &mut lowering, root, name, Randomness::Averaged)?
+            .with_seed(self.seed))
     }
 }
 

@@ -24,7 +24,7 @@ pub use band::Band;
 pub use effect::Effect;
 #[cfg(feature = "plot")]
 pub(crate) use expected::centre_name;
-pub use expected::{Expected, expected};
+pub use expected::{Expected, expected, probability};
 pub use link::{Link, link};
 pub(crate) use mixture::mixture;
 pub(crate) use plan::Randomness;

@@ -104,3 +104,30 @@ fn a_grid_that_would_mislead_is_refused_by_name() {
         parse("y ~ dnorm(a[g] + b[g] * x, 1), a[g] ~ dnorm(0, 1), b[g] ~ dnorm(0, 1)", &line(20));
     refused(grid(&many, &line(20)), Limit, &["`nuts`"]);
 }
+
+#[test]
+fn a_density_that_is_infinite_at_a_bound_keeps_its_mass() -> Result<()> {
+    let moments = |a: f64, b: f64| (a / (a + b), (a * b / (a + b + 1.0)).sqrt() / (a + b));
+    for (wins, trials, shape) in
+        [(0.0, 7.0, 0.1), (7.0, 7.0, 0.1), (0.0, 7.0, 0.01), (0.0, 0.0, 0.3)]
+    {
+        let data = table([("W", &[wins]), ("N", &[trials])]);
+        let model = parse(&format!("W ~ dbinom(N, p), p ~ dbeta({shape}, {shape})"), &data);
+        let (mean, sd) = moments(shape + wins, shape + trials - wins);
+        assert_marginal(&grid(&model, &data)?, "p", mean, sd, 0.01);
+        assert_marginal(
+            &Grid::new().axis("p", 0.0, 1.0, 201).run(&model, &data)?,
+            "p",
+            mean,
+            sd,
+            0.01,
+        );
+    }
+    // Two such ends meet at a corner.
+    let data = table([("W", &[0.0]), ("y", &[0.0])]);
+    let text = "W ~ dbinom(7, p), y ~ dpois(r), p ~ dbeta(0.1, 0.1), r ~ dgamma(0.2, 1)";
+    let fit = grid(&parse(text, &data), &data)?;
+    assert_marginal(&fit, "p", moments(0.1, 7.1).0, moments(0.1, 7.1).1, 0.01);
+    assert_marginal(&fit, "r", 0.1, 0.2f64.sqrt() / 2.0, 0.01);
+    Ok(())
+}

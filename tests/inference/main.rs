@@ -9,6 +9,7 @@ mod calibration;
 mod common;
 mod draws;
 mod errors;
+mod everyday;
 mod fits;
 mod grids;
 mod heights;

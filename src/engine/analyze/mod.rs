@@ -4,11 +4,13 @@ mod blocks;
 mod effects;
 mod fit;
 mod integrable;
+mod labels;
 mod pooled;
 #[cfg(feature = "serde")]
 mod restore;
 mod roles;
 pub(super) mod scales;
+pub(super) mod steps;
 mod structure;
 pub(super) mod support;
 

@@ -45,8 +45,11 @@ impl Schema {
     }
 
     fn check_levels(&self) -> Result<()> {
-        let groups = self.spec().params().filter_map(Line::group).map(str::to_owned);
-        none_spare("levels", &self.labels, &groups.collect())?;
+        let groups = self.spec().labelled_columns().map(str::to_owned).collect();
+        none_spare("levels", &self.labels, &groups)?;
+        if let Some(column) = groups.iter().find(|&column| !self.labels.contains_key(column)) {
+            return Err(err!(Format, "the levels of `{column}` are not recorded").naming([column]));
+        }
         for (column, labels) in &self.labels {
             let fault = match labels.repeated() {
                 Some(label) => format!("list `{label}` twice"),

@@ -60,7 +60,7 @@ impl Roles {
         scales.iter().for_each(|&at| free[at] = false);
         Self {
             nonlinear: distinct([nonlinear(&outcomes), periodic.clone()].concat()),
-            kinked: kinked(densities),
+            kinked: distinct([kinked(densities), compared(&outcomes)].concat()),
             concave: densities.iter().all(|density| density.is_concave(&free)),
             positions: (0..spreads.len()).collect(),
             spreads,
@@ -151,7 +151,7 @@ fn nonlinear(outcomes: &[&Statement<'_, '_>]) -> Vec<usize> {
     let mut scalars = Vec::new();
     let mut entries = Vec::new();
     for &arg in outcomes.iter().flat_map(|outcome| &outcome.args) {
-        let unlinked = arg.inside(Op::Exp).or(arg.inside(Op::InvLogit)).unwrap_or(arg);
+        let unlinked = arg.unlinked();
         let is_curved =
             |node: Sym<'_>| !matches!(node.view(), View::Op(Op::Add | Op::Sub | Op::Mul, _));
         let mut curved =
@@ -163,6 +163,13 @@ fn nonlinear(outcomes: &[&Statement<'_, '_>]) -> Vec<usize> {
         }
     }
     [scalars, entries].map(distinct).into_iter().filter(|own| own.len() <= MOST).flatten().collect()
+}
+
+/// The parameters that are compared with a column, as in the hinge `(x > k) * (x - k)`.
+fn compared(outcomes: &[&Statement<'_, '_>]) -> Vec<usize> {
+    let nodes = outcomes.iter().flat_map(|own| own.variate.graph().walk(&own.args, Sym::has_param));
+    let tests = nodes.filter(|node| node.has_column() && node.inside(Op::Less).is_some());
+    tests.flat_map(Sym::params).collect()
 }
 
 fn kinked(densities: &[Sym<'_>]) -> Vec<usize> {

@@ -19,7 +19,8 @@ pub(in crate::engine) fn find<'g>(
     let mut needed = vec![Interval::ALL; schema.len()];
     for line in lines {
         for Case { test, family, args } in line.family.cases(line.ends[0], &line.args) {
-            for (k, &arg) in args.iter().enumerate() {
+            // A test that holds a parameter is refused with its statement.
+            for (k, &arg) in args.iter().enumerate().filter(|_| !test.has_param()) {
                 cut(lowering, arg, test.truth(), family.arg(k).domain.range(), &mut needed);
             }
         }

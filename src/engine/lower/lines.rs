@@ -56,8 +56,26 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(statement)
     }
 
+    /// Refuses to draw an outcome whose own value decides which of its lines holds.
+    pub(super) fn check_conditions(&self, line: &Line, args: &[Sym<'g>]) -> Result<()> {
+        let (Some(dist), Some(&any)) = (line.dist(), args.first()) else { return Ok(()) };
+        let read =
+            dist.family.cases(any, args).into_iter().flat_map(|case| Store::read_by(case.test));
+        let mut sources = read.filter_map(|(_, at)| source_of(&self.sources, at));
+        if !sources.any(|source| source.column() == line.name) {
+            return Ok(());
+        }
+        let name = &line.name;
+        let error = err!(
+            Model,
+            "the conditions of `{name}` depend on `{name}` itself, so it cannot be drawn; write one \
+             distribution, such as `hurdle(p, ...)`, or use `censored({name})`"
+        );
+        Err(error.naming([name]))
+    }
+
     /// The value of a remark on `outcome`, if it has one.
-    fn remark(&mut self, remark: Remark, outcome: &Line) -> Result<Option<Sym<'g>>> {
+    pub(super) fn remark(&mut self, remark: Remark, outcome: &Line) -> Result<Option<Sym<'g>>> {
         if !outcome.is_outcome() {
             return Ok(None);
         }

@@ -11,9 +11,9 @@ use super::stage::{Generate, GroupChoice, Need, Stage};
 use super::store::Store;
 use super::table::{Table, source_of};
 use crate::data::Data;
-use crate::dist::ArgRole;
+use crate::dist::{ArgRole, Remark};
 use crate::engine::schema::{Schema, Source, Unseen, spline};
-use crate::error::{Result, err};
+use crate::error::{Result, err, list};
 use crate::expr::{Basis, Expr, Handle, Leaves, Names, SeriesCall, Statistic, Token};
 use crate::graph::{Graph, Interval, Sym, Values, View};
 use crate::model::{Line, Role, Shape};
@@ -122,6 +122,12 @@ impl<'g, 'a> Lowering<'g, 'a> {
     /// The value of a scalar parameter, a definition or an outcome.
     pub(crate) fn value(&mut self, line: &'a Line) -> Result<Sym<'g>> {
         self.once(line, None, |this| match &line.role {
+            Role::Define(expr)
+                if let (Some((Remark::Upper, _)), Some(Token::Column(name))) =
+                    (line.remark(), expr.as_leaf()) =>
+            {
+                this.column(Source::UpperEnds(name.clone()))
+            }
             Role::Define(expr) => this.expr(line, expr),
             Role::Param(..) => this.natural(line, this.param(this.schema.span(line).start)),
             Role::Outcome(_) if this.generate.outcomes.contains(&line.handle.line) => {
@@ -241,6 +247,28 @@ impl<'g, 'a> Lowering<'g, 'a> {
         }
     }
 
+    /// 1 in the rows where `column` has this `label`, and else 0.
+    fn has_label(&mut self, column: &Arc<str>, label: &str) -> Result<Sym<'g>> {
+        let known = &self.schema.labels[&**column];
+        let Some(position) = known.position(label) else {
+            let error = err!(
+                UnseenLabel,
+                "`{column}` is compared with `{label}`, which is not among its labels, {}; correct \
+                 it, or declare it with `levels`",
+                list(&known.all)
+            );
+            return Err(error.naming([&**column]));
+        };
+        let (value, wanted) = match self.simulated(column) {
+            Some(outcome) => (
+                self.value(outcome)?,
+                self.schema.spec().code_of(column, label).unwrap_or(f64::NAN),
+            ),
+            None => (self.level(column.clone(), column, Unseen::Refused)?, position as f64),
+        };
+        Ok(value.equals(value.constant(wanted)))
+    }
+
     /// The simulated values of `outcome`, which must meet `need`.
     fn simulate(&mut self, outcome: &'a Line, need: Need) -> Result<Sym<'g>> {
         let value = self.value(outcome)?;
@@ -253,6 +281,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     pub(super) fn stage(&mut self, line: &'a Line, code: Option<usize>) -> Result<Sym<'g>> {
         let can_draw = line.dist().is_some_and(|dist| dist.family.can_draw());
         let args = if can_draw { self.args(line)? } else { Vec::new() };
+        self.check_conditions(line, &args)?;
         self.stages.push(Stage { line, args, code, needs: Vec::new() });
         Ok(self.graph.input(self.stages.len() - 1, Interval::ALL))
     }
@@ -327,7 +356,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let entries: Vec<(f64, usize)> = labels
             .iter()
             .zip(self.schema.span(vector))
-            .filter_map(|(label, at)| Some((label.parse().ok()?, at)))
+            .filter_map(|(label, at)| Some((self.schema.spec().code_of(&outcome.name, label)?, at)))
             .collect();
         let values = entries.iter().map(|&(value, _)| value).collect();
         let drawn = self.simulate(outcome, Need::Level { vector: vector.name.clone(), values })?;
@@ -393,6 +422,7 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
             }
             Token::Column(name) => self.numbers(name),
             Token::Named(name) => self.named(name),
+            Token::Is(column, label) => self.has_label(column, label),
             _ => self.variate(self.open[self.open.len() - 1]),
         }
     }

@@ -17,7 +17,7 @@ pub(crate) type GroupPredictors = BTreeMap<String, Vec<Option<String>>>;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Design {
-    /// The labels of each column that parameters are grouped by.
+    /// The labels of each column that parameters are grouped by, or that is compared with one.
     pub(crate) levels: BTreeMap<String, Vec<String>>,
     /// The length of each numbered vector.
     pub(crate) lengths: BTreeMap<String, usize>,
@@ -41,8 +41,11 @@ impl Design {
     /// What can be read off the data with no arithmetic: all but statistics, supports and order.
     pub(in crate::engine) fn read(spec: &Spec, data: &Data) -> Result<Self> {
         let mut design = Self::default();
+        for column in spec.labelled_columns() {
+            design.read_levels(spec, column, data)?;
+        }
         for line in &spec.lines {
-            design.read_groups(spec, line, data)?;
+            design.read_groups(spec, line, data);
             design.read_cutpoints(spec, line, data)?;
             design.read_bases(spec, line, data)?;
         }
@@ -56,8 +59,7 @@ impl Design {
         has_no_rows.then(|| warning!(NoRows, "The data have no rows, so this is the prior."))
     }
 
-    fn read_groups(&mut self, spec: &Spec, line: &Line, data: &Data) -> Result<()> {
-        let Some(groups) = line.group() else { return Ok(()) };
+    fn read_levels(&mut self, spec: &Spec, groups: &str, data: &Data) -> Result<()> {
         if !self.levels.contains_key(groups) {
             let labels = match spec.levels_of(groups) {
                 Some(declared) => declared.to_vec(),
@@ -73,6 +75,11 @@ impl Design {
             };
             self.levels.insert(groups.to_owned(), labels);
         }
+        Ok(())
+    }
+
+    fn read_groups(&mut self, spec: &Spec, line: &Line, data: &Data) {
+        let Some(groups) = line.group() else { return };
         for token in spec.tokens_behind(line) {
             let in_matrix = token.matrix().map(|name| {
                 (1..=data.matrix_width(name).unwrap_or(0)).map(move |k| format!("{name}.{k}"))
@@ -85,7 +92,6 @@ impl Design {
                 }
             }
         }
-        Ok(())
     }
 
     fn read_cutpoints(&mut self, spec: &Spec, line: &Line, data: &Data) -> Result<()> {
@@ -103,7 +109,7 @@ impl Design {
                 );
                 return Err(error.naming([name]));
             }
-            None => data.numeric(name)?.max.ceil() as usize,
+            None => spec.numbers(name, data)?.max.ceil() as usize,
         };
         if categories < 2 {
             let error = err!(InvalidValue, "`{name}` needs at least 2 categories, numbered from 1");

@@ -15,6 +15,8 @@ const SAME_VALUE: f64 = 1e-9;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
     Numbers(Arc<str>),
+    /// The tops of censored intervals, which are infinite where the column has a gap.
+    UpperEnds(Arc<str>),
     /// The position of each row's label in `column` among the levels of the column `groups`.
     Level {
         column: Arc<str>,
@@ -72,7 +74,7 @@ impl Source {
 
     pub(crate) fn column(&self) -> &str {
         match self {
-            Self::Numbers(column) | Self::Level { column, .. } => column,
+            Self::Numbers(column) | Self::UpperEnds(column) | Self::Level { column, .. } => column,
             Self::Matrix { name: column, .. } | Self::Spline { column, .. } => column,
         }
     }
@@ -80,7 +82,11 @@ impl Source {
     pub(crate) fn fetch(&self, schema: &Schema, data: &Data) -> Result<Vec<Numbers>> {
         check_spelling(schema, data, self.column())?;
         match self {
-            Self::Numbers(column) => Ok(vec![data.numeric(column)?]),
+            Self::Numbers(column) => Ok(vec![schema.spec().numbers(column, data)?]),
+            Self::UpperEnds(column) => {
+                let ends = data.optional_numbers(column)?.into_iter();
+                Ok(vec![Numbers::new(ends.map(|end| end.unwrap_or(f64::INFINITY)).collect())])
+            }
             Self::Level { column, groups, unseen } => {
                 Ok(vec![levels(schema, data, column, groups, *unseen)?])
             }

@@ -115,6 +115,16 @@ impl GridFit {
         integrate(self.density(), &self.widths, &[at]).into_iter().collect()
     }
 
+    /// How many times more a mass at `value` adds to a parameter's variance than it would 4 sds
+    /// out, and at least 1. It is large where nearly all the mass is heaped on a bound.
+    pub(super) fn leverage(&self, at: usize, value: f64) -> f64 {
+        let masses = self.marginal_at(at) * &self.widths[at];
+        let values = ArrayView1::from(&self.axes[at]);
+        let mean = masses.dot(&values);
+        let variance = masses.dot(&values.mapv(|x| (x - mean).powi(2)));
+        ((value - mean).powi(2) / (16.0 * variance)).max(1.0)
+    }
+
     /// The mass below and above a parameter's axis, if its density goes on falling as it does there.
     pub(super) fn beyond(&self, at: usize) -> [f64; 2] {
         let (density, last, step) =

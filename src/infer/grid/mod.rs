@@ -1,5 +1,6 @@
 //! Grid approximation: the posterior at every combination of evenly spaced values.
 
+mod bound;
 mod evaluate;
 mod fit;
 
@@ -187,11 +188,13 @@ impl Grid {
                     (below, axis.lo > support[at].lo, -1.0),
                     (above, axis.hi < support[at].hi, 1.0),
                 ] {
+                    let weight =
+                        mass * fit.leverage(at, if side < 0.0 { axis.lo } else { axis.hi });
                     let roomy = sketches.iter().all(|sketch| {
                         1.5 * axis.step()
                             < sketch[at].width * if mass > CUT_GIVEN { COARSEST } else { 1.0 }
                     });
-                    if open && !axis.given && round < 12 && mass > CUT_CHOSEN && roomy {
+                    if open && !axis.given && round < 12 && weight > CUT_CHOSEN && roomy {
                         *(if side < 0.0 { &mut axis.lo } else { &mut axis.hi }) +=
                             side * width / 2.0;
                         (*axis, widened) = (snapped(*axis, support[at]), true);

@@ -81,6 +81,9 @@ impl Launch {
     ) -> Result<Self> {
         let graph = Graph::new();
         let mut posterior = Posterior::new(&graph, schema, data, &[])?;
+        if order == Order::Gradient {
+            posterior.check_smooth("nuts")?;
+        }
         let (starts, programs) = (Starts::new(&posterior, wanted)?, Programs::new(&mut posterior));
         if !posterior.structure.roles.scales.is_empty() {
             return multilevel::launch(&mut posterior, &programs, &starts, data, order);

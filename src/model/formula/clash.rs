@@ -40,8 +40,10 @@ impl Spec {
             for token in line.tokens() {
                 let other = named(token).filter(|&other| other != at);
                 let passed = other.filter(|&other| self.lines[other].dist().is_none());
-                let is_data =
-                    matches!(token, Token::Column(_) | Token::Index(..) | Token::Product(..));
+                let is_data = matches!(
+                    token,
+                    Token::Column(_) | Token::Is(..) | Token::Index(..) | Token::Product(..)
+                );
                 predicted[at] |= is_data || passed.is_some_and(|other| predicted[other]);
                 estimated[at] |= !line.is_outcome() && other.is_some_and(|other| estimated[other]);
                 other.inspect(|&other| used[other] = true);

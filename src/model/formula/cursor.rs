@@ -199,6 +199,11 @@ impl<'l, 'a> Cursor<'l, 'a> {
         if self.peek().kind == Kind::Text {
             return Ok(self.advance(1).content());
         }
+        // A table reads these as 1 and 0.
+        if let Some(code) = ["FALSE", "TRUE"].iter().position(|word| self.peek().is(word)) {
+            self.advance(1);
+            return Ok(code.to_string().into());
+        }
         let sign = if self.eat('-') { "-" } else { "" };
         if self.peek().kind != Kind::Number {
             return Err(self.expected(wanted));

@@ -1,9 +1,11 @@
 //! Expressions, with R's precedence, read straight into postfix order.
 
+use std::borrow::Cow;
+
 use super::arguments::{Argument, Call};
 use super::cursor::{Cursor, Name, Reference, Subscript};
 use super::fault::{Fault, Parsed, fault};
-use super::lex::Kind;
+use super::lex::{Kind, Lexeme};
 use crate::error::Error;
 use crate::expr::{Func, Knots, starts_name};
 
@@ -12,6 +14,8 @@ use crate::expr::{Func, Knots, starts_name};
 pub(super) enum Step<'a> {
     Number(f64),
     Reference(Reference<'a>),
+    /// `column == "label"`
+    Is(Name<'a>, Cow<'a, str>),
     /// `X %*% b`
     Product(Box<(Factor<'a>, Name<'a>)>),
     Call(Func),
@@ -52,6 +56,9 @@ impl<'a> Cursor<'_, 'a> {
 
     pub(super) fn comparison(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
         let next = |cursor: &Self| COMPARISONS.iter().find(|known| known.0 == cursor.peek().kind);
+        if self.label_test(steps) {
+            return Ok(());
+        }
         self.sum(steps)?;
         let Some(&(_, func)) = next(self) else { return Ok(()) };
         self.advance(1);
@@ -62,6 +69,19 @@ impl<'a> Cursor<'_, 'a> {
             return Err(fault!(at, Syntax, "comparisons do not chain: write `a < x & x < b`"));
         }
         Ok(())
+    }
+
+    /// Reads `column == "label"` or `column != "label"`, either way round, if that comes next.
+    fn label_test(&mut self, steps: &mut Steps<'a>) -> bool {
+        let Kind::OrEqual(sign @ ('=' | '!')) = self.ahead(1).kind else { return false };
+        let sides = [(self.peek(), self.ahead(2)), (self.ahead(2), self.peek())];
+        let is_test =
+            |(column, label): &(&Lexeme, &Lexeme)| column.is_name() && label.kind == Kind::Text;
+        let Some((column, label)) = sides.into_iter().find(is_test) else { return false };
+        self.advance(3);
+        steps.push(Step::Is(Name { text: column.content(), at: column.text }, label.content()));
+        steps.extend((sign == '!').then_some(Step::Call(Func::Not)));
+        true
     }
 
     fn sum(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
@@ -135,6 +155,14 @@ impl<'a> Cursor<'_, 'a> {
     fn atom(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
         match self.peek().kind {
             Kind::Number => steps.push(Step::Number(self.advance(1).value()?)),
+            Kind::Text => {
+                let at = self.peek().text;
+                return Err(fault!(
+                    at,
+                    Syntax,
+                    "a label is only compared with a column: `(g == {at})`"
+                ));
+            }
             Kind::Sign('(') => {
                 let open = self.advance(1).text;
                 self.nested(|cursor| cursor.either(steps))?;

@@ -61,6 +61,7 @@ impl<'s, 'a> Roles<'s, 'a> {
                             Subscript::Label(_) if declared(&used.key()) => continue,
                             Subscript::Label(_) => (name, true, None),
                         },
+                        Step::Is(column, _) => (column, false, None),
                         Step::Product(product) => (&product.1, true, None),
                         Step::Number(_) | Step::Call(_) => continue,
                     };
@@ -161,6 +162,7 @@ fn names<'s, 'a>(statement: &'s Statement<'a>) -> impl Iterator<Item = &'s Name<
     };
     let right = statement.expressions().iter().flatten().filter_map(move |step| match step {
         Step::Reference(reference) => Some(of(reference)),
+        Step::Is(column, _) => Some(column),
         Step::Product(product) => Some(&product.0.name),
         Step::Number(_) | Step::Call(_) => None,
     });

@@ -74,6 +74,12 @@ impl<'s, 'a> Scope<'s, 'a> {
             tokens.push(match step {
                 Step::Number(x) => Token::Number(*x),
                 Step::Call(func) => Token::Call(*func),
+                Step::Is(column, label) => {
+                    if !self.find(&column.text).is_some_and(|line| line.is_outcome) {
+                        self.check_column(column)?;
+                    }
+                    Token::Is(column.text[..].into(), label[..].into())
+                }
                 Step::Product(product) => {
                     Token::Product(Arc::new(self.basis(&product.0)?), self.vector(&product.1)?)
                 }

@@ -1,0 +1,38 @@
+//! How an outcome was recorded in a table: its values, censoring and weights.
+
+use super::lowering::Lowering;
+use crate::data::Data;
+use crate::dist::Remark;
+use crate::engine::schema::Schema;
+use crate::error::Result;
+use crate::graph::{Graph, Values};
+use crate::model::Line;
+
+/// Each has a value for each row.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Recording {
+    pub(crate) values: Values,
+    /// None if every row is exact.
+    pub(crate) codes: Option<Values>,
+    pub(crate) upper: Option<Values>,
+    /// None if every weight is 1.
+    pub(crate) weights: Option<Values>,
+}
+
+impl Recording {
+    pub(crate) fn of(schema: &Schema, outcome: &Line, data: &Data) -> Result<Self> {
+        let graph = Graph::new();
+        let mut lowering = Lowering::bound(&graph, schema, data);
+        let mut read = |remark: Remark, usual: f64| -> Result<Option<Values>> {
+            let node = lowering.remark(remark, outcome)?;
+            let values = node.map(|node| lowering.store.values(node, data.rows()));
+            Ok(values.filter(|values| values.iter().any(|&value| value != usual)))
+        };
+        Ok(Self {
+            values: schema.spec().numbers(&outcome.name, data)?.values,
+            codes: read(Remark::Censored, 0.0)?,
+            upper: read(Remark::Upper, f64::INFINITY)?,
+            weights: read(Remark::Weights, 1.0)?,
+        })
+    }
+}
