@@ -105,6 +105,7 @@ mod warning;
 pub use compare::cv::Cv;
 pub use compare::log_lik::{LogLik, log_lik, psis, waic};
 pub use draws::{Draws, Transition};
+pub use engine::Imputed;
 pub use error::{Error, ErrorKind, Result};
 pub use file::Destination;
 pub use infer::{
@@ -112,7 +113,7 @@ pub use infer::{
     Rival, grid, log_density, map, metropolis, nuts, sample_grid, sample_importance, sample_mvn,
     sample_prior,
 };
-pub use model::{Key, LinearBuilder, Model, ModelBuilder};
+pub use model::{Dim, Key, LinearBuilder, Model, ModelBuilder};
 pub use ndarray;
 pub use predict::{
     Band, Effect, Expected, Link, Prediction, Predictor, Sim, expected, link, probability, sim,
@@ -122,11 +123,13 @@ pub use warning::{Warning, WarningKind};
 
 /// What most programs need: `use rethinking::prelude::*;`.
 pub mod prelude {
+    pub use crate::Dim;
     pub use crate::compare::compare;
     pub use crate::data::Data;
     pub use crate::dist::*;
     pub use crate::expr::{
-        Expr, Series, bspline, bspline_at, col, lag, lag_from, matrix, named, ode,
+        ArrayExpr, Expr, Series, bspline, bspline_at, col, distances, lag, lag_from, matrix, named,
+        ode,
     };
     pub use crate::summary::{hpdi, pi, precis};
     pub use crate::{

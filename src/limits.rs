@@ -48,6 +48,18 @@ pub const FORMULA_BYTES: usize = 1_000_000;
 /// Numbers, names and operations in a model.
 pub const FORMULA_TERMS: usize = 100_000;
 
+/// The same, once its vectors and matrices are written out entry by entry.
+pub const EXPANDED_TERMS: usize = 1_000_000;
+
+/// Quantities that one correlation matrix relates, such as the varying effects of a group.
+pub const CORRELATED: usize = 30;
+
+/// Entries of one matrix: the covariance of a Gaussian process of 5,000 points.
+pub const MATRIX_ENTRIES: usize = 25_000_000;
+
+/// Combinations of the states of the discrete values that are summed out in one row.
+pub const SUMMED_STATES: usize = 1_000;
+
 /// Depth of brackets, calls, signs and powers in an expression, and of lines that depend on lines.
 pub const NESTING: usize = 100;
 

@@ -143,7 +143,8 @@ impl LogLik {
         }
         let graph = Graph::new();
         let mut lowering = Lowering::unbound(&graph, schema, generate.clone()).on(data);
-        let mut density = lowering.statement(line)?.log_density();
+        let statement = lowering.statement(line)?;
+        let mut density = lowering.pointwise(&statement)?;
         let unbound = Graph::new();
         if schema.spec().has_history() {
             // That has checked the table, but the fitted rows need not keep to its ranges.

@@ -1,12 +1,11 @@
 //! Scalars, vectors and matrices beside the table.
-#![allow(dead_code, reason = "the array notation is its first caller")]
 
 use std::sync::Arc;
 
 use ndarray::{ArrayD, ArrayView, AsArray, Dimension};
 
 use super::convert::Value;
-use super::table::{Beside, Data, Shaped};
+use super::table::{Data, Shaped};
 use super::texts::describe;
 use crate::error::{Error, Result, err};
 
@@ -105,11 +104,9 @@ impl Data {
         }
     }
 
-    /// Each scalar that is not also a column, with its name.
-    pub(crate) fn scalars(&self) -> impl Iterator<Item = (&str, f64)> {
-        let is_column = |name: &str| self.columns().any(|(other, _)| other == name);
-        let names = self.beside.arrays.keys().filter(move |name| !is_column(name));
-        names.filter_map(|name| Some((name.as_str(), self.scalar(name)?)))
+    /// Whether there is no column but those of scalars.
+    pub(crate) fn is_bare(&self) -> bool {
+        self.names().iter().chain(self.beside.arrays.keys()).all(|name| self.scalar(name).is_some())
     }
 
     /// The finite numbers called `name`, with their shape.
@@ -142,28 +139,6 @@ impl Data {
             }
         }
         Ok(Array { shape: vec![self.rows, width], values: Arc::new(values) })
-    }
-
-    /// These data with the rows of `name` as their table: its table of groups if it is in one, or
-    /// else all the arrays that have as many rows as it has. The rest can still be found as arrays.
-    pub(crate) fn table_of(&self, name: &str) -> Self {
-        let arrays = &self.beside.arrays;
-        let table = match (self.beside.keyed.get(name), arrays.get(name)) {
-            (Some(groups), _) => groups.table.clone(),
-            (None, Some(array)) if self.find(name).is_none() => {
-                let rows = array.rows();
-                let mut table =
-                    if rows == self.rows { self.clone() } else { Self::with_rows(rows) };
-                for (name, array) in arrays.iter().filter(|(_, other)| other.fits(rows)) {
-                    array.put_in(&mut table, name).expect("it has a name and the table's rows");
-                }
-                table
-            }
-            _ => return self.clone(),
-        };
-        let beside =
-            Beside { arrays: arrays.clone(), whole: Some(self.clone()), ..Beside::default() };
-        Self { beside: Arc::new(beside), ..table }
     }
 }
 

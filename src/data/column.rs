@@ -95,6 +95,22 @@ impl Column {
         (0..self.len()).filter(|&row| self.is_missing(row)).count()
     }
 
+    /// The rows that have no value.
+    pub(crate) fn gaps(&self) -> Vec<usize> {
+        (0..self.len()).filter(|&row| self.is_missing(row)).collect()
+    }
+
+    /// A number that changes with any value, or with their order.
+    pub(crate) fn digest(&self) -> u32 {
+        let cell = |row: usize| match self.values() {
+            _ if self.is_missing(row) => 0,
+            Some(values) => (values[row] + 0.0).to_bits(),
+            None => crate::random::key(0, self.texts().get(row)),
+        };
+        (0..self.len()).fold(0, |all, row| crate::random::mix(all ^ cell(row)).wrapping_add(1))
+            as u32
+    }
+
     /// Whether the column holds numbers and not text. Booleans are the numbers 1 and 0.
     pub fn is_numeric(&self) -> bool {
         self.0.numbers.is_some()

@@ -68,7 +68,6 @@ impl Data {
     }
 
     /// The column whose groups `name` describes, if it comes from a table of groups.
-    #[allow(dead_code, reason = "the array notation is its first caller")]
     pub(crate) fn key_of(&self, name: &str) -> Option<&str> {
         Some(&self.beside.keyed.get(name)?.key)
     }

@@ -34,6 +34,7 @@ mod texts;
 mod write;
 
 pub use self::csv::{Csv, Decimal};
+pub(crate) use arrays::Array;
 #[cfg(feature = "serde")]
 pub(crate) use column::Cell;
 pub use column::Column;

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::modes::separate_modes;
 use super::origin::{Chains, Origin, SamplerStats, Transition};
 use super::sample::Draws;
+use crate::engine::Place;
 use crate::error::{Result, list};
 use crate::model::Key;
 use crate::summary::Convergence;
@@ -36,7 +37,7 @@ impl Draws {
         if let Origin::Chains(chains) = &self.sample.origin { Some(chains) } else { None }
     }
 
-    /// The diagnostics of each parameter; none if the draws are independent.
+    /// The diagnostics of each entry that the model reports; none if the draws are independent.
     pub(crate) fn diagnostics(&self) -> &[Convergence] {
         let Some(run) = self.run() else { return &[] };
         if let Some(known) = run.convergence.get() {
@@ -44,10 +45,10 @@ impl Draws {
         }
         // Not inside `get_or_init`: a thread that waits for the pool may be handed another call
         // of this.
-        let params = self.sample.values.par_chunks(self.count());
+        let params = (0..self.reported().len()).into_par_iter();
         let all = params
             .with_min_len(TASK_VALUES.div_ceil(self.count()))
-            .map(|values| Convergence::of(values, run.count))
+            .map(|at| Convergence::of(self.values_of(at), run.count))
             .collect();
         run.convergence.get_or_init(|| all)
     }
@@ -124,7 +125,12 @@ impl Draws {
     /// What another attempt would have to mend, if anything.
     pub(crate) fn shortfall(&self) -> Option<Shortfall> {
         let run = self.run().filter(|_| !self.is_converged())?;
-        let sizes = self.diagnostics().iter().flat_map(|each| [each.ess_bulk(), each.ess_tail()]);
+        let moving =
+            self.diagnostics().iter().enumerate().filter(|(at, each)| {
+                !each.is_constant() || matches!(self.place(*at), Place::Param(_))
+            });
+        let sizes =
+            moving.map(|(_, each)| each).flat_map(|each| [each.ess_bulk(), each.ess_tail()]);
         let least_ess = sizes.map(|ess| ess.unwrap_or(0.0)).fold(f64::INFINITY, f64::min);
         Some(Shortfall {
             ess_share: least_ess / (NEEDED_ESS * run.count as f64),
@@ -145,8 +151,10 @@ impl Draws {
     fn unconverged(&self) -> Vec<&str> {
         let diagnostics = self.diagnostics();
         // A parameter is continuous, so one that never changes is stuck.
-        let failed = |&at: &usize| !diagnostics[at].is_converged() || diagnostics[at].is_constant();
-        self.sample.names.pick((0..diagnostics.len()).filter(failed))
+        let is_stuck =
+            |at: usize| diagnostics[at].is_constant() && matches!(self.place(at), Place::Param(_));
+        let failed = |&at: &usize| !diagnostics[at].is_converged() || is_stuck(at);
+        self.reported().pick((0..diagnostics.len()).filter(failed))
     }
 
     /// The reasons why the chains have not converged.

@@ -17,8 +17,8 @@ impl Draws {
         if let Some((_, values)) = self.derived.iter().find(|(other, _)| other == name) {
             return Ok(values);
         }
-        match self.sample.names.find(name) {
-            Ok(at) => Ok(self.points().param(at)),
+        match self.reported().find(name) {
+            Ok(at) => Ok(self.values_of(at)),
             Err(error) => Err(self.why_unknown(name).unwrap_or(error)),
         }
     }
@@ -26,13 +26,15 @@ impl Draws {
     /// The error for a name that is no quantity, unless it is a slip within a vector parameter.
     fn why_unknown(&self, name: &str) -> Option<Error> {
         let line = self.model().and_then(|model| model.0.find(name));
-        if let Some(line) = line.filter(|line| line.shape().is_none()) {
+        if let Some(line) =
+            line.filter(|line| line.shape().is_none() && line.declared.prefix.is_none())
+        {
             let call = if line.is_outcome() { "sim" } else { "link" };
             let error = err!(UnknownName, "`{name}` is not a parameter; predict it with `{call}`");
             return Some(error.naming([name]));
         }
         let vector = name.split_once('[').map_or(name, |(vector, _)| vector);
-        let is_vector = !self.sample.names.entries(vector).is_empty();
+        let is_vector = !self.reported().entries(vector).is_empty();
         (!is_vector).then(|| Error::unknown("quantity", name, &self.names()))
     }
 
@@ -58,7 +60,7 @@ impl Draws {
     }
 
     /// The draws of a whole vector, with a row for each draw and a column for each of its
-    /// [`labels`](Self::labels). A scalar has only the axis of draws.
+    /// [`labels`](Self::labels). A matrix has two axes after that of the draws, and a scalar none.
     ///
     /// ```
     /// use rethinking::prelude::*;
@@ -80,7 +82,13 @@ impl Draws {
         if entries.is_empty() {
             return Ok(self.get(&name)?.to_owned().into_dyn());
         }
-        Ok(self.side_by_side(entries).into_dyn())
+        let mut shape = vec![self.count()];
+        match self.report().and_then(|report| report.layout(&name)) {
+            Some(layout) => shape.extend(layout.labels.iter().map(Vec::len)),
+            None => return Ok(self.side_by_side(entries).into_dyn()),
+        }
+        let all = self.side_by_side(entries).as_standard_layout().into_owned();
+        Ok(all.into_shape_with_order(shape).expect("an array has each of its entries"))
     }
 
     /// The labels of a vector's entries: `a[oak]` has the label `oak`.
@@ -95,6 +103,34 @@ impl Draws {
             return Err(err!(UnknownName, "`{name}` is not a vector parameter").naming([name]));
         }
         Ok(labels)
+    }
+
+    /// The labels along each axis of a vector or matrix: its groups, or its positions from 1.
+    ///
+    /// ```
+    /// use rethinking::prelude::*;
+    ///
+    /// let data = Data::from_columns([("y", [1.0, 3.0])])?.with_column("tree", ["elm", "oak"])?;
+    /// let text = "y ~ dnorm(v[tree, 1] + v[tree, 3], 1), matrix[tree, 3]: v ~ dnorm(0, 1)";
+    /// let prior = sample_prior(&Model::parse(text, &data)?, &data, 100, 42)?;
+    /// assert_eq!(prior.array("v")?.shape(), [100, 2, 3]);
+    /// assert_eq!(prior.axes("v")?, [vec!["elm", "oak"], vec!["1", "2", "3"]]);
+    /// # Ok::<(), rethinking::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// There is no such vector or matrix.
+    pub fn axes(&self, array: impl Key) -> Result<Vec<Vec<&str>>> {
+        let name = self.name_of(array)?;
+        match self.report().and_then(|report| report.layout(&name)) {
+            Some(layout) => Ok(layout
+                .labels
+                .iter()
+                .map(|axis| axis.iter().map(String::as_str).collect())
+                .collect()),
+            None => Ok(vec![self.labels(name)?]),
+        }
     }
 
     /// Everything, with a row for each draw and a column for each of the [`names`](Self::names).

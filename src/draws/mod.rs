@@ -17,5 +17,3 @@ pub(crate) use lookup::check_quantile;
 pub use origin::Transition;
 pub(crate) use origin::{Chains, Origin, SamplerStats};
 pub use sample::Draws;
-#[cfg(feature = "serde")]
-pub(crate) use sample::Sample;

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::origin::Origin;
 use super::sample::Draws;
+use crate::engine::{Imputed, Report};
 use crate::error::Result;
 use crate::summary::{Convergence, Precis, Row, Scratch, Summarize, sealed};
 use crate::warning::{Warning, messages};
@@ -44,11 +45,17 @@ impl Draws {
         warnings
     }
 
+    /// The columns whose gaps were imputed or summed out, with their rows.
+    pub fn imputed(&self) -> Vec<Imputed> {
+        self.sample.schema.as_ref().map_or(Vec::new(), |schema| schema.imputed())
+    }
+
     fn table(&self, prob: f64) -> Precis {
         let quantities: Vec<_> = self.quantities().collect();
         let diagnostics = self.diagnostics();
+        let ranks = self.report().map_or(Vec::new(), Report::ranks);
         let row = |scratch: &mut Scratch, (at, &(name, values)): (usize, &(&str, &[f64]))| {
-            let row = Row::of_sample(name, values, prob, scratch);
+            let row = Row::of_sample(name, values, prob, scratch).of_rank(ranks.get(at).copied());
             let Some(chains) = self.chains() else { return row };
             let known = diagnostics.get(at).copied();
             row.with_convergence(known.unwrap_or_else(|| Convergence::of(values, chains)))
@@ -59,7 +66,8 @@ impl Draws {
             .with_min_len(TASK_VALUES.div_ceil(self.count()))
             .map_init(Scratch::default, row)
             .collect();
-        self.warnings().into_iter().fold(Precis::new(rows, prob), Precis::with_note)
+        let notes = self.imputed().into_iter().map(|gaps| gaps.to_string()).chain(self.warnings());
+        notes.fold(Precis::new(rows, prob), Precis::with_note)
     }
 }
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::origin::Origin;
-use crate::engine::{Names, Schema};
-use crate::error::{Result, err};
+use crate::engine::{Names, Place, Report, Schema};
+use crate::error::{Error, Result, err};
 use crate::graph::{Points, Values};
+use crate::limits;
 use crate::model::Model;
 use crate::summary::first_not_finite;
 
@@ -41,27 +42,44 @@ pub(crate) struct Sample {
     pub(crate) names: Arc<Names>,
     /// All the draws of each parameter in turn; within those, each chain in turn.
     pub(crate) values: Vec<f64>,
+    /// The same for the entries of arrays that are worked out from the parameters.
+    worked_out: Vec<f64>,
     pub(crate) count: usize,
     pub(crate) origin: Origin,
 }
 
 impl Draws {
-    pub(crate) fn new(schema: Arc<Schema>, values: Vec<f64>, count: usize, origin: Origin) -> Self {
+    pub(crate) fn new(
+        schema: Arc<Schema>,
+        values: Vec<f64>,
+        count: usize,
+        origin: Origin,
+    ) -> Result<Self> {
+        let mut worked_out = Vec::new();
+        if let Some(report) = &schema.report {
+            limits::check_draws(count, report.worked_len())?;
+            worked_out = report.values(Points { values: &values, count });
+            if let Some(at) = first_not_finite(&worked_out) {
+                let place = report.places.iter().position(|&own| own == Place::Worked(at / count));
+                return Err(not_finite(&report.names.all[place.unwrap_or(0)], at % count));
+            }
+        }
         let names = schema.names.clone();
-        let sample = Sample { schema: Some(schema), names, values, count, origin };
-        Self { sample: Arc::new(sample), derived: Vec::new() }
+        let sample = Sample { schema: Some(schema), names, values, worked_out, count, origin };
+        Ok(Self { sample: Arc::new(sample), derived: Vec::new() })
     }
 
     /// Draws with no model.
-    pub(crate) fn bare(names: Arc<Names>, values: Vec<f64>, count: usize) -> Result<Self> {
+    pub(crate) fn bare(
+        names: Arc<Names>,
+        values: Vec<f64>,
+        count: usize,
+        origin: Origin,
+    ) -> Result<Self> {
         if let Some(at) = first_not_finite(&values) {
-            let name = &names.all[at / count];
-            let draw = at % count + 1;
-            let error = err!(InvalidValue, "`{name}`, draw {draw}: the value is not finite");
-            return Err(error.naming([name]));
+            return Err(not_finite(&names.all[at / count], at % count));
         }
-        let origin = Origin::independent(Vec::new());
-        let sample = Sample { schema: None, names, values, count, origin };
+        let sample = Sample { schema: None, names, values, worked_out: Vec::new(), count, origin };
         Ok(Self { sample: Arc::new(sample), derived: Vec::new() })
     }
 
@@ -80,9 +98,31 @@ impl Draws {
         })
     }
 
-    /// Each quantity with its draws: the parameters, then those derived.
+    pub(crate) fn report(&self) -> Option<&Report> {
+        self.sample.schema.as_ref()?.report.as_ref()
+    }
+
+    /// The names of what the model reports. With no arrays, those are its parameters.
+    pub(crate) fn reported(&self) -> &Names {
+        self.report().map_or(&self.sample.names, |report| &report.names)
+    }
+
+    pub(super) fn place(&self, reported: usize) -> Place {
+        self.report().map_or(Place::Param(reported), |report| report.places[reported])
+    }
+
+    /// The draws of the entry at this position among the [`reported`](Self::reported).
+    pub(crate) fn values_of(&self, reported: usize) -> &[f64] {
+        match self.place(reported) {
+            Place::Param(at) => self.points().param(at),
+            Place::Worked(at) => &self.sample.worked_out[at * self.count()..][..self.count()],
+        }
+    }
+
+    /// Each quantity with its draws: those that the model reports, then those derived.
     pub(crate) fn quantities(&self) -> impl Iterator<Item = (&str, &[f64])> {
-        let params = self.sample.names.all.iter().zip(self.sample.values.chunks(self.count()));
+        let names = self.reported().all.iter().enumerate();
+        let params = names.map(|(at, name)| (name, self.values_of(at)));
         let derived = self.derived.iter().map(|(name, values)| (name, &values[..]));
         params.chain(derived).map(|(name, values)| (&name[..], values))
     }
@@ -97,8 +137,12 @@ impl Draws {
         self.sample.count
     }
 
-    /// The names of the parameters, and then of the derived quantities.
+    /// The names of the parameters and of what else the model reports, and then of the derived quantities.
     pub fn names(&self) -> Vec<&str> {
         self.quantities().map(|(name, _)| name).collect()
     }
+}
+
+fn not_finite(name: &str, draw: usize) -> Error {
+    err!(InvalidValue, "`{name}`, draw {}: the value is not finite", draw + 1).naming([name])
 }

@@ -18,11 +18,12 @@ mod transform;
 pub(crate) use analyze::{EffectBlock, EffectLine, Effects, Roles};
 pub(crate) use compile::{Batch, Evaluator, Order, Program, Trace, Weights};
 pub(crate) use lower::{
-    Generate, GroupChoice, Lowering, Need, Prior, Recording, Stage, draw_within,
+    AtNewPoints, Generate, GroupChoice, Lowering, Need, Prior, Recording, Stage, draw_within,
 };
 pub(crate) use lower::{LagRule, Observed, OdeRule, Stepping, Timetable};
 pub(crate) use posterior::Posterior;
+pub use schema::Imputed;
 #[cfg(feature = "serde")]
 pub(crate) use schema::{Design, Fingerprint};
-pub(crate) use schema::{Names, Schema, Source};
+pub(crate) use schema::{Names, Place, Report, Schema, Source};
 pub(crate) use transform::{Constrained, Transform};

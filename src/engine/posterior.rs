@@ -4,6 +4,7 @@ use super::compile::{self, Batch, Order, Program, Trace};
 use super::reduce;
 use super::term::{Term, TermKind};
 use crate::data::Data;
+use crate::dist::fraction;
 use crate::engine::analyze::{Structure, check_integrable, steps};
 use crate::engine::lower::{Lowering, Prior, Statement};
 use crate::engine::schema::Schema;
@@ -16,6 +17,8 @@ pub(crate) struct Posterior<'g, 'a> {
     lowering: Lowering<'g, 'a>,
     statements: Vec<Statement<'g, 'a>>,
     pub(super) terms: Vec<Term<'g>>,
+    /// How many of the last terms take a Jacobian out.
+    jacobians: usize,
     pub(crate) transform: Transform,
     pub(crate) structure: Structure,
 }
@@ -51,8 +54,10 @@ impl<'g, 'a> Posterior<'g, 'a> {
             .iter()
             .map(|&at| &schema.spec().lines[at])
             .filter(|line| line.dist().is_some());
-        let statements = lines.map(|line| lowering.statement(line)).collect::<Result<Vec<_>>>()?;
-        let densities: Vec<Sym<'g>> = statements.iter().map(Statement::log_density).collect();
+        let mut statements =
+            lines.map(|line| lowering.statement(line)).collect::<Result<Vec<_>>>()?;
+        lowering.sum_out(&mut statements)?;
+        let densities: Vec<Sym<'g>> = statements.iter().map(Statement::in_posterior).collect();
         let structure = Structure::of(schema, &statements, &densities, &lowering.store.columns);
         let kind = |statement: &Statement<'g, 'a>| {
             if statement.line.is_outcome() {
@@ -76,7 +81,23 @@ impl<'g, 'a> Posterior<'g, 'a> {
         let terms = statements.iter().zip(&densities).map(term).collect();
         let transform =
             Transform::new(reachable(schema, &statements), schema.design.ordered.clone());
-        Ok(Self { lowering, statements, terms, transform, structure })
+        Ok(Self { lowering, statements, terms, jacobians: 0, transform, structure })
+    }
+
+    /// Takes out the Jacobians of simplexes and correlation matrices, so that the mode is that of
+    /// their own entries.
+    pub(crate) fn on_natural_scale(&mut self) {
+        let fractions = self.statements.iter().filter(|own| own.family.is(&fraction::STRETCHED));
+        let term = |own: &Statement<'g, 'a>| Term {
+            density: -fraction::ln_jacobian(own.variate, &own.args),
+            weight: own.variate.constant(1.0),
+            rows: own.rows,
+            kind: TermKind::Prior,
+            reduced: false,
+        };
+        let terms: Vec<_> = fractions.map(term).filter(|term| !term.density.is(0.0)).collect();
+        self.jacobians = terms.len();
+        self.terms.extend(terms);
     }
 
     pub(crate) fn schema(&self) -> &'a Schema {
@@ -106,6 +127,11 @@ impl<'g, 'a> Posterior<'g, 'a> {
 
     /// The log density for many points at once.
     pub(crate) fn batch(&mut self, values: Program) -> Batch {
+        // Draws are weighed by the density of the free parameters, Jacobians and all.
+        if self.jacobians > 0 {
+            let terms = self.terms[..self.terms.len() - self.jacobians].to_vec();
+            return Batch::new(self.compile_terms(&terms, Order::Value), None);
+        }
         let whole = self
             .lowering
             .graph

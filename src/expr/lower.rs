@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::print::print;
-use super::{Expr, Func, Names, SeriesCall, Statistic, Token, pop};
-use crate::error::{Result, err};
+use super::{Element, Expr, Func, Names, SeriesCall, Statistic, Token, pop};
+use crate::error::{Error, Result, err};
 use crate::graph::{Graph, Sym};
 use crate::limits;
 use crate::summary::{extremes, finite_sd, mean_sd};
@@ -13,6 +13,10 @@ use crate::summary::{extremes, finite_sd, mean_sd};
 pub(crate) trait Leaves<'g>: Names {
     /// The node for a column, a name or a matrix term.
     fn leaf(&mut self, token: &Token) -> Result<Sym<'g>>;
+    /// The node for an entry of an array.
+    fn element(&mut self, _: &Element, _operands: &[Sym<'g>]) -> Result<Sym<'g>> {
+        Err(whole_array())
+    }
     /// The statistic of `of`, whose call is printed as `text`.
     fn statistic(&mut self, statistic: Statistic, of: Sym<'g>, text: String) -> Result<f64>;
     /// The value of a `lag` or an `ode`, whose arguments are not lowered yet.
@@ -23,6 +27,13 @@ pub(crate) trait Leaves<'g>: Names {
     fn recorded(&self, _text: &str) -> Option<f64> {
         None
     }
+}
+
+fn whole_array() -> Error {
+    err!(
+        Shape,
+        "a whole vector or matrix can be used only in a model; name one entry, as in `v[2]`"
+    )
 }
 
 impl Statistic {
@@ -106,6 +117,12 @@ impl Expr {
                     };
                     (value, start)
                 }
+                Token::Element(ref element) => {
+                    let (values, starts): (Vec<_>, Vec<_>) =
+                        pop(&mut stack, token.arity()).into_iter().unzip();
+                    (leaves.element(element, &values)?, starts.first().copied().unwrap_or(at))
+                }
+                Token::Array(..) | Token::Label(_) => return Err(whole_array()),
                 _ => (leaves.leaf(token)?, at),
             };
             stack.push(value);
@@ -133,7 +150,7 @@ impl Expr {
                 Token::Call(func) if func.is_statistic() => {
                     calls.push(starts[starts.len() - 1]..=at)
                 }
-                Token::Call(func) => starts.truncate(starts.len() + 1 - func.arity()),
+                _ if token.arity() > 0 => starts.truncate(starts.len() + 1 - token.arity()),
                 _ => starts.push(at),
             }
         }

@@ -6,7 +6,7 @@ use super::{Expr, Token, Vector};
 
 /// A matrix with one row for each row of the data, from [`matrix`], [`bspline`] or [`bspline_at`].
 #[derive(Clone, Debug)]
-pub struct Matrix(Arc<Basis>);
+pub struct Matrix(pub(super) Arc<Basis>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Basis {

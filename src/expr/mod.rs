@@ -13,6 +13,7 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 
+mod array;
 mod column;
 mod density;
 mod functions;
@@ -24,9 +25,11 @@ mod print;
 mod series;
 mod table;
 mod unindexed;
+mod whole;
 
 use std::sync::Arc;
 
+pub(crate) use array::{ArrayFunc, Dense, Element, Grid, Index, Kernel, Process};
 pub use column::{Col, col};
 pub(crate) use density::{Density, DensityCall, Measure};
 pub(crate) use functions::{Func, Precedence, Statistic};
@@ -40,6 +43,8 @@ pub(crate) use print::{
 };
 pub(crate) use series::SeriesCall;
 pub use series::{Series, lag, lag_from, named, ode};
+pub(crate) use whole::call as array_call;
+pub use whole::{ArrayExpr, NamedArray, Subscript, distances};
 
 use crate::limits;
 
@@ -74,14 +79,15 @@ pub(crate) enum Token {
     /// Stands for an expression that grew past the limit.
     TooLarge,
     Call(Func),
+    /// A label in quotes.
+    Label(Arc<str>),
+    /// An operation on this many whole arrays.
+    Array(ArrayFunc, usize),
+    /// What expansion makes of one.
+    Element(Arc<Element>),
 }
 
 impl Token {
-    /// How many operands it takes.
-    pub(crate) fn arity(&self) -> usize {
-        if let Self::Call(func) = self { func.arity() } else { 0 }
-    }
-
     /// The line of the model that this refers to.
     pub(crate) fn handle(&self) -> Option<Handle> {
         match *self {
@@ -89,7 +95,18 @@ impl Token {
             | Self::Index(handle, _)
             | Self::Entry(handle, _)
             | Self::Product(_, handle) => Some(handle),
+            Self::Element(ref element) => element.handle(),
             _ => None,
+        }
+    }
+
+    /// How many operands come before it.
+    pub(crate) fn arity(&self) -> usize {
+        match self {
+            Self::Call(func) => func.arity(),
+            Self::Array(_, count) => *count,
+            Self::Element(element) => element.arity(),
+            _ => 0,
         }
     }
 }
@@ -104,8 +121,17 @@ impl Expr {
         self.tokens.first().filter(|_| self.tokens.len() == 1)
     }
 
-    pub(crate) fn unary(mut self, func: Func) -> Self {
-        self.tokens.push(Token::Call(func));
+    /// `token` of these `operands`.
+    pub(crate) fn apply(token: Token, operands: impl IntoIterator<Item = Self>) -> Self {
+        Self { tokens: operands.into_iter().flat_map(|own| own.tokens).collect() }.then(token)
+    }
+
+    pub(crate) fn unary(self, func: Func) -> Self {
+        self.then(Token::Call(func))
+    }
+
+    fn then(mut self, token: Token) -> Self {
+        self.tokens.push(token);
         // Reusing an expression in itself doubles it, so this must not wait for `build`.
         if self.tokens.len() > limits::FORMULA_TERMS { Self::leaf(Token::TooLarge) } else { self }
     }

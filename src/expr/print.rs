@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Basis, Expr, Func, Handle, Knots, Precedence, Token, pop};
+use super::{ArrayFunc, Basis, Expr, Func, Handle, Knots, Precedence, Token, pop};
 
 /// What the names in an expression are called.
 pub(crate) trait Names {
@@ -69,6 +69,20 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
             }
             Token::This => (names.this(), Precedence::Atom),
             Token::TooLarge => ("...".to_owned(), Precedence::Atom),
+            Token::Label(label) => (quoted(label), Precedence::Atom),
+            Token::Array(func, count) => {
+                let piece = array_call(*func, pop(&mut stack, *count));
+                stack.push(piece);
+                continue;
+            }
+            // Only the name of a statistic has one, and this tells it from any other.
+            Token::Element(element) => {
+                let operands = pop(&mut stack, token.arity()).into_iter().map(|piece| piece.text);
+                (
+                    format!("{element}({})", operands.collect::<Vec<_>>().join(", ")),
+                    Precedence::Atom,
+                )
+            }
             Token::Call(func) => {
                 let piece = call(*func, pop(&mut stack, func.arity()));
                 stack.push(piece);
@@ -130,6 +144,34 @@ fn call(func: Func, mut args: Vec<Piece>) -> Piece {
     let depth = left.depth.max(right.depth + usize::from(func == Func::Pow));
     let space = if func == Func::Pow { "" } else { " " };
     Piece { text: left.text + space + name + space + &right.text, precedence, depth }
+}
+
+fn array_call(func: ArrayFunc, mut args: Vec<Piece>) -> Piece {
+    let depth = args.iter().map(|arg| arg.depth + 1).max().unwrap_or(0);
+    let joined = |args: Vec<Piece>, between: &str| {
+        args.into_iter().map(|arg| arg.text).collect::<Vec<_>>().join(between)
+    };
+    let text = match func {
+        _ if depth > crate::limits::NESTING => "...".to_owned(),
+        ArrayFunc::All | ArrayFunc::Row => func.name().to_owned(),
+        ArrayFunc::Range => joined(args, ":"),
+        ArrayFunc::Subscript => {
+            let array = args.remove(0).at_least(Precedence::Atom);
+            format!("{}[{}]", array.text, joined(args, ", "))
+        }
+        ArrayFunc::Product => {
+            let factors = args.into_iter().map(|arg| arg.at_least(Precedence::Atom)).collect();
+            return Piece { text: joined(factors, " %*% "), precedence: Precedence::Matrix, depth };
+        }
+        ArrayFunc::MergeMissing => {
+            let vector = &args[1].text;
+            let vector =
+                vector.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(vector);
+            format!("{}({}, {})", func.name(), args[0].text, symbol(vector))
+        }
+        _ => format!("{}({})", func.name(), joined(args, ", ")),
+    };
+    Piece { text, precedence: Precedence::Atom, depth }
 }
 
 impl Basis {

@@ -1,6 +1,7 @@
 //! A hash-consed expression graph. Densities are written on it once; their derivatives and the
 //! tapes that evaluate them are derived.
 
+mod algebra;
 mod apply;
 #[allow(dead_code, reason = "no line of a model makes an array yet")]
 mod array;
@@ -23,6 +24,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use algebra::{Algebra, continue_normal};
 pub(crate) use apply::{Span, blocks};
 pub(crate) use array::{Array, Operation};
 pub(crate) use array::{ArrayPlan, ArrayState, ChainRule, Order};

@@ -9,6 +9,7 @@ use super::approximation::{self, Approximation, Ratios};
 use super::quadratic::Quadratic;
 use super::ratios::{JointRatios, MarginalRatios};
 use crate::engine::Batch;
+use crate::engine::{Imputed, Place};
 use crate::error::{Result, list};
 use crate::expr::number;
 use crate::model::{Key, Model};
@@ -156,7 +157,7 @@ impl Fit {
     ///
     /// The name is unknown or is a whole vector, or the handle is from another model.
     pub fn coef(&self, param: impl Key) -> Result<f64> {
-        Ok(self.0.gaussian.mode[self.position(param)?])
+        Ok(self.estimate(param)?.0)
     }
 
     /// One parameter's standard deviation. An effect's includes the uncertainty of the rest.
@@ -165,7 +166,7 @@ impl Fit {
     ///
     /// As for [`coef`](Self::coef).
     pub fn sd(&self, param: impl Key) -> Result<f64> {
-        self.position(param).map(|at| self.0.gaussian.sd(at))
+        Ok(self.estimate(param)?.1)
     }
 
     /// The covariance of two parameters.
@@ -261,6 +262,26 @@ impl Fit {
         judge(&JointRatios { schema: &gaussian.schema, sampler, density, seed: 0 })
     }
 
+    /// The columns whose gaps were imputed or summed out, with their rows.
+    pub fn imputed(&self) -> Vec<Imputed> {
+        self.0.gaussian.schema.imputed()
+    }
+
+    /// The value and the sd of a parameter, or of anything else that the model reports.
+    fn estimate(&self, key: impl Key) -> Result<(f64, f64)> {
+        let gaussian = &self.0.gaussian;
+        let place = match (self.position(&key), &gaussian.schema.report) {
+            (Err(_), Some(report)) => {
+                report.places[report.names.find(&key.owned_key().name(Some(self.model()))?)?]
+            }
+            (position, _) => Place::Param(position?),
+        };
+        Ok(match place {
+            Place::Param(at) => (gaussian.mode[at], gaussian.sd(at)),
+            Place::Worked(at) => gaussian.worked_out([at])[0],
+        })
+    }
+
     fn position(&self, param: impl Key) -> Result<usize> {
         self.0.gaussian.schema.position(param)
     }
@@ -325,15 +346,32 @@ impl Fit {
             let ends = (support.lo, support.hi);
             Row::of_normal(&self.names()[at], gaussian.mode[at], gaussian.sd(at), ends, prob)
         };
-        let rows = gaussian.top_level().iter().chain(gaussian.effects()).map(row).collect();
-        let notes = self.integration_note().into_iter().chain(self.warnings());
+        let rows = match &gaussian.schema.report {
+            None => gaussian.top_level().iter().chain(gaussian.effects()).map(row).collect(),
+            Some(report) => {
+                let worked_out = gaussian.worked_out(0..report.worked_len());
+                let entry = |((name, place), rank): ((&String, &Place), usize)| {
+                    let (mean, sd, range) = match *place {
+                        Place::Param(at) => {
+                            (gaussian.mode[at], gaussian.sd(at), gaussian.schema.design.support[at])
+                        }
+                        Place::Worked(at) => (worked_out[at].0, worked_out[at].1, report.range(at)),
+                    };
+                    Row::of_normal(name, mean, sd, (range.lo, range.hi), prob).of_rank(Some(rank))
+                };
+                report.names.all.iter().zip(&report.places).zip(report.ranks()).map(entry).collect()
+            }
+        };
+        let gaps = self.imputed().into_iter().map(|gaps| gaps.to_string());
+        let notes = self.integration_note().into_iter().chain(gaps).chain(self.warnings());
         notes.fold(Precis::new(rows, prob), Precis::with_note)
     }
 
     fn integration_note(&self) -> Option<String> {
         let integrated = self.0.gaussian.integrated.as_ref()?;
         let names = self.integrated_out().into_iter();
-        let mut vectors: Vec<&str> = names.filter_map(|name| name.split('[').next()).collect();
+        let mut vectors: Vec<&str> =
+            names.filter_map(|name| name.split(['[', '#']).next()).collect();
         vectors.dedup();
         Some(format!(
             "Integrated out by Laplace's method: {}. Log marginal likelihood {:.2}.",

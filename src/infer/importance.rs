@@ -51,14 +51,14 @@ pub fn sample_importance(fit: &Fit, draws: usize, seed: u64) -> Result<Draws> {
         ratios.sampler.draw(&mut stream(seed, index), 1.0, &mut point);
         point.iter().enumerate().for_each(|(at, &x)| values[at * draws + k] = x);
     }
-    Ok(Draws::new(
+    Draws::new(
         schema.clone(),
         values,
         draws,
         Origin::independent(
             resampling_warning(check).into_iter().chain(fit.search_warnings()).collect(),
         ),
-    ))
+    )
 }
 
 /// The warning for draws that were resampled with weights of this quality, if they need one.

@@ -112,6 +112,7 @@ impl Map {
         let schema = Arc::new(Schema::fit(model, data)?);
         let graph = Graph::new();
         let mut posterior = Posterior::new(&graph, &schema, data, &[])?;
+        posterior.on_natural_scale();
         let effects = posterior.structure.effects.positions.len();
         let top_level = [schema.len() - effects];
         limits::check("parameters in `map`", &top_level, limits::MAP_PARAMETERS, "use `nuts`")?;

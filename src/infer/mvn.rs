@@ -132,7 +132,7 @@ impl sealed::Sealed for Mvn {
             }
             Some(0)
         });
-        Draws::bare(self.names.clone(), values, draws)
+        Draws::bare(self.names.clone(), values, draws, Origin::independent(Vec::new()))
     }
 }
 
@@ -181,7 +181,7 @@ impl sealed::Sealed for Fit {
         let warnings = Box::new(move || {
             fit.typed_warnings().into_iter().chain(redrawn_warning(redrawn)).collect()
         });
-        Ok(Draws::new(schema.clone(), values, draws, Origin::Independent { warnings, redrawn }))
+        Draws::new(schema.clone(), values, draws, Origin::Independent { warnings, redrawn })
     }
 }
 

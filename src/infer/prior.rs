@@ -35,7 +35,7 @@ const ORDERING_ROUNDS: u64 = 2000;
 /// A flat or custom prior, which cannot be drawn from; data that the model cannot use; `draws` is 0
 /// or past the [`limits`].
 pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Result<Draws> {
-    let (schema, graph) = (Arc::new(Schema::fit(model, data)?), Graph::new());
+    let (schema, graph) = (Arc::new(Schema::fit(model, data)?.of_prior()), Graph::new());
     limits::check_draws(draws, schema.len())?;
     let priors = Prior::all(&mut Lowering::bound(&graph, &schema, data))?;
     let fresh = |round: u64| {
@@ -86,7 +86,7 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
             (0..schema.len()).for_each(|at| values[at * draws + k] = others[at * draws + other]);
         }
     }
-    Ok(Draws::new(schema.clone(), values, draws, Origin::independent(Vec::new())))
+    Draws::new(schema.clone(), values, draws, Origin::independent(Vec::new()))
 }
 
 /// If the cutpoints of `chain` all have the same prior, the parameters of the last line among them.

@@ -117,6 +117,28 @@ impl Quadratic {
         Ok((dot(&x, &y) / dot(&x, &x).sqrt() / dot(&y, &y).sqrt()).clamp(-1.0, 1.0))
     }
 
+    /// The value at the mode of each of these entries that are worked out from the parameters, with
+    /// its sd by the delta method.
+    pub(crate) fn worked_out(&self, entries: impl IntoIterator<Item = usize>) -> Vec<(f64, f64)> {
+        let mut found = Vec::new();
+        let Some(report) = &self.schema.report else { return found };
+        let transform =
+            Transform::new(self.schema.design.support.clone(), Vec::new()).only(self.effects());
+        let mut constrained = transform.constrained();
+        transform.constrain(&transform.unconstrain(&self.mode), &mut constrained);
+        report.linearise(&self.mode, entries, |value, gradient| {
+            let mut gradient: Vec<f64> =
+                gradient.iter().zip(&constrained.slope).map(|(x, slope)| x * slope).collect();
+            self.at_bound().iter().for_each(|&at| gradient[at] = 0.0);
+            let sd = self.factor().map_or(f64::NAN, |factor| {
+                factor.whiten_gradient(&mut gradient);
+                dot(&gradient, &gradient).sqrt()
+            });
+            found.push((value, sd));
+        });
+        found
+    }
+
     /// It is an error if a scale is at a bound, since draws would leave out its uncertainty.
     pub(super) fn sampler(&self) -> Result<Sampler<'_>> {
         if !self.at_bound().is_empty() {

@@ -107,7 +107,7 @@ impl ModelBuilder {
 
     pub(super) fn push(&mut self, name: &str, role: Role) -> Handle {
         let handle = Handle::new(self.spec.lines.len());
-        self.spec.lines.push(Line { handle, name: name.to_owned(), role });
+        self.spec.lines.push(Line { handle, ..Line::new(name, role) });
         handle
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::columns::find_among;
 use super::size::check_bytes;
-use super::{Line, Role, Shape, Spec};
+use super::{Line, Role, Shape, Spec, Type};
 use crate::dist::{Dist, Domain, FAMILIES, Family, flat};
 use crate::error::{Error, Result, err};
 use crate::expr::{Basis, Expr, Func, Knots, Token};
@@ -26,17 +26,20 @@ impl Spec {
                     "a name is empty; every parameter, definition and outcome needs one"
                 ));
             }
-            if by_name.insert(&line.name[..], line).is_some() {
+            // A definition that stands left of `~` has both lines.
+            let is_again = line.declared.variate.is_some();
+            if !is_again && by_name.insert(&line.name[..], line).is_some() {
                 let name = &line.name;
                 return Err(err!(Model, "`{name}` is declared twice; give each name one line")
                     .naming([name]));
             }
         }
-        if self.outcomes().next().is_none() {
+        if self.outcomes().next().is_none() && !self.is_bare {
             return Err(err!(Model, "the model has no outcome; say how a column is distributed"));
         }
+        let has_arrays = self.has_arrays();
         for line in &self.lines {
-            self.check_line(line, &by_name).map_err(|error| error.about(&line.name))?;
+            self.check_line(line, &by_name, has_arrays).map_err(|error| error.about(&line.name))?;
         }
         self.check_levels()?;
         for line in self.outcomes() {
@@ -47,10 +50,18 @@ impl Spec {
         if bound > limits::FORMULA_BYTES {
             check_bytes(self.printed_bytes())?;
         }
-        self.dependency_order()
+        let order = self.dependency_order()?;
+        self.check_arrays(&order)?;
+        Ok(order)
     }
 
-    fn check_line(&self, line: &Line, by_name: &FxHashMap<&str, &Line>) -> Result<()> {
+    /// Shapes are left to the expansion of a model that `has_arrays`.
+    fn check_line(
+        &self,
+        line: &Line,
+        by_name: &FxHashMap<&str, &Line>,
+        has_arrays: bool,
+    ) -> Result<()> {
         let name = &line.name;
         for column in line.tokens().filter_map(Token::column).chain(line.group()) {
             let fault = match by_name.get(column) {
@@ -63,10 +74,10 @@ impl Spec {
             );
         }
         if let Some((stem, _)) = name.split_once('[').filter(|_| name.ends_with(']'))
-            && by_name
-                .get(stem)
-                .and_then(|line| line.shape())
-                .is_some_and(|shape| *shape != Shape::Scalar)
+            && by_name.get(stem).is_some_and(|line| {
+                line.declared.ty.is_some()
+                    || line.shape().is_some_and(|shape| *shape != Shape::Scalar)
+            })
         {
             return Err(entry_twice(name, stem));
         }
@@ -84,6 +95,16 @@ impl Spec {
                 match token {
                     Token::Name(handle) if k == 1 && cutpoints == Some(*handle) => {}
                     Token::This if is_log_density => {}
+                    Token::Name(handle) | Token::Index(handle, _)
+                        if has_arrays && self.line(*handle).is_ok() => {}
+                    Token::Entry(handle, _)
+                        if has_arrays
+                            && self
+                                .line(*handle)
+                                .is_ok_and(|own| own.shape() != Some(&Shape::Vector)) => {}
+                    Token::Product(basis, handle) if has_arrays && self.line(*handle).is_ok() => {
+                        check_basis(basis)?
+                    }
                     Token::Number(x) if x.is_infinite() && domain == Domain::Extended => {}
                     _ => self.check_token(line, token, by_name)?,
                 }
@@ -212,7 +233,8 @@ impl Spec {
             return Ok(());
         }
         let outcomes = self.outcomes().map(|line| &line.name[..]);
-        let used: FxHashSet<&str> = self.labelled_columns().chain(outcomes).collect();
+        let sizes = self.lines.iter().flat_map(|line| &line.declared.ty).flat_map(Type::names);
+        let used: FxHashSet<&str> = self.labelled_columns().chain(outcomes).chain(sizes).collect();
         let mut columns = FxHashSet::default();
         for (column, labels) in &self.levels {
             let mut seen = FxHashSet::default();

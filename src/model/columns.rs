@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Line, Model, Role, Shape, Spec};
+use super::{Line, Model, ROW, Role, Shape, Spec, Type};
 use crate::data::Data;
 use crate::error::Result;
 use crate::expr::{Basis, Expr, SeriesCall, Token};
@@ -22,6 +22,7 @@ impl Token {
                 Basis::Spline { column, .. } => Some(column),
                 Basis::Columns(_) => None,
             },
+            Self::Element(element) => element.column(),
             _ => None,
         }
     }
@@ -79,8 +80,11 @@ impl Expr {
 impl Spec {
     /// Every column that is named, other than those of matrices.
     pub(crate) fn column_names(&self) -> BTreeSet<&str> {
-        let outcomes = self.outcomes().map(|line| &line.name[..]);
-        let groups = self.lines.iter().filter_map(Line::group);
+        let outcomes = self.outcomes().filter(|line| line.declared.variate.is_none());
+        let outcomes = outcomes.map(|line| &line.name[..]);
+        let sizes = self.lines.iter().flat_map(|line| &line.declared.ty).flat_map(Type::names);
+        let sizes = sizes.filter(|&name| name != ROW && self.find(name).is_none());
+        let groups = self.lines.iter().filter_map(Line::group).chain(sizes);
         let read = self.lines.iter().flat_map(Line::tokens).filter_map(Token::column);
         outcomes.chain(groups).chain(read).collect()
     }
@@ -91,7 +95,9 @@ impl Spec {
         let mut waiting = vec![line];
         let mut tokens = Vec::new();
         while let Some(line) = waiting.pop() {
-            for token in line.exprs().iter().flat_map(Expr::row_tokens) {
+            for token in
+                line.exprs().iter().chain(&line.declared.variate).flat_map(Expr::row_tokens)
+            {
                 tokens.push(token);
                 if let Some(other) = self.referent(token)
                     && !std::mem::replace(&mut seen[other.handle.line], true)

@@ -2,7 +2,7 @@
 
 use super::{Model, Spec};
 use crate::error::Result;
-use crate::expr::{Defined, Entry, Handle, Param, Vector};
+use crate::expr::{Defined, Entry, Handle, NamedArray, Param, Vector};
 
 /// What a look-up takes: a name such as `"beta"` or `"a[oak]"`, or a handle from the builder.
 /// A handle holds for every fit of its model.
@@ -52,6 +52,7 @@ keys! {
     String => |name| None, name;
     Param => |param| Some(param.0), "";
     Defined => |defined| Some(defined.0), "";
+    NamedArray => |array| Some(array.0), "";
     Vector => |vector| Some(vector.0), "";
     Entry => |entry| Some(entry.0), format!("[{}]", entry.1);
 }

@@ -1,10 +1,13 @@
 //! A model: priors, definitions and likelihoods, checked but not yet joined to data.
 
+mod array_builder;
+mod arrays;
 mod builder;
 mod categories;
 mod check;
 mod columns;
 mod cycles;
+mod expand;
 mod formula;
 mod key;
 mod linear;
@@ -13,14 +16,18 @@ mod print;
 mod remarks;
 mod series;
 mod size;
+mod types;
 
 use std::sync::Arc;
 
 pub use builder::ModelBuilder;
+pub(crate) use expand::{Axis, Expansion, Inputs, Quantity, Reported, expand, is_needed};
 pub use key::Key;
 pub(crate) use key::OwnedKey;
 pub use linear::LinearBuilder;
 pub(crate) use series::Cycles;
+pub use types::Dim;
+pub(crate) use types::{Declaration, Kind, Origin, Prefix, ROW, Type};
 
 use crate::dist::Dist;
 use crate::error::{Result, err};
@@ -40,6 +47,12 @@ pub(crate) struct Spec {
     pub(crate) levels: Vec<(String, Vec<String>)>,
     /// The lines, each after those it depends on. Set by the check.
     pub(crate) order: Vec<usize>,
+    /// Whether it has priors alone, as it was given no data.
+    pub(crate) is_bare: bool,
+    /// The parameters that an expansion found to be scales, by name.
+    pub(crate) positive: Vec<String>,
+    /// The lines that an expansion wrote for each set of outcomes that are one draw.
+    pub(crate) joint: Vec<Vec<usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +60,7 @@ pub(crate) struct Line {
     pub(crate) handle: Handle,
     pub(crate) name: String,
     pub(crate) role: Role,
+    pub(crate) declared: Declaration,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +81,12 @@ pub(crate) enum Shape {
 }
 
 impl Line {
+    /// A line that is not yet in a model.
+    pub(crate) fn new(name: &str, role: Role) -> Self {
+        let handle = Handle::new(usize::MAX);
+        Self { handle, name: name.to_owned(), role, declared: Declaration::default() }
+    }
+
     pub(crate) fn dist(&self) -> Option<&Dist> {
         match &self.role {
             Role::Param(_, dist) | Role::Outcome(dist) => Some(dist),
@@ -109,7 +129,7 @@ impl Line {
     }
 
     pub(crate) fn tokens(&self) -> impl Iterator<Item = &Token> {
-        self.exprs().iter().flat_map(|expr| &expr.tokens)
+        self.exprs().iter().chain(&self.declared.variate).flat_map(|expr| &expr.tokens)
     }
 }
 
@@ -152,12 +172,14 @@ impl Model {
         self.0.outcomes().map(|line| &line.name[..])
     }
 
-    /// The names of the defined quantities other than constants, in the order written.
+    /// The names of the defined quantities other than constants and whole arrays, in the order written.
     pub fn definitions(&self) -> impl Iterator<Item = &str> {
         let constant = |expr: &Expr| matches!(expr.as_leaf(), Some(Token::Number(_)));
         let defined = move |line: &&Line| {
             line.remark().is_none() && matches!(&line.role, Role::Define(expr) if !constant(expr))
         };
-        self.0.lines.iter().filter(defined).map(|line| &line.name[..])
+        let is_whole = self.0.whole_lines();
+        let by_row = self.0.lines.iter().filter(move |line| !is_whole[line.handle.line]);
+        by_row.filter(defined).map(|line| &line.name[..])
     }
 }

@@ -10,17 +10,30 @@ use crate::limits;
 impl Spec {
     /// The lines, each after those it depends on.
     pub(super) fn dependency_order(&self) -> Result<Vec<usize>> {
+        let (order, uses) = self.ordered(limits::NESTING)?;
+        if !self.is_bare {
+            self.check_reach(&order, &uses)?;
+        }
+        Ok(order)
+    }
+
+    /// The same for an expansion, in which a factorisation is a chain of lines.
+    pub(super) fn expanded_order(&self) -> Result<Vec<usize>> {
+        Ok(self.ordered(4 * limits::NESTING)?.0)
+    }
+
+    /// The lines in order, in chains of at most `longest`, and the lines that each uses.
+    fn ordered(&self, longest: usize) -> Result<(Vec<usize>, Vec<Vec<usize>>)> {
         let mut uses = self.uses();
-        let mut order = sorted(&uses)?;
+        let mut order = sorted(&uses, longest)?;
         if order.len() < uses.len() {
             self.drop_own_columns(&mut uses, &unplaced(&order, self.lines.len()));
-            order = sorted(&uses)?;
+            order = sorted(&uses, longest)?;
         }
         if order.len() < uses.len() {
             return Err(self.cycle(&uses, &unplaced(&order, uses.len())));
         }
-        self.check_reach(&order, &uses)?;
-        Ok(order)
+        Ok((order, uses))
     }
 
     /// For each line, the lines that it names and the outcomes whose columns it reads.
@@ -114,9 +127,12 @@ impl Spec {
             through.for_each(|&other| informs[other].push(at));
         }
         let estimated = reached(self.params(), &informs);
-        if let Some(Line { name, handle, .. }) =
-            self.outcomes().find(|line| !estimated[line.handle.line])
-        {
+        // An outcome that others use may have gaps to fill.
+        let is_idle = |line: &&Line| {
+            let at = line.handle.line;
+            !estimated[at] && !uses.iter().any(|used| used.contains(&at))
+        };
+        if let Some(Line { name, handle, .. }) = self.outcomes().find(is_idle) {
             if let Some(Line { name: other, .. }) = self.outcome_behind(handle.line, order, uses) {
                 let error = err!(
                     Model,
@@ -133,7 +149,11 @@ impl Spec {
             );
             return Err(error.naming([name]));
         }
-        let used = reached(self.outcomes(), &needs);
+        // What is drawn together with another, or is reported, need not reach an outcome.
+        let is_wanted = |line: &Line| {
+            line.is_outcome() || line.declared.together.is_some() || line.declared.prefix.is_some()
+        };
+        let used = reached(self.lines.iter().filter(|line| is_wanted(line)), &needs);
         match self.params().find(|line| !used[line.handle.line]) {
             Some(Line { name, .. }) => Err(err!(
                 Model,
@@ -146,7 +166,7 @@ impl Spec {
 }
 
 /// Kahn's algorithm. It leaves out the lines in a cycle, and those that depend on one.
-fn sorted(uses: &[Vec<usize>]) -> Result<Vec<usize>> {
+fn sorted(uses: &[Vec<usize>], longest: usize) -> Result<Vec<usize>> {
     let mut users = vec![Vec::new(); uses.len()];
     let mut waiting: Vec<usize> = uses.iter().map(Vec::len).collect();
     for (line, used) in uses.iter().enumerate() {
@@ -158,7 +178,7 @@ fn sorted(uses: &[Vec<usize>]) -> Result<Vec<usize>> {
     while let Some(&line) = order.get(next) {
         next += 1;
         let what = "lines that depend on each other in turn";
-        limits::check(what, &[depth[line]], limits::NESTING, "join some")?;
+        limits::check(what, &[depth[line]], longest, "join some")?;
         for &user in &users[line] {
             depth[user] = depth[user].max(depth[line] + 1);
             waiting[user] -= 1;

@@ -30,11 +30,33 @@ impl Names for Scope<'_> {
 }
 
 impl Scope<'_> {
+    /// The left side of a line that has a type, a prefix or company.
+    fn left(&self) -> String {
+        let Line { name, declared, .. } = self.line;
+        let mut names = line_symbol(name).into_owned();
+        if let Some(lines) = &declared.together {
+            let each = self.spec.lines[lines.clone()].iter().map(|line| symbol(&line.name));
+            names = format!("c({})", each.collect::<Vec<_>>().join(", "));
+        }
+        let typed = match (&declared.ty, self.line.group()) {
+            (Some(ty), _) => ty.text(&names),
+            (None, Some(column)) => format!("{names}[{}]", symbol(column)),
+            (None, None) => names,
+        };
+        declared.prefix.map_or(String::new(), |prefix| format!("{}> ", prefix.name())) + &typed
+    }
+
     fn dist(&self, dist: &Dist) -> String {
         let args: Vec<String> = dist.args.iter().map(|arg| arg.text(self)).collect();
         match self.spec.cutpoint_vector(dist) {
             Some(vector) => {
                 format!("{}({}, {})", dist.family.name(), args[0], symbol(&vector.name))
+            }
+            // One vector stands for the whole list.
+            None if (0..args.len()).filter(|&k| dist.takes_list(k)).count() == 1
+                && self.spec.has_arrays() =>
+            {
+                format!("{}({})", dist.family.name(), args.join(", "))
             }
             None => dist.family.text(&args),
         }
@@ -63,11 +85,20 @@ impl Scope<'_> {
 
 impl fmt::Display for Scope<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.this();
+        let declared = &self.line.declared;
+        let name = if declared.is_plain() && declared.together.is_none() {
+            self.this()
+        } else {
+            self.left()
+        };
         match &self.line.role {
             Role::Param(_, dist) | Role::Outcome(dist) => f.write_str(&self.follows(&name, dist)),
             Role::Define(expr) if let Some((remark, outcome)) = self.line.remark() => {
                 write!(f, "{} <- {}", self.remark(remark, outcome), expr.text(self))
+            }
+            Role::Define(expr) if !declared.is_plain() => {
+                let arrow = if declared.whole { "<<-" } else { "<-" };
+                write!(f, "{name} {arrow} {}", expr.text(self))
             }
             Role::Define(expr) => {
                 let inner = |tokens: &[Token]| Expr { tokens: tokens.to_vec() }.text(self);
@@ -114,9 +145,9 @@ impl Spec {
         match &dist.args[..] {
             [_, cutpoints] if dist.family.is(&ordered_logit::FAMILY) => {
                 match cutpoints.as_leaf()? {
-                    Token::Name(handle) => {
-                        self.line(*handle).ok().filter(|line| line.shape() == Some(&Shape::Vector))
-                    }
+                    Token::Name(handle) => self.line(*handle).ok().filter(|line| {
+                        line.shape() == Some(&Shape::Vector) && line.declared.ty.is_none()
+                    }),
                     _ => None,
                 }
             }
@@ -133,14 +164,21 @@ impl fmt::Display for Model {
         let definitions =
             definitions.filter(|line| !matches!(line.remark(), Some((Remark::Upper, _))));
         let like_priors = spec.outcomes_like_priors();
-        let lines = spec.outcomes().chain(definitions).chain(spec.params()).map(|line| {
-            let text = spec.scope(line).to_string();
-            if like_priors.contains(&line.handle.line) && !text.starts_with('`') {
-                format!("`{}`{}", line.name, &text[line.name.len()..])
-            } else {
-                text
-            }
-        });
+        let is_first = |line: &&Line| {
+            line.declared.together.as_ref().is_none_or(|lines| lines.start == line.handle.line)
+        };
+        let lines =
+            spec.outcomes().chain(definitions).chain(spec.params()).filter(is_first).map(|line| {
+                let text = spec.scope(line).to_string();
+                let is_fixed = line.is_outcome() && line.is_fixed();
+                if (is_fixed || like_priors.contains(&line.handle.line))
+                    && text.starts_with(&line.name)
+                {
+                    format!("`{}`{}", line.name, &text[line.name.len()..])
+                } else {
+                    text
+                }
+            });
         f.write_str(&lines.chain(spec.printed_levels()).collect::<Vec<_>>().join("\n"))
     }
 }

@@ -137,5 +137,5 @@ fn shares(
 fn thinned(draws: &Draws, count: usize) -> Result<Draws> {
     let each = draws.sample.values.chunks(draws.count());
     let values = each.flat_map(|all| (0..count).map(move |k| all[k * all.len() / count])).collect();
-    Ok(Draws::new(draws.schema()?.clone(), values, count, Origin::independent(Vec::new())))
+    Draws::new(draws.schema()?.clone(), values, count, Origin::independent(Vec::new()))
 }

@@ -13,6 +13,7 @@ mod mixture;
 mod plan;
 mod prediction;
 mod predictor;
+mod process;
 mod quadrature;
 mod request;
 mod rows;

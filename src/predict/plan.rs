@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::averaging::{self, Averaging};
 use crate::dist::Family;
 use crate::draws::Draws;
-use crate::engine::{self, Lowering, Need, Source};
+use crate::engine::{self, AtNewPoints, Lowering, Need, Source};
 use crate::error::Result;
 use crate::graph::{DrawTape, Interval, Sym, View};
 use crate::{limits, random};
@@ -48,6 +48,7 @@ pub(super) struct Stage {
     /// The columns that the stage depends on, each with a hash of its name.
     pub(super) reads: Vec<(usize, u64)>,
     pub(super) needs: Vec<Need>,
+    pub(super) process: Option<AtNewPoints>,
 }
 
 impl Plan {
@@ -87,6 +88,7 @@ impl Plan {
                 pass: pass(&averaging.roots(k, stage))?,
                 code: stage.code,
                 needs: stage.needs.clone(),
+                process: stage.process.clone(),
                 reads: columns_read(lowering, stage, &stages),
             });
         }

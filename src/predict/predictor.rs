@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::averaging::Averaging;
 use super::plan::{Plan, Randomness};
 use super::prediction::Prediction;
+use super::process::NewValues;
 use super::request::{Noise, Request};
 use super::rows::Rows;
 use super::series::{Carry, Forecast};
@@ -109,7 +110,9 @@ impl Predictor {
     /// The columns that this reads from a table, each once and in order of name.
     pub(crate) fn columns(&self) -> Vec<ColumnUse> {
         let mut uses = Vec::new();
-        for (source, _) in &self.plan.sources {
+        for (source, _) in
+            self.plan.sources.iter().filter(|(source, _)| !source.column().is_empty())
+        {
             let names = match source {
                 Source::Matrix { name, width } => {
                     (1..=*width).map(|k| format!("{name}.{k}")).collect()
@@ -169,12 +172,31 @@ impl Predictor {
             columns.resize(*first, Values::default());
             columns.extend(fetched.into_iter().map(|numbers| numbers.values));
         }
-        Ok(self.predict_columns(columns, rows).at(data))
+        let mut processes = Vec::new();
+        for (k, stage) in plan.stages.iter().enumerate() {
+            if let Some((process, codes)) = stage.process.as_ref().zip(stage.code) {
+                let seed = self.noise.seed;
+                processes
+                    .push((k, NewValues::new(&plan.draws, process, data, &columns[codes], seed)?));
+            }
+        }
+        let request = Request {
+            plan: plan.clone(),
+            columns,
+            noise: self.noise,
+            processes: Arc::new(processes),
+        };
+        Ok(Prediction::new(Rows::Single(request), rows).at(data))
     }
 
     /// The prediction for the graph's own columns.
     pub(crate) fn predict_columns(&self, columns: Vec<Values>, rows: usize) -> Prediction {
-        let request = Request { plan: self.plan.clone(), columns, noise: self.noise };
+        let request = Request {
+            plan: self.plan.clone(),
+            columns,
+            noise: self.noise,
+            processes: Arc::default(),
+        };
         Prediction::new(Rows::Single(request), rows)
     }
 }

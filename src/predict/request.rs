@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::averaging::{Averaging, Rule};
 use super::plan::{Pass, Plan};
+use super::process::NewValues;
 use crate::engine::draw_within;
 use crate::error::{Error, Result, err};
 use crate::graph::{DrawScratch, Values};
@@ -17,6 +18,8 @@ pub(super) struct Request {
     pub(super) plan: Arc<Plan>,
     pub(super) columns: Vec<Values>,
     pub(super) noise: Noise,
+    /// The values of each stage that is a process, with its position.
+    pub(super) processes: Arc<Vec<(usize, NewValues)>>,
 }
 
 /// Where simulated values come from.
@@ -134,6 +137,19 @@ impl Request {
         replicate: usize,
     ) -> Result<()> {
         let stage = &self.plan.stages[k];
+        if stage.process.is_some() {
+            let count = self.count();
+            let Some((_, values)) = self.processes.iter().find(|own| own.0 == k) else {
+                return Err(err!(
+                    Model,
+                    "a Gaussian process cannot be predicted along with a `lag`"
+                ));
+            };
+            if let Some(values) = values.row(row, count) {
+                space.stages[k * count..][..count].copy_from_slice(values);
+            }
+            return Ok(());
+        }
         let Some(mut rng) = self.stream(k, row, replicate) else { return Ok(()) };
         self.run(space, k, &stage.pass, row);
         let args = &space.outputs[..stage.pass.outputs * self.count()];

@@ -13,7 +13,9 @@ pub(crate) fn find_outcome<'a>(spec: &'a Spec, name: &str) -> Result<&'a Line> {
 /// The line of a defined quantity or a scalar parameter.
 pub(super) fn find_defined<'a>(spec: &'a Spec, name: &str) -> Result<&'a Line> {
     let has_value = |line: &&Line| {
-        !line.is_outcome() && line.shape().is_none_or(|shape| *shape == Shape::Scalar)
+        !line.is_outcome()
+            && !line.is_hidden()
+            && line.shape().is_none_or(|shape| *shape == Shape::Scalar)
     };
     match spec.find(name) {
         Some(line) if has_value(&line) => Ok(line),

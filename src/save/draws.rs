@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::{Format, Version};
 use super::model::SavedModel;
-use crate::draws::{Chains, Draws, Origin, Sample, SamplerStats, Transition};
+use crate::draws::{Chains, Draws, Origin, SamplerStats, Transition};
 use crate::engine::{Names, Schema};
 use crate::error::{Error, Result, err};
 use crate::limits;
@@ -74,9 +74,12 @@ struct SavedRun {
 
 impl<'a> SavedDraws<'a> {
     pub(super) fn of(draws: &'a Draws) -> Result<Self> {
-        let mut quantities = draws
-            .quantities()
-            .map(|(name, values)| Quantity { name: name.into(), values: values.into() });
+        let quantity = |(name, values): (&'a String, &'a [f64])| Quantity {
+            name: name.into(),
+            values: values.into(),
+        };
+        let parameters =
+            draws.sample.names.all.iter().zip(draws.sample.values.chunks(draws.count()));
         let origin = match draws.run() {
             Some(run) => SavedOrigin::Run(SavedRun::of(run)),
             None => SavedOrigin::independent(draws.typed_warnings(), draws.redrawn()),
@@ -86,8 +89,8 @@ impl<'a> SavedDraws<'a> {
             version: Version::CURRENT,
             model: draws.sample.schema.as_deref().map(SavedModel::of).transpose()?,
             origin,
-            parameters: quantities.by_ref().take(draws.sample.names.len()).collect(),
-            derived: quantities.collect(),
+            parameters: parameters.map(quantity).collect(),
+            derived: draws.derived.iter().map(|(name, values)| quantity((name, values))).collect(),
         })
     }
 
@@ -112,10 +115,11 @@ impl<'a> SavedDraws<'a> {
         let mut values = Vec::with_capacity(count * parameters.len());
         parameters.into_iter().for_each(|param| values.extend_from_slice(&param.values));
         let owned = |Quantity { name, values }| (name.into_owned(), Arc::new(values.into_owned()));
-        Ok(Draws {
-            sample: Arc::new(Sample { schema: schema.map(Arc::new), names, values, count, origin }),
-            derived: derived.into_iter().map(owned).collect(),
-        })
+        let draws = match schema {
+            Some(schema) => Draws::new(Arc::new(schema), values, count, origin)?,
+            None => Draws::bare(names, values, count, origin)?,
+        };
+        Ok(Draws { derived: derived.into_iter().map(owned).collect(), ..draws })
     }
 }
 

@@ -5,6 +5,7 @@ mod draws;
 mod fields;
 mod fit;
 mod history;
+mod inputs;
 mod model;
 mod precision;
 mod tables;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::Extended;
 use super::history::SavedHistory;
+use super::inputs::SavedInputs;
 use crate::engine::{Design, Fingerprint, Schema};
 use crate::error::{Result, err};
 use crate::graph::Interval;
@@ -27,6 +28,8 @@ pub(super) struct SavedModel {
     fitted: Option<Fingerprint>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     history: Option<SavedHistory>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    inputs: Option<SavedInputs>,
 }
 
 impl SavedModel {
@@ -54,6 +57,7 @@ impl SavedModel {
             ordered,
             fitted,
             history: history.map(|data| SavedHistory::of(&schema.model, &data)),
+            inputs: schema.expansion.as_ref().map(|expansion| SavedInputs::of(&expansion.inputs)),
         };
         // The time to learn that a model cannot be loaded is while its data are still at hand.
         saved.clone().restore(&schema.names.all).map_err(|error| {
@@ -76,9 +80,11 @@ impl SavedModel {
             ordered,
             fitted,
             history,
+            inputs,
         } = self;
+        let inputs = inputs.map(SavedInputs::restore).transpose()?;
         let support = support.iter().map(|[lo, hi]| Interval { lo: lo.0, hi: hi.0 }).collect();
-        let model = Model::parse_among(&formula, &columns)
+        let model = Model::parse_among(&formula, &columns, inputs.as_ref())
             .map_err(|error| error.reworded(|cause| format!("in the formula, {cause}")))?;
         let design = Design {
             levels,
@@ -91,7 +97,7 @@ impl SavedModel {
             fitted,
             history: history.map(SavedHistory::restore).transpose()?,
         };
-        let schema = Schema::restore(model, design)?;
+        let schema = Schema::restore(model, inputs, design)?;
         let own = &schema.names.all;
         if let Some((name, own)) = names.iter().zip(own).find(|(name, own)| name != own) {
             let error = err!(Format, "a parameter is named `{name}` where the model has `{own}`");

@@ -55,6 +55,8 @@ pub struct Row {
     interval: Interval,
     histogram: String,
     convergence: Option<Convergence>,
+    /// The number of axes of its array, if a model with arrays gave that.
+    rank: Option<usize>,
 }
 
 impl Row {
@@ -69,6 +71,7 @@ impl Row {
             interval,
             histogram: histogram(values),
             convergence: None,
+            rank: None,
         }
     }
 
@@ -93,7 +96,12 @@ impl Row {
             interval,
             histogram: String::new(),
             convergence: None,
+            rank: None,
         }
+    }
+
+    pub(crate) fn of_rank(self, rank: Option<usize>) -> Self {
+        Self { rank, ..self }
     }
 
     pub(crate) fn with_convergence(self, convergence: Convergence) -> Self {
@@ -227,6 +235,21 @@ impl Precis {
     #[must_use]
     pub fn show_all(self) -> Self {
         Self { show_all: true, ..self }
+    }
+
+    /// Keeps the rows that the book's `depth` shows, and prints them all: at 1 the scalars, at 2
+    /// the vectors too, and at 3 the matrices too.
+    #[must_use]
+    pub fn depth(mut self, depth: usize) -> Self {
+        let before = self.rows.len();
+        self.rows
+            .retain(|row| row.rank.unwrap_or(usize::from(row.vector().is_some())) < depth.max(1));
+        let hidden = before - self.rows.len();
+        if hidden > 0 {
+            self.notes
+                .push(format!("{hidden} entries of vectors or matrices need a greater `depth`."));
+        }
+        self.show_all()
     }
 
     /// Keeps only the rows with these `names`, in that order. The name of a vector stands for all

@@ -11,7 +11,7 @@ use crate::dist::{ArgRole, Family, flat};
 use crate::engine::lower::Statement;
 use crate::engine::schema::Schema;
 use crate::graph::{Op, Sym, View};
-use crate::model::Shape;
+use crate::model::{Origin, Shape};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Effects {
@@ -40,7 +40,9 @@ impl Effects {
             let mut scales = estimated_scales(prior, is_vector(prior));
             // A scalar may share the outcome's sd, as in the conjugate prior: the data pin that down.
             scales.retain(|&at| !span.contains(&at) && (is_vector(prior) || !spreads[at]));
-            if !scales.is_empty() {
+            let is_unseen =
+                matches!(prior.line.declared.origin, Origin::Noise | Origin::Imputed(_));
+            if !scales.is_empty() || is_unseen {
                 lines.push(EffectLine { span, scales });
             } else if is_vector(prior) && !prior.family.is(&flat::FAMILY) {
                 fixed.push(span);

@@ -1,21 +1,26 @@
 //! From a model and its data to a schema.
 
-use super::{scales, support};
+use super::{report, scales, support};
 use crate::data::Data;
 use crate::engine::lower::Lowering;
 use crate::engine::schema::{Design, Fingerprint, Schema};
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::limits;
-use crate::model::Model;
+use crate::model::{Inputs, Model, expand, is_needed};
 
 impl Schema {
     /// Needs no outcome columns, unless the model's shape depends on them.
     pub(crate) fn fit(model: &Model, data: &Data) -> Result<Self> {
         limits::check_rows(data.rows())?;
         let model = model.spelt_for(data)?;
-        let design = Design::read(&model.0, data)?;
-        let mut schema = Self::unbounded(model, design)?;
+        let expanded = || expand(&model.0, Some(data), Inputs::of_rows(data.rows()));
+        let expansion = is_needed(&model.0, data).then(expanded).transpose()?;
+        let design = match &expansion {
+            Some(own) => Design::read(&own.spec, own.inputs.levels.clone(), data)?,
+            None => Design::read(&model.0, Default::default(), data)?,
+        };
+        let mut schema = Self::unbounded(model, expansion, design)?;
 
         let graph = Graph::new();
         let mut lowering = Lowering::learning(&graph, &schema, data);
@@ -34,6 +39,7 @@ impl Schema {
             schema.design.history = Some(data.clone());
         }
         schema.estimated_bounds = estimated_bounds;
+        schema.report = report::compile(&schema)?;
         Ok(schema)
     }
 }

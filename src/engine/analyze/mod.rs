@@ -6,6 +6,7 @@ mod fit;
 mod integrable;
 mod labels;
 mod pooled;
+mod report;
 #[cfg(feature = "serde")]
 mod restore;
 mod roles;

@@ -6,21 +6,30 @@ use crate::engine::analyze::support::{self, ends};
 use crate::engine::lower::{Generate, Lowering};
 use crate::engine::schema::{Design, Schema, spline};
 use crate::error::{Result, err};
-use crate::expr::{Basis, Knots, Token, number};
+use crate::expr::{Basis, Element, Knots, Token, number};
 use crate::graph::{Graph, Interval};
-use crate::model::{Line, Model, Shape};
+use crate::model::{Inputs, Line, Model, Shape, expand};
 
 impl Schema {
     /// Refuses anything that [`fit`](Self::fit) could not have given for this model.
-    pub(crate) fn restore(model: Model, mut design: Design) -> Result<Self> {
+    pub(crate) fn restore(
+        model: Model,
+        inputs: Option<Inputs>,
+        mut design: Design,
+    ) -> Result<Self> {
         let support = std::mem::take(&mut design.support);
-        let mut schema = Self::unbounded(model, design)?;
+        let expansion = inputs.map(|inputs| expand(&model.0, None, inputs)).transpose()?;
+        if expansion.is_none() && model.0.has_arrays() {
+            return Err(err!(Format, "what the formula's arrays need of the data is not recorded"));
+        }
+        let mut schema = Self::unbounded(model, expansion, design)?;
         schema.check_levels()?;
         schema.check_group_predictors()?;
         schema.check_lengths()?;
         schema.check_splines()?;
         schema.check_statistics()?;
         schema.check_support(support)?;
+        schema.report = super::report::compile(&schema)?;
         Ok(schema)
     }
 
@@ -45,7 +54,8 @@ impl Schema {
     }
 
     fn check_levels(&self) -> Result<()> {
-        let groups = self.spec().labelled_columns().map(str::to_owned).collect();
+        let axes = self.inputs().levels.keys().cloned();
+        let groups = self.spec().labelled_columns().map(str::to_owned).chain(axes).collect();
         none_spare("levels", &self.labels, &groups)?;
         if let Some(column) = groups.iter().find(|&column| !self.labels.contains_key(column)) {
             return Err(err!(Format, "the levels of `{column}` are not recorded").naming([column]));
@@ -77,7 +87,10 @@ impl Schema {
     fn check_lengths(&self) -> Result<()> {
         let spec = self.spec();
         let vectors = spec.params().filter(|line| line.shape() == Some(&Shape::Vector));
-        let vectors = vectors.map(|line| line.name.clone()).collect();
+        let vectors = vectors
+            .filter(|line| line.declared.ty.is_none())
+            .map(|line| line.name.clone())
+            .collect();
         none_spare("length", &self.design.lengths, &vectors)?;
         for line in spec.outcomes() {
             if let Some(cutpoints) = line.dist().and_then(|dist| spec.cutpoint_vector(dist))
@@ -101,7 +114,13 @@ impl Schema {
     fn check_splines(&self) -> Result<()> {
         let mut splines = BTreeSet::new();
         for token in self.spec().lines.iter().flat_map(Line::tokens) {
-            let Token::Product(basis, vector) = token else { continue };
+            let (basis, vector) = match token {
+                Token::Product(basis, vector) => (basis, Some(self.spec().line(*vector)?)),
+                Token::Element(element) if let Element::Basis { basis, .. } = &**element => {
+                    (basis, None)
+                }
+                _ => continue,
+            };
             let Basis::Spline { knots: asked, degree, .. } = &**basis else { continue };
             let text = basis.text();
             let as_asked = |knots: &[f64]| match asked {
@@ -116,7 +135,8 @@ impl Schema {
                 Some(knots) if !rising(knots) => "are not finite and in rising order",
                 Some(knots) if !as_asked(knots) => "are not those that the formula asks for",
                 Some(knots) => {
-                    self.check_length(self.spec().line(*vector)?, spline::width(knots, *degree))?;
+                    let width = spline::width(knots, *degree);
+                    vector.into_iter().try_for_each(|vector| self.check_length(vector, width))?;
                     splines.insert(text);
                     continue;
                 }

@@ -9,6 +9,7 @@ use crate::engine::schema::{EstimatedBounds, Schema};
 use crate::error::{Result, err, list};
 use crate::expr::number;
 use crate::graph::{DrawTape, Interval, Op, Sym, View};
+use crate::model::{Kind, Line};
 
 /// The support of each parameter.
 pub(in crate::engine) fn find<'g>(
@@ -17,6 +18,12 @@ pub(in crate::engine) fn find<'g>(
 ) -> Result<Vec<Interval>> {
     let schema = lowering.schema;
     let mut needed = vec![Interval::ALL; schema.len()];
+    for name in &schema.spec().positive {
+        match schema.spec().find(name) {
+            Some(line) => needed[schema.span(line)].fill(Interval::POSITIVE),
+            None => needed[schema.names.find(name)?] = Interval::POSITIVE,
+        }
+    }
     for line in lines {
         for Case { test, family, args } in line.family.cases(line.ends[0], &line.args) {
             // A test that holds a parameter is refused with its statement.
@@ -148,12 +155,15 @@ fn greatest_factors<'g>(
     Some(greatest)
 }
 
-/// The parameters that are the cutpoints of each ordered outcome.
+/// The parameters of each `ordered` vector, and those that are the cutpoints of each ordered outcome.
 pub(in crate::engine) fn cutpoints(
     schema: &Schema,
     lines: &[Distribution<'_, '_>],
 ) -> Result<Vec<Vec<usize>>> {
-    let mut chains: Vec<Vec<usize>> = Vec::new();
+    let is_ordered =
+        |line: &&Line| line.declared.ty.as_ref().is_some_and(|ty| ty.kind == Kind::Ordered);
+    let mut chains: Vec<Vec<usize>> =
+        schema.spec().params().filter(is_ordered).map(|line| schema.span(line).collect()).collect();
     for line in lines.iter().filter(|line| line.family.is(&ordered_logit::FAMILY)) {
         let chain: Option<Vec<usize>> = line.args[1..].iter().map(|cut| cut.as_param()).collect();
         chains.extend(chain.filter(|chain| !chains.contains(chain)));

@@ -1,15 +1,17 @@
 //! Lowers whole `~` lines.
 
+use rustc_hash::FxHashMap;
+
 use super::check::Check;
 use super::lowering::Lowering;
 use super::statement::{Distribution, Statement};
 use super::store::Store;
 use super::table::source_of;
 use crate::dist::{ArgRole, Censoring, Remark};
-use crate::engine::schema::Source;
+use crate::engine::schema::{Derived, Source};
 use crate::error::{Error, Result, err};
-use crate::graph::Sym;
-use crate::model::Line;
+use crate::graph::{Sym, View};
+use crate::model::{Line, Origin};
 
 impl<'g, 'a> Lowering<'g, 'a> {
     /// Lowers every line, so that each statistic is met, and gives the distributions in order.
@@ -40,11 +42,19 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let weight = self.remark(Remark::Weights, line)?.unwrap_or(variate.constant(1.0));
         let rows = self.table.rows();
         let counted = self.counted_rows(line, &args)?;
-        let mut statement =
-            Statement { line, family, variate, natural, args, rows, censoring, weight, counted };
-        if !line.is_outcome() {
-            self.over_entries(&mut statement)?;
-        }
+        let mut statement = Statement {
+            line,
+            family,
+            variate,
+            natural,
+            args,
+            rows,
+            censoring,
+            weight,
+            counted,
+            share: None,
+        };
+        self.place(&mut statement)?;
         if statement.natural != statement.variate {
             for (role, standard) in [(ArgRole::Location, 0.0), (ArgRole::Scale, 1.0)] {
                 if let Some(k) = family.position_of(role) {
@@ -109,6 +119,61 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.unsolved(point).or(Some(fault))
     }
 
+    /// Puts a statement on the rows that it counts.
+    fn place(&mut self, statement: &mut Statement<'g, 'a>) -> Result<()> {
+        let line = statement.line;
+        match &line.declared.origin {
+            Origin::Imputed(column) => {
+                let gaps = self.schema.inputs().gaps[column].iter().map(|&row| row as u32);
+                self.take_rows(statement, &gaps.collect::<Vec<_>>());
+            }
+            _ if self.schema.is_by_row(line) => {}
+            _ if !line.is_outcome() => self.over_entries(statement)?,
+            Origin::Beside(len) => {
+                let mut read = statement.args.iter().flat_map(|&arg| Store::read_by(arg));
+                if let Some(source) = read.find_map(|(_, at)| source_of(&self.sources, at)) {
+                    let (name, column, rows) = (&line.name, source.column(), statement.rows);
+                    let error = err!(Shape, "`{name}` has {len} values, but `{column}` has {rows}");
+                    return Err(error.naming([name, column]));
+                }
+                statement.rows = *len;
+            }
+            Origin::Keyed(key) => {
+                self.row_of_each(&key[..].into(), &statement.args)?;
+                let is_first = self.column(Source::Derived(Derived::First(key[..].into())))?;
+                statement.weight = statement.weight * is_first;
+            }
+            Origin::Joint { density, .. } => {
+                if statement.censoring.is_some() || !statement.weight.is(1.0) {
+                    let name = &line.name;
+                    let error = err!(
+                        Model,
+                        "`{name}` is one draw, so its rows take no censoring or weights"
+                    );
+                    return Err(error.naming([name]));
+                }
+                statement.share = Some(self.expr(line, density)?);
+            }
+            _ if self.imputed(&line.name).is_some() => {
+                statement.weight = statement.weight * self.gaps(&line.name)?.missing.not();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn take_rows(&mut self, prior: &mut Statement<'g, 'a>, rows: &[u32]) {
+        let mut taken = FxHashMap::default();
+        let own = [&mut prior.variate, &mut prior.natural, &mut prior.counted];
+        for node in prior.args.iter_mut().chain(own) {
+            *node = node.substitute(|leaf| {
+                let is_column = matches!(leaf.view(), View::Column(_));
+                is_column.then(|| *taken.entry(leaf).or_insert_with(|| self.store.take(leaf, rows)))
+            });
+        }
+        prior.rows = rows.len();
+    }
+
     /// Moves a prior from the data's rows to one row for each entry.
     fn over_entries(&mut self, prior: &mut Statement<'g, 'a>) -> Result<()> {
         let entries = self.schema.span(prior.line).len();
@@ -116,7 +181,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let nodes = prior.args.iter().chain([&prior.variate, &prior.counted]);
         let mut moved: Vec<(Sym<'g>, Sym<'g>)> = Vec::new();
         for (column, at) in nodes.flat_map(|&node| Store::read_by(node)) {
-            if moved.iter().any(|&(done, _)| done == column) {
+            let is_own = self.arrays.is_of_grid(column);
+            if is_own || moved.iter().any(|&(done, _)| done == column) {
                 continue;
             }
             let values = if index == Some(column) {

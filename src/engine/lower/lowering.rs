@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::arrays::Arrays;
 use super::carried::OverTime;
 use super::stage::{Generate, GroupChoice, Need, Stage};
 use super::store::Store;
@@ -14,7 +15,7 @@ use crate::data::Data;
 use crate::dist::{ArgRole, Remark};
 use crate::engine::schema::{Schema, Source, Unseen, spline};
 use crate::error::{Result, err, list};
-use crate::expr::{Basis, Expr, Handle, Leaves, Names, SeriesCall, Statistic, Token};
+use crate::expr::{Basis, Element, Expr, Handle, Leaves, Names, SeriesCall, Statistic, Token};
 use crate::graph::{Graph, Interval, Sym, Values, View};
 use crate::model::{Line, Role, Shape};
 use crate::random;
@@ -35,13 +36,14 @@ pub(crate) struct Lowering<'g, 'a> {
     learned: Option<BTreeMap<String, f64>>,
     /// The lines being lowered, innermost last.
     open: Vec<&'a Line>,
-    done: FxHashMap<Use<'g>, Sym<'g>>,
+    pub(super) done: FxHashMap<Use<'g>, Sym<'g>>,
+    pub(super) arrays: Arrays<'g>,
     pub(super) over_time: OverTime<'g, 'a>,
 }
 
 /// A use of a line that has one meaning.
 #[derive(PartialEq, Eq, Hash)]
-struct Use<'g> {
+pub(super) struct Use<'g> {
     line: usize,
     index: Option<Sym<'g>>,
     /// A definition may mean one thing to an outcome that it names, and another elsewhere.
@@ -77,6 +79,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             open: Vec::new(),
             done: FxHashMap::default(),
             over_time: OverTime::of(schema.spec()),
+            arrays: Arrays::default(),
         }
     }
 
@@ -104,11 +107,19 @@ impl<'g, 'a> Lowering<'g, 'a> {
     /// The value in each row of a node that depends on data alone, if its columns are at hand.
     pub(in crate::engine) fn known_values(&mut self, node: Sym<'g>) -> Option<Values> {
         let known = self.has_data() && self.store.unbound_in(node).is_none();
-        known.then(|| self.store.values(node, self.table.rows()))
+        // A vector's prior may be over its own entries, and not the table's rows.
+        let first = Store::read_by(node).first().map(|&(_, at)| self.store.columns[at].len());
+        known.then(|| self.store.values(node, first.unwrap_or(self.table.rows())))
     }
 
     /// The arguments of the distribution on `line`, with a vector of cutpoints spread out.
     pub(crate) fn args(&mut self, line: &'a Line) -> Result<Vec<Sym<'g>>> {
+        // A prediction needs only the mean of an outcome that is one draw.
+        if !self.has_data()
+            && let Some(mean) = self.joint_outcome(line, false)?
+        {
+            return Ok(vec![mean, mean.constant(1.0)]);
+        }
         match line.dist().and_then(|dist| self.schema.spec().cutpoint_vector(dist)) {
             Some(cutpoints) => {
                 let mut args = vec![self.expr(line, &line.exprs()[0])?];
@@ -131,9 +142,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
             Role::Define(expr) => this.expr(line, expr),
             Role::Param(..) => this.natural(line, this.param(this.schema.span(line).start)),
             Role::Outcome(_) if this.generate.outcomes.contains(&line.handle.line) => {
-                this.stage(line, None)
+                this.joint_outcome(line, true)?.map_or_else(|| this.stage(line, None), Ok)
             }
-            Role::Outcome(_) => this.column(Source::Numbers(line.name[..].into())),
+            Role::Outcome(_) => this.filled(&line.name),
         })
     }
 
@@ -141,15 +152,18 @@ impl<'g, 'a> Lowering<'g, 'a> {
     pub(in crate::engine) fn variate(&mut self, line: &'a Line) -> Result<Sym<'g>> {
         let span = self.schema.span(line);
         match line.shape() {
-            None => self.column(Source::Numbers(line.name[..].into())),
+            None => match &line.declared.variate {
+                Some(value) => self.expr(line, value),
+                None => self.observed(&line.name),
+            },
             Some(Shape::Scalar) => Ok(self.param(span.start)),
+            Some(Shape::Group(column)) if self.summed(column).is_some() => {
+                self.own_position(line).map(|at| self.lookup(span, at))
+            }
             Some(Shape::Group(column)) => self
                 .level(column[..].into(), column, Unseen::Refused)
                 .map(|code| self.lookup(span, code)),
-            Some(Shape::Vector) => self.once(line, None, |this| {
-                let positions = this.store.add_values((0..span.len()).map(|k| k as f64).collect());
-                Ok(this.lookup(span, positions))
-            }),
+            Some(Shape::Vector) => self.own_position(line).map(|at| self.lookup(span, at)),
         }
     }
 
@@ -204,7 +218,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.done.retain(|key, _| !is_stale(&self.schema.spec().lines[key.line]));
     }
 
-    fn param(&self, at: usize) -> Sym<'g> {
+    pub(super) fn param(&self, at: usize) -> Sym<'g> {
         self.graph.param(at, self.schema.design.support[at])
     }
 
@@ -212,7 +226,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.graph.lookup(span.start, span.len(), index, self.schema.hull(span))
     }
 
-    fn columns(&mut self, source: Source) -> Result<Vec<Sym<'g>>> {
+    pub(super) fn columns(&mut self, source: Source) -> Result<Vec<Sym<'g>>> {
         self.table.columns(source, self.schema, &mut self.store, &mut self.sources)
     }
 
@@ -230,7 +244,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     }
 
     /// The outcome `name`, if it is to be simulated here. In its own distribution it is data.
-    fn simulated(&self, name: &str) -> Option<&'a Line> {
+    pub(super) fn simulated(&self, name: &str) -> Option<&'a Line> {
         if self.generate.outcomes.is_empty() {
             return None;
         }
@@ -240,10 +254,10 @@ impl<'g, 'a> Lowering<'g, 'a> {
     }
 
     /// The column `name`, or its simulated values. Every use of a column as numbers comes here.
-    fn numbers(&mut self, name: &str) -> Result<Sym<'g>> {
+    pub(super) fn numbers(&mut self, name: &str) -> Result<Sym<'g>> {
         match self.simulated(name) {
             Some(outcome) => self.value(outcome),
-            None => self.column(Source::Numbers(name.into())),
+            None => self.filled(name),
         }
     }
 
@@ -282,7 +296,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let can_draw = line.dist().is_some_and(|dist| dist.family.can_draw());
         let args = if can_draw { self.args(line)? } else { Vec::new() };
         self.check_conditions(line, &args)?;
-        self.stages.push(Stage { line, args, code, needs: Vec::new() });
+        self.stages.push(Stage { line, args, code, needs: Vec::new(), process: None });
         Ok(self.graph.input(self.stages.len() - 1, Interval::ALL))
     }
 
@@ -297,6 +311,10 @@ impl<'g, 'a> Lowering<'g, 'a> {
             return self.continued(vector, code);
         }
         let span = self.schema.span(vector);
+        if self.summed(column).is_some() {
+            let code = self.code(column, groups)?;
+            return self.natural(vector, self.lookup(span, code));
+        }
         if !self.generate.effects.contains(&vector.handle.line) {
             let unseen = if self.has_data() { Unseen::Refused } else { Unseen::NotAllowed };
             let code = self.level(column.clone(), groups, unseen)?;
@@ -366,7 +384,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     }
 
     /// The columns of a matrix or a spline, which has `width` of them.
-    fn basis(&mut self, basis: &Basis, width: usize) -> Result<Vec<Sym<'g>>> {
+    pub(super) fn basis(&mut self, basis: &Basis, width: usize) -> Result<Vec<Sym<'g>>> {
         match basis {
             Basis::Columns(matrix) if !self.generate.outcomes.is_empty() => {
                 let names: Vec<String> = (1..=width).map(|k| format!("{matrix}.{k}")).collect();
@@ -386,7 +404,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.columns(Source::of_basis(basis, width, self.generate.extrapolates))
     }
 
-    fn line(&self, handle: Handle) -> &'a Line {
+    pub(super) fn line(&self, handle: Handle) -> &'a Line {
         &self.schema.spec().lines[handle.line]
     }
 }
@@ -408,7 +426,7 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
             Token::Index(handle, column) => self.indexed(self.line(*handle), column),
             Token::Entry(handle, label) => {
                 let vector = self.line(*handle);
-                let at = self.schema.names.find(&format!("{}[{label}]", vector.name))?;
+                let at = self.schema.names.find(&vector.entry_name(label))?;
                 self.natural(vector, self.param(at))
             }
             Token::Product(basis, handle) => {
@@ -430,6 +448,10 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
     fn series(&mut self, call: &SeriesCall<'_>) -> Result<Sym<'g>> {
         let line = self.open.last().copied().or(self.over_time.fed);
         self.series_call(line.expect("an expression is on a line"), call)
+    }
+
+    fn element(&mut self, element: &Element, operands: &[Sym<'g>]) -> Result<Sym<'g>> {
+        self.entry(element, operands)
     }
 
     fn recorded(&self, text: &str) -> Option<f64> {

@@ -3,11 +3,14 @@
 //! A [`Lowering`] gives names their meaning, reading columns through a `Table` into a [`Store`]. A
 //! [`Statement`] is one `~` line over its own rows, with its data checked.
 
+mod arrays;
 mod carried;
 mod check;
+mod gaps;
 mod lines;
 mod lowering;
 mod prior;
+mod process;
 mod recording;
 mod series;
 mod stage;
@@ -20,6 +23,7 @@ pub(crate) use carried::{LagRule, Observed, OdeRule, Stepping};
 pub(crate) use lowering::Lowering;
 pub(crate) use prior::{Prior, draw_within};
 pub(crate) use recording::Recording;
+pub(crate) use stage::AtNewPoints;
 pub(crate) use stage::{Generate, GroupChoice, Need, Stage};
 pub(super) use statement::{Distribution, Statement};
 pub(super) use store::{Store, sum};

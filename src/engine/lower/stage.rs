@@ -1,6 +1,7 @@
 //! What a prediction draws at random, where a fit reads the data.
 
 use crate::error::{Result, err, list};
+use crate::expr::Process;
 use crate::expr::number;
 use crate::graph::Sym;
 use crate::model::Line;
@@ -37,6 +38,16 @@ pub(crate) struct Stage<'g, 'a> {
     pub(crate) code: Option<usize>,
     /// What later lines need of a simulated outcome.
     pub(crate) needs: Vec<Need>,
+    /// If this is a process, whose values are found for a whole table at once.
+    pub(crate) process: Option<AtNewPoints>,
+}
+
+/// A process at points that a prediction's table places.
+#[derive(Clone, Debug)]
+pub(crate) struct AtNewPoints {
+    pub(crate) process: std::sync::Arc<Process>,
+    /// Whether the value is drawn, or else is its mean given the fitted points.
+    pub(crate) is_drawn: bool,
 }
 
 /// The values that a use of a simulated outcome can take.

@@ -29,11 +29,17 @@ pub(crate) struct Statement<'g, 'a> {
     pub(crate) weight: Sym<'g>,
     /// 0 in the rows that lack a lag, which add nothing.
     pub(crate) counted: Sym<'g>,
+    /// What each row adds to the posterior, if that is not its own log density.
+    pub(crate) share: Option<Sym<'g>>,
 }
 
 impl<'g> Statement<'g, '_> {
     pub(crate) fn cases(&self) -> Vec<Case<'_, 'g>> {
         self.family.cases(self.variate, &self.args)
+    }
+
+    pub(crate) fn in_posterior(&self) -> Sym<'g> {
+        self.share.unwrap_or_else(|| self.log_density())
     }
 
     pub(crate) fn log_density(&self) -> Sym<'g> {

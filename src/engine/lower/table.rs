@@ -14,6 +14,8 @@ pub(super) struct Table<'a> {
     pub(super) data: Option<&'a Data>,
     /// Whether the data may lack the outcomes, as they may for prior simulation.
     pub(super) may_lack_outcomes: bool,
+    /// Whether these are the fitted rows, once that has been asked.
+    pub(super) is_fitted: Option<bool>,
     /// The first of the graph's columns for each source so far.
     first: FxHashMap<Source, usize>,
 }
@@ -54,7 +56,7 @@ impl<'a> Table<'a> {
         let is_awaited = |data: &Data| {
             self.may_lack_outcomes
                 && data.find(name).is_none()
-                && schema.spec().outcome(name).is_some()
+                && schema.spec().outcome(name).is_some_and(|line| line.states().is_none())
         };
         match self.data {
             Some(data) if !is_awaited(data) => {

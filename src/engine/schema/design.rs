@@ -6,7 +6,7 @@ use super::fingerprint::Fingerprint;
 use super::spline;
 use crate::data::Data;
 use crate::error::{Result, err};
-use crate::expr::{Basis, Token};
+use crate::expr::{Basis, Element, Token};
 use crate::graph::Interval;
 use crate::model::{Line, Shape, Spec};
 use crate::warning::{Warning, warning};
@@ -39,8 +39,13 @@ pub(crate) struct Design {
 
 impl Design {
     /// What can be read off the data with no arithmetic: all but statistics, supports and order.
-    pub(in crate::engine) fn read(spec: &Spec, data: &Data) -> Result<Self> {
-        let mut design = Self::default();
+    /// Some `levels` are known already.
+    pub(in crate::engine) fn read(
+        spec: &Spec,
+        levels: BTreeMap<String, Vec<String>>,
+        data: &Data,
+    ) -> Result<Self> {
+        let mut design = Self { levels, ..Self::default() };
         for column in spec.labelled_columns() {
             design.read_levels(spec, column, data)?;
         }
@@ -120,7 +125,13 @@ impl Design {
 
     fn read_bases(&mut self, spec: &Spec, line: &Line, data: &Data) -> Result<()> {
         for token in line.tokens() {
-            let Token::Product(basis, vector) = token else { continue };
+            let (basis, vector) = match token {
+                Token::Product(basis, vector) => (basis, Some(vector)),
+                Token::Element(element) if let Element::Basis { basis, .. } = &**element => {
+                    (basis, None)
+                }
+                _ => continue,
+            };
             let width = match &**basis {
                 Basis::Columns(name) => data.matrix_width(name)?,
                 Basis::Spline { column, knots, degree } => {
@@ -130,7 +141,9 @@ impl Design {
                     width
                 }
             };
-            self.set_length(spec.line(*vector)?, width)?;
+            if let Some(vector) = vector {
+                self.set_length(spec.line(*vector)?, width)?;
+            }
         }
         Ok(())
     }
@@ -141,6 +154,7 @@ impl Design {
         for token in spec.lines.iter().flat_map(Line::tokens) {
             if let Token::Entry(vector, label) = token
                 && spec.lines[vector.line].shape() == Some(&Shape::Vector)
+                && spec.lines[vector.line].declared.ty.is_none()
             {
                 let length = greatest.entry(&spec.lines[vector.line].name).or_insert(1);
                 *length = label.parse().unwrap_or(1).max(*length);

@@ -1,28 +1,39 @@
 //! A model with everything that the fitted data decide, so that it can predict without them.
 
+mod derived;
 mod design;
 mod fingerprint;
+mod imputed;
 mod names;
+mod report;
 mod source;
 pub(super) mod spline;
 
+pub(crate) use derived::Derived;
 pub(crate) use design::Design;
 pub(crate) use fingerprint::Fingerprint;
+pub use imputed::Imputed;
 pub(crate) use names::Names;
+pub(in crate::engine) use report::Worked;
+pub(crate) use report::{Layout, Place, Report};
 pub(crate) use source::{Source, Unseen};
 
 use std::collections::BTreeMap;
 use std::ops;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::error::{Result, err};
 use crate::graph::{DrawTape, Interval, Points};
 use crate::limits;
-use crate::model::{Key, Line, Model, Shape, Spec};
+use crate::model::{Expansion, Inputs, Key, Line, Model, Origin, Shape, Spec};
 
 #[derive(Debug)]
 pub(crate) struct Schema {
     pub(crate) model: Model,
+    /// The model with its arrays written out, if it has any.
+    pub(crate) expansion: Option<Expansion>,
+    /// What such a model reports.
+    pub(crate) report: Option<Report>,
     pub(crate) design: Design,
     /// One name for each parameter, with each entry of a vector counted.
     pub(crate) names: Arc<Names>,
@@ -51,11 +62,16 @@ impl EstimatedBounds {
 
 impl Schema {
     /// Lays the parameters out, with no bounds on them yet.
-    pub(in crate::engine) fn unbounded(model: Model, mut design: Design) -> Result<Self> {
+    pub(in crate::engine) fn unbounded(
+        model: Model,
+        expansion: Option<Expansion>,
+        mut design: Design,
+    ) -> Result<Self> {
+        let spec = expansion.as_ref().map_or(&*model.0, |expansion| &expansion.spec);
         let mut names = Vec::new();
         let mut spans = Vec::new();
         let mut ungrouped = 0_usize;
-        for line in &model.0.lines {
+        for line in &spec.lines {
             let name = &line.name;
             let first = names.len();
             let lacking =
@@ -66,14 +82,15 @@ impl Schema {
                     let labels = labels.ok_or_else(lacking)?;
                     let count = first + labels.len();
                     limits::check("parameters", &[count], limits::PARAMETERS, "use fewer groups")?;
-                    names.extend(labels.iter().map(|label| [name, "[", label, "]"].concat()));
+                    names.extend(labels.iter().map(|label| line.entry_name(label)));
                 }
                 Some(Shape::Vector) => {
-                    let len = design.lengths.get(name).filter(|&&len| len > 0);
-                    let len = *len.ok_or_else(lacking)?;
-                    ungrouped = ungrouped.saturating_add(len);
+                    let recorded = design.lengths.get(name).copied().filter(|&len| len > 0);
+                    ungrouped = ungrouped.saturating_add(recorded.unwrap_or(0));
                     check_ungrouped(ungrouped)?;
-                    names.extend((1..=len).map(|k| format!("{name}[{k}]")));
+                    let len = line.declared_len().or(recorded).ok_or_else(lacking)?;
+                    limits::check("parameters", &[first + len], limits::PARAMETERS, "use fewer")?;
+                    names.extend((1..=len).map(|k| line.entry_name(&k.to_string())));
                 }
                 Some(Shape::Scalar) => {
                     ungrouped += 1;
@@ -86,7 +103,7 @@ impl Schema {
         }
         let names = Names::new(names);
         // Only a name that itself holds a bracket can collide with an entry.
-        if model.0.params().any(|line| line.name.contains('['))
+        if spec.params().any(|line| line.name.contains('['))
             && let Some(name) = names.repeated()
         {
             let error =
@@ -96,15 +113,49 @@ impl Schema {
         let labels = design
             .levels
             .iter()
+            .chain(expansion.iter().flat_map(|expansion| &expansion.inputs.levels))
             .map(|(column, labels)| (column.clone(), Names::new(labels.clone())))
             .collect();
         design.support = vec![Interval::ALL; names.len()];
         let names = Arc::new(names);
-        Ok(Self { model, design, names, labels, spans, estimated_bounds: Vec::new() })
+        Ok(Self {
+            model,
+            expansion,
+            report: None,
+            design,
+            names,
+            labels,
+            spans,
+            estimated_bounds: Vec::new(),
+        })
     }
 
+    /// The plain lines that the engine works on.
     pub(crate) fn spec(&self) -> &Spec {
-        &self.model.0
+        self.expansion.as_ref().map_or(&self.model.0, |expansion| &expansion.spec)
+    }
+
+    /// What was kept of the data for the model's arrays.
+    pub(crate) fn inputs(&self) -> &Inputs {
+        static NONE: LazyLock<Inputs> = LazyLock::new(Inputs::default);
+        self.expansion.as_ref().map_or(&NONE, |expansion| &expansion.inputs)
+    }
+
+    pub(crate) fn imputed(&self) -> Vec<Imputed> {
+        Imputed::all(self.spec(), self.inputs())
+    }
+
+    /// This for draws from the prior, whose predictions must not condition on an outcome.
+    pub(crate) fn of_prior(mut self) -> Self {
+        self.expansion.iter_mut().for_each(|expansion| expansion.inputs.is_prior = true);
+        self
+    }
+
+    /// Whether `vector` has a parameter for each fitted row.
+    pub(crate) fn is_by_row(&self, vector: &Line) -> bool {
+        vector.declared_len() == Some(self.inputs().rows)
+            && vector.shape() == Some(&Shape::Vector)
+            && !matches!(vector.declared.origin, Origin::Imputed(_))
     }
 
     /// The number of parameters.

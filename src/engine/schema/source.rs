@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::data::{Data, Numbers};
-use crate::engine::schema::{Schema, spline};
+use crate::engine::schema::{Derived, Schema, spline};
 use crate::error::{Result, err, list};
 use crate::expr::Basis;
 use crate::random;
@@ -17,6 +17,7 @@ pub(crate) enum Source {
     Numbers(Arc<str>),
     /// The tops of censored intervals, which are infinite where the column has a gap.
     UpperEnds(Arc<str>),
+    Derived(Derived),
     /// The position of each row's label in `column` among the levels of the column `groups`.
     Level {
         column: Arc<str>,
@@ -68,12 +69,15 @@ impl Source {
     pub(in crate::engine) fn width(&self) -> usize {
         match self {
             Self::Matrix { width, .. } | Self::Spline { width, .. } => *width,
+            Self::Derived(derived) => derived.width(),
             _ => 1,
         }
     }
 
+    /// The column that it reads. That is empty if it reads only the place of each row.
     pub(crate) fn column(&self) -> &str {
         match self {
+            Self::Derived(derived) => derived.column().unwrap_or(""),
             Self::Numbers(column) | Self::UpperEnds(column) | Self::Level { column, .. } => column,
             Self::Matrix { name: column, .. } | Self::Spline { column, .. } => column,
         }
@@ -90,6 +94,9 @@ impl Source {
             Self::Level { column, groups, unseen } => {
                 Ok(vec![levels(schema, data, column, groups, *unseen)?])
             }
+            Self::Derived(derived) => derived.fetch(schema, data, &|column, groups| {
+                levels(schema, data, column, groups, Unseen::Refused)
+            }),
             Self::Matrix { name, width } => match data.matrix_width(name)? {
                 found if found == *width => {
                     (1..=found).map(|k| data.numeric(&format!("{name}.{k}"))).collect()

@@ -174,7 +174,7 @@ pub fn sample_grid(fit: &GridFit, draws: usize, seed: u64) -> Result<Draws> {
         stride /= axis.len();
         values.extend(chosen.iter().map(|index| axis[index / stride % axis.len()]));
     }
-    Ok(Draws::new(fit.schema.clone(), values, draws, Origin::independent(Vec::new())))
+    Draws::new(fit.schema.clone(), values, draws, Origin::independent(Vec::new()))
 }
 
 impl Summarize for GridFit {}

@@ -25,7 +25,7 @@ pub(super) fn run<S: Sampler>(
     seed: u64,
 ) -> Result<Draws> {
     settings.check()?;
-    let schema = Arc::new(Schema::fit(model, data)?);
+    let schema = Arc::new(Schema::fit(&model.to_sample(data)?, data)?);
     limits::check_draws(settings.count(), schema.len())?;
     let known_iterations = settings.chains * (settings.warmup.unwrap_or(0) + settings.draws);
     let monitor = Monitor::new(settings.progress.as_ref(), known_iterations);
@@ -116,6 +116,6 @@ impl<S: Sampler> Run<'_, S> {
             );
             return Err(error.naming([name]));
         }
-        Ok(Draws::new(self.schema.clone(), values, count, Origin::Chains(record)))
+        Draws::new(self.schema.clone(), values, count, Origin::Chains(record))
     }
 }

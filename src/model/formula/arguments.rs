@@ -5,7 +5,7 @@ use super::expression::{Step, Steps};
 use super::fault::{Fault, Parsed, fault};
 use super::lex::Kind;
 use crate::error::list;
-use crate::expr::Func;
+use crate::expr::{ArrayFunc, Func};
 use crate::model::size::check_terms;
 
 /// For each argument of a function, the names that it goes by.
@@ -35,8 +35,8 @@ impl<'a> Cursor<'_, 'a> {
         let named = self.peek().kind == Kind::Name && self.ahead(1).kind == Kind::Sign('=');
         let name = named.then(|| self.advance(2).text);
         let at = self.peek().text;
-        let is_softmax = self.call_at(0) == Some("softmax");
-        let is_list = is_softmax || self.call_at(0) == Some("c");
+        let is_list = matches!(self.call_at(0), Some("c" | "softmax")) && self.is_whole_argument();
+        let is_softmax = is_list && self.call_at(0) == Some("softmax");
         let values = if is_softmax && self.call_at(2) == Some("c") {
             self.only(|cursor| cursor.list(Self::expression))?
         } else if is_list {
@@ -103,11 +103,13 @@ impl<'a> Argument<'a> {
         }
     }
 
-    pub(super) fn single(mut self) -> Parsed<'a, Steps<'a>> {
-        match self.values.pop() {
-            Some(steps) if !self.is_list => Ok(steps),
-            _ => Err(self.needs("one value, not a list")),
+    pub(super) fn single(self) -> Parsed<'a, Steps<'a>> {
+        if self.values.is_empty() {
+            return Err(self.needs("a value"));
         }
+        let func = if self.is_softmax { ArrayFunc::Softmax } else { ArrayFunc::List };
+        let list = self.is_list.then_some(Step::Array(func, self.values.len()));
+        Ok(self.values.into_iter().flatten().chain(list).collect())
     }
 
     /// The values of a list, with scores turned into probabilities.

@@ -15,6 +15,13 @@ pub(super) fn clash<'a>(name: &str, at: &'a str) -> Fault<'a> {
     fault.naming(name)
 }
 
+impl Line {
+    /// Whether its right side has nothing but numbers.
+    pub(in crate::model) fn is_fixed(&self) -> bool {
+        self.tokens().all(|token| matches!(token, Token::Number(_) | Token::This | Token::Call(_)))
+    }
+}
+
 impl Spec {
     /// The outcomes of a checked model that read as priors: continuous, with no predictor, and used
     /// by another line but never with a coefficient.
@@ -64,7 +71,8 @@ impl Spec {
         };
         let lines =
             self.outcomes().filter(|line| could_be_prior(line)).map(|line| line.handle.line);
-        lines.filter(|&at| used[at] && !predicted[at] && !weighted[at]).collect()
+        let is_joint = |at: usize| self.lines[at].dist().is_some_and(|dist| dist.joint().is_some());
+        lines.filter(|&at| used[at] && !predicted[at] && !weighted[at] && !is_joint(at)).collect()
     }
 }
 
@@ -78,15 +86,15 @@ fn weigh(
     // For each operand: whether it has a parameter, and where its lines start among the unmarked.
     let (mut operands, mut unmarked) = (Vec::<(bool, usize)>::new(), Vec::new());
     for token in tokens {
-        let Token::Call(func) = token else {
+        if token.arity() == 0 {
             let line = named(token);
             operands.push((line.is_some_and(|line| estimated[line]), unmarked.len()));
             unmarked.extend(line);
             continue;
-        };
-        for _ in 1..func.arity() {
+        }
+        for _ in 1..token.arity() {
             let [.., left, right] = &mut operands[..] else { break };
-            if !matches!(func, Func::Add | Func::Sub) {
+            if !matches!(token, Token::Call(Func::Add | Func::Sub)) {
                 let from = if right.0 { left.1 } else { right.1 };
                 let to = if left.0 { unmarked.len() } else { right.1 };
                 unmarked.drain(from..to).for_each(|line: usize| weighted[line] = true);

@@ -6,7 +6,8 @@ use super::distribution::{Density, basic, is_known};
 use super::expression::{Step, Steps};
 use super::fault::{Parsed, fault};
 use super::lex::Kind;
-use crate::dist::{Dist, Zero, gamma_poisson};
+use super::subscripts::joint;
+use crate::dist::{Dist, Joint, Zero, gamma_poisson};
 use crate::expr::Measure;
 
 const SUFFIXES: [(&str, Measure); 4] = [
@@ -30,6 +31,9 @@ impl<'a> Cursor<'_, 'a> {
             Some("hurdle") => self.nested(|cursor| cursor.zeros(Zero::Hurdle))?.into(),
             Some("dzigampois") => inflated_gamma_poisson(self.call()?)?.into(),
             Some("half_normal" | "half_cauchy") => half(self.call()?)?,
+            Some(name) if let Some(known) = Joint::named(name) => {
+                joint(self.call()?, known)?.into()
+            }
             Some(_) => basic(self.call()?, self.fitter)?.1,
         };
         let mut bounds = 0..crate::limits::NESTING;
@@ -96,11 +100,11 @@ impl<'a> Cursor<'_, 'a> {
             (true, shares) if shares.len() == count => shares,
             (false, share) if count <= 2 => share,
             (false, ref whole)
-                if let [Step::Reference(Reference { name, subscript: Subscript::None })] =
+                if let [Step::Reference(Reference { name, subscript: Subscript::None, .. })] =
                     &whole[0][..] =>
             {
                 let entry = |k: usize| Subscript::Label(k.to_string().into());
-                let share = |k| Reference { name: name.clone(), subscript: entry(k) };
+                let share = |k| Reference { subscript: entry(k), ..Reference::plain(name.clone()) };
                 (1..=count).map(|k| vec![Step::Reference(share(k))]).collect()
             }
             _ => {

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::fault::{Fault, Parsed, fault};
 use super::lex::{Kind, Lexeme};
 use crate::limits;
+use crate::model::{Declaration, ROW};
 
 /// A name, and where it was written.
 #[derive(Clone)]
@@ -24,6 +25,8 @@ impl Name<'_> {
 pub(super) struct Reference<'a> {
     pub(super) name: Name<'a>,
     pub(super) subscript: Subscript<'a>,
+    /// Left of `~` or `<-`, whatever more was said of it.
+    pub(super) declared: Option<Box<Declaration>>,
 }
 
 #[derive(Clone)]
@@ -33,7 +36,15 @@ pub(super) enum Subscript<'a> {
     Label(Cow<'a, str>),
 }
 
-impl Reference<'_> {
+impl<'a> Reference<'a> {
+    pub(super) fn plain(name: Name<'a>) -> Self {
+        Self { name, subscript: Subscript::None, declared: None }
+    }
+
+    pub(super) fn declare(&mut self) -> &mut Declaration {
+        self.declared.get_or_insert_default()
+    }
+
     /// The name of the line that this would declare: `b[1]` is a scalar of that name.
     pub(super) fn key(&self) -> Cow<'_, str> {
         match &self.subscript {
@@ -174,24 +185,35 @@ impl<'l, 'a> Cursor<'l, 'a> {
 
     pub(super) fn reference(&mut self, wanted: &str) -> Parsed<'a, Reference<'a>> {
         let name = self.name(wanted)?;
-        if !self.eat('[') {
-            return Ok(Reference { name, subscript: Subscript::None });
+        Ok(Reference { subscript: self.plain_subscript()?, ..Reference::plain(name) })
+    }
+
+    /// Reads a subscript that is one column, number or label, if such a one is next. `[[2]]` is
+    /// `[2]`, and `[g[i]]` is `[g]`.
+    pub(super) fn plain_subscript(&mut self) -> Parsed<'a, Subscript<'a>> {
+        let is = |at: usize, sign: char| self.ahead(at).kind == Kind::Sign(sign);
+        let brackets = (0..2).take_while(|&at| is(at, '[')).count();
+        let item = self.ahead(brackets);
+        let has_row =
+            is(brackets + 1, '[') && self.ahead(brackets + 2).is(ROW) && is(brackets + 3, ']');
+        let len = match item.kind {
+            Kind::Name | Kind::Quoted if has_row => 4,
+            Kind::Name | Kind::Quoted | Kind::Number | Kind::Text => 1,
+            Kind::Sign('-') if self.ahead(brackets + 1).kind == Kind::Number => 2,
+            _ => return Ok(Subscript::None),
+        };
+        if brackets == 0 || !(0..brackets).all(|k| is(brackets + len + k, ']')) {
+            return Ok(Subscript::None);
         }
+        self.advance(brackets);
         let wanted = "a column, a number or a label in quotes";
-        let subscript = if self.peek().is_name() {
+        let subscript = if item.is_name() {
             Subscript::Column(self.name(wanted)?)
         } else {
             Subscript::Label(self.label(wanted)?)
         };
-        let advice = match self.peek().kind {
-            _ if self.eat(']') => return Ok(Reference { name, subscript }),
-            Kind::Sign(',') => "two subscripts are not supported; join the columns into one",
-            Kind::Sign('[') => {
-                "a subscript is one column, and rows are implied: write `a[g]`, not `a[g[i]]`"
-            }
-            _ => return Err(self.expected("`]` after one column, number or label")),
-        };
-        Err(fault!(self.peek().text, Syntax, "{advice}"))
+        self.advance(brackets + if len == 4 { 3 } else { 0 });
+        Ok(subscript)
     }
 
     /// A group's label, as a table would write it: whole numbers keep their digits.

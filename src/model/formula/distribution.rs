@@ -3,7 +3,7 @@
 use super::arguments::{Argument, Call, Slots};
 use super::expression::{Step, Steps};
 use super::fault::{Fault, Parsed, fault};
-use crate::dist::{Basic, Dist, FAMILIES, categorical};
+use crate::dist::{Basic, Dist, FAMILIES, Joint, categorical};
 use crate::error::Error;
 use crate::expr::Func;
 
@@ -145,14 +145,18 @@ fn family(name: &str) -> Option<(&'static Basic, Option<&'static Variant>)> {
 }
 
 pub(super) fn is_known(name: &str) -> bool {
-    family(name).is_some() || WRAPPERS.contains(&name)
+    family(name).is_some() || WRAPPERS.contains(&name) || Joint::named(name).is_some()
 }
 
 fn unknown(name: &str) -> Fault<'_> {
     let first = FAMILIES.iter().map(|family| family.names[0]);
     let others = FAMILIES.iter().flat_map(|family| &family.names[1..]).copied();
-    let known: Vec<_> =
-        first.chain(others).chain(VARIANTS.iter().map(|v| v.name)).chain(WRAPPERS).collect();
+    let known: Vec<_> = first
+        .chain(others)
+        .chain(VARIANTS.iter().map(|v| v.name))
+        .chain(WRAPPERS)
+        .chain(Joint::ALL.map(Joint::name))
+        .collect();
     Fault { error: Error::unknown("distribution", name, &known), at: Some(name) }
 }
 

@@ -6,8 +6,9 @@ use super::arguments::{Argument, Call};
 use super::cursor::{Cursor, Name, Reference, Subscript};
 use super::fault::{Fault, Parsed, fault};
 use super::lex::{Kind, Lexeme};
+use super::subscripts::array_function;
 use crate::error::Error;
-use crate::expr::{Func, Knots, starts_name};
+use crate::expr::{ArrayFunc, Func, Knots, starts_name};
 
 /// A step of an expression whose names have no meaning yet.
 #[derive(Clone)]
@@ -19,6 +20,8 @@ pub(super) enum Step<'a> {
     /// `X %*% b`
     Product(Box<(Factor<'a>, Name<'a>)>),
     Call(Func),
+    Label(Cow<'a, str>),
+    Array(ArrayFunc, usize),
 }
 
 /// What stands left of `%*%`: a matrix, or a column with the knots and degree of its spline.
@@ -86,12 +89,22 @@ impl<'a> Cursor<'_, 'a> {
 
     fn sum(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
         self.chain(steps, &[('+', Func::Add), ('-', Func::Sub)], |cursor, steps| {
-            cursor.chain(steps, &[('*', Func::Mul), ('/', Func::Div)], Self::signed)
-        })?;
-        match self.peek().kind {
-            Kind::Dot => Err(misplaced_product(self.peek().text)),
-            _ => Ok(()),
+            cursor.chain(steps, &[('*', Func::Mul), ('/', Func::Div)], Self::products)
+        })
+    }
+
+    /// Operands joined from the left by `%*%`.
+    fn products(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
+        self.signed(steps)?;
+        while self.peek().kind == Kind::Dot {
+            let dot = self.advance(1).text;
+            self.atom(steps)?;
+            if self.peek().kind == Kind::Sign('^') {
+                return Err(misplaced_product(dot));
+            }
+            steps.push(Step::Array(ArrayFunc::Product, 2));
         }
+        Ok(())
     }
 
     /// Operands joined from the left by any of `operators`.
@@ -110,7 +123,11 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     fn signed(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
-        if self.call_at(0) == Some("bs") || self.ahead(1).kind == Kind::Dot {
+        let is_of_names = self.peek().is_name()
+            && self.ahead(1).kind == Kind::Dot
+            && self.ahead(2).is_name()
+            && !matches!(self.ahead(3).kind, Kind::Sign('[' | '('));
+        if self.call_at(0) == Some("bs") || is_of_names {
             return self.product(steps);
         }
         let start = steps.len();
@@ -174,7 +191,7 @@ impl<'a> Cursor<'_, 'a> {
             _ if self.call_at(0).is_some() => function(self.nested(Self::call)?, steps)?,
             _ => steps.push(Step::Reference(self.reference(OPERAND)?)),
         }
-        Ok(())
+        self.subscripts(steps)
     }
 
     fn product(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
@@ -207,6 +224,9 @@ fn misplaced_product(at: &str) -> Fault<'_> {
 
 fn function<'a>(call: Call<'a>, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
     let name = call.name;
+    if let Some(&(func, _, arity)) = ArrayFunc::CALLS.iter().find(|known| known.1.contains(&name)) {
+        return array_function(call, (func, arity), steps);
+    }
     let func = Func::named(name, call.arguments.len()).ok_or_else(|| unknown_function(name))?;
     if func.is_series() {
         return super::series::series(call, steps);
@@ -237,17 +257,8 @@ fn unknown_function(name: &str) -> Fault<'_> {
              `{name}_lpdf(y | ...)`"
         );
     }
-    if name == "softmax" {
-        return fault!(
-            name,
-            Syntax,
-            "`softmax` gives a list, as in `dcategorical(softmax(0, s2, s3))`"
-        );
-    }
-    if name == "c" {
-        return fault!(name, Syntax, "`c(...)` lists cutpoints or knots; one value is needed here");
-    }
     let names = Func::ALL.iter().flat_map(|func| func.signature().names).copied();
+    let names = names.chain(ArrayFunc::CALLS.iter().flat_map(|known| known.1).copied());
     let known: Vec<_> = names.filter(|name| name.starts_with(starts_name)).collect();
     Fault { error: Error::unknown("function", name, &known), at: Some(name) }
 }
@@ -273,7 +284,7 @@ fn spline(call: Call<'_>) -> Parsed<'_, Factor<'_>> {
         if knots.is_list { Knots::At(knots.numbers()?) } else { Knots::Count(knots.count()?) };
     let at = column.at;
     match &column.single()?[..] {
-        [Step::Reference(Reference { name, subscript: Subscript::None })] => {
+        [Step::Reference(Reference { name, subscript: Subscript::None, .. })] => {
             Ok(Factor { name: name.clone(), spline: Some((knots, degree)) })
         }
         _ => Err(fault!(at, Syntax, "`bs` takes one column; add this to the data as a column")),

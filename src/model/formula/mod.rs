@@ -9,6 +9,7 @@ mod clash;
 #[cfg(feature = "serde")]
 mod columns;
 mod compound;
+mod constraints;
 mod cursor;
 mod distribution;
 mod expression;
@@ -19,7 +20,9 @@ mod lower;
 mod roles;
 mod scope;
 mod series;
+mod settle;
 mod statement;
+mod subscripts;
 mod wrapper;
 
 use super::Model;
@@ -93,7 +96,10 @@ fn read(text: &str, data: &Data, constants: &[(&str, f64)]) -> Result<Model> {
     check_bytes(text.len())?;
     let lexemes = lex::lexemes(text).map_err(|fault| fault.shown_in(text))?;
     wrapper::formula(&lexemes)
-        .and_then(|statements| lower::model(&statements, data, constants))
+        .and_then(|mut statements| {
+            settle::settle(&mut statements, data, constants)?;
+            lower::model(&statements, data, constants)
+        })
         // No small repair helps a model that needs what the language lacks, so that comes first.
         .map_err(|fault| foreign::find(&lexemes).unwrap_or(fault).shown_in(text))
 }

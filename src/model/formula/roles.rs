@@ -55,15 +55,19 @@ impl<'s, 'a> Roles<'s, 'a> {
             for (k, steps) in statement.expressions().iter().enumerate() {
                 for step in steps {
                     let (name, numbered, index) = match step {
-                        Step::Reference(used @ Reference { name, subscript }) => match subscript {
-                            Subscript::None => (name, whole == Some(k) && steps.len() == 1, None),
-                            Subscript::Column(column) => (name, false, Some(column)),
-                            Subscript::Label(_) if declared(&used.key()) => continue,
-                            Subscript::Label(_) => (name, true, None),
-                        },
+                        Step::Reference(used @ Reference { name, subscript, .. }) => {
+                            match subscript {
+                                Subscript::None => {
+                                    (name, whole == Some(k) && steps.len() == 1, None)
+                                }
+                                Subscript::Column(column) => (name, false, Some(column)),
+                                Subscript::Label(_) if declared(&used.key()) => continue,
+                                Subscript::Label(_) => (name, true, None),
+                            }
+                        }
                         Step::Is(column, _) => (column, false, None),
                         Step::Product(product) => (&product.1, true, None),
-                        Step::Number(_) | Step::Call(_) => continue,
+                        _ => continue,
                     };
                     if own.as_ref() == Some(&name.text) && !numbered {
                         continue;
@@ -103,7 +107,23 @@ impl<'s, 'a> Roles<'s, 'a> {
 
     fn shape(&self, target: &Reference<'a>) -> Parsed<'a, Option<Shape>> {
         let name = &target.name.text[..];
+        let declared = target.declared.as_deref();
+        let is_beside = self.data.find(name).is_none()
+            && self.data.scalar(name).is_none()
+            && self.data.has(name)
+            && self.data.find(&format!("{name}.1")).is_none();
         let shape = match (&target.subscript, self.usage.get(name)) {
+            (Subscript::None, _)
+                if is_beside || declared.is_some_and(|own| own.variate.is_some()) =>
+            {
+                return Ok(None);
+            }
+            (Subscript::None, _) if declared.is_some_and(|own| own.ty.is_some()) => {
+                if self.is_exact(name) || self.data.find(&format!("{name}.1")).is_some() {
+                    return Ok(None);
+                }
+                Shape::Scalar
+            }
             (Subscript::Column(column), _) => Shape::Group(column.text.to_string()),
             (Subscript::Label(_), _) => Shape::Scalar,
             (Subscript::None, None) => return Ok(None),
@@ -164,7 +184,7 @@ fn names<'s, 'a>(statement: &'s Statement<'a>) -> impl Iterator<Item = &'s Name<
         Step::Reference(reference) => Some(of(reference)),
         Step::Is(column, _) => Some(column),
         Step::Product(product) => Some(&product.0.name),
-        Step::Number(_) | Step::Call(_) => None,
+        _ => None,
     });
     statement.targets().iter().map(of).chain(right)
 }

@@ -19,15 +19,17 @@ pub(super) struct Declared<'s, 'a> {
     pub(super) target: &'s Reference<'a>,
     pub(super) handle: Handle,
     pub(super) is_outcome: bool,
+    /// Whether it is discrete with few states, and so is summed out if it is no column.
+    pub(super) has_few_states: bool,
     pub(super) shape: Option<Shape>,
 }
 
 pub(super) struct Scope<'s, 'a> {
-    data: &'s Data,
+    pub(super) data: &'s Data,
     pub(super) declared: Vec<Declared<'s, 'a>>,
     positions: FxHashMap<Cow<'s, str>, usize>,
     /// Each constant that the caller gave, and its line once it is used.
-    constants: FxHashMap<&'s str, (f64, Option<Handle>)>,
+    constants: FxHashMap<String, (f64, Option<Handle>)>,
     pub(super) constant_lines: Vec<Line>,
 }
 
@@ -43,10 +45,13 @@ impl<'s, 'a> Scope<'s, 'a> {
                 target,
                 handle: Handle::new(line),
                 is_outcome: false,
+                has_few_states: false,
                 shape: None,
             });
             // A name declared twice is left for the check, which then points at the last.
-            positions.insert(target.key(), line);
+            if target.declared.as_ref().is_none_or(|declared| declared.variate.is_none()) {
+                positions.insert(target.key(), line);
+            }
         }
         let mut constants = FxHashMap::default();
         for &(name, value) in given {
@@ -55,7 +60,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 return Err(fault!(at, Model, "`{name}` is also given as a constant; remove one")
                     .naming(name));
             }
-            if constants.insert(name, (value, None)).is_some() {
+            if constants.insert(name.to_owned(), (value, None)).is_some() {
                 let error = err!(Setting, "the constant `{name}` is given twice; remove one");
                 return Err(error.naming([name]).into());
             }
@@ -80,6 +85,8 @@ impl<'s, 'a> Scope<'s, 'a> {
                     }
                     Token::Is(column.text[..].into(), label[..].into())
                 }
+                Step::Label(label) => Token::Label(label[..].into()),
+                Step::Array(func, count) => Token::Array(*func, *count),
                 Step::Product(product) => {
                     Token::Product(Arc::new(self.basis(&product.0)?), self.vector(&product.1)?)
                 }
@@ -113,7 +120,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             (Subscript::Label(label), None) => Token::Entry(self.vector(name)?, label[..].into()),
             (Subscript::None, None) => match self.constant(&name.text) {
                 Some(handle) => Token::Name(handle),
-                None if self.data.find(&name.text).is_some() => Token::Column(name.text[..].into()),
+                None if self.data.has(&name.text) => Token::Column(name.text[..].into()),
                 None if name.text == "pi" && !name.is_quoted() => Token::Pi,
                 None if name.text == "TRUE" => Token::Number(1.0),
                 None if name.text == "FALSE" => Token::Number(0.0),
@@ -122,12 +129,16 @@ impl<'s, 'a> Scope<'s, 'a> {
         })
     }
 
-    fn constant(&mut self, name: &str) -> Option<Handle> {
+    /// The line of a constant that the caller gave, or of a scalar in the data.
+    pub(super) fn constant(&mut self, name: &str) -> Option<Handle> {
+        if let Some(value) = self.data.scalar(name).filter(|_| self.data.find(name).is_none()) {
+            self.constants.entry(name.to_owned()).or_insert((value, None));
+        }
         let (value, handle) = self.constants.get_mut(name)?;
         Some(*handle.get_or_insert_with(|| {
             let handle = Handle::new(self.declared.len() + self.constant_lines.len());
             let role = Role::Define((*value).into());
-            self.constant_lines.push(Line { handle, name: name.to_owned(), role });
+            self.constant_lines.push(Line { handle, ..Line::new(name, role) });
             handle
         }))
     }
@@ -169,8 +180,11 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// Refuses a subscript that is a name but not a column.
     pub(super) fn check_index(&self, used: &Reference<'a>) -> Parsed<'a, ()> {
         let Subscript::Column(index) = &used.subscript else { return Ok(()) };
+        if self.find(&index.text).is_some_and(|line| line.has_few_states) {
+            return Ok(());
+        }
         self.check_column(index).map_err(|fault| match (used.name.at, index.at) {
-            (name, row @ ("i" | "j" | "n")) => fault!(
+            (name, row @ ("j" | "n")) => fault!(
                 row,
                 UnknownName,
                 "no column is named `{row}`, and every line already holds for each row: write `{name}`, not `{name}[{row}]`, or index by a column of groups"
@@ -183,7 +197,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     fn unknown(&self, Name { text: name, at }: &Name<'a>) -> Fault<'a> {
         let lines = self.declared.iter().map(|line| line.target.key());
         let mut lines: Vec<_> =
-            lines.chain(self.constants.keys().map(|&name| name.into())).collect();
+            lines.chain(self.constants.keys().map(|name| name[..].into())).collect();
         let entry = format!("{name}[");
         let entry = lines.iter().find(|line| line.starts_with(&entry)).cloned();
         lines.retain(|line| self.data.find(line).is_none());

@@ -9,6 +9,7 @@ use super::fault::{Parsed, fault};
 use super::lex::Kind;
 use crate::dist::{Dist, Remark};
 use crate::expr::Func;
+use crate::model::{Declaration, ROW, Type};
 
 pub(super) enum Statement<'a> {
     /// `a ~ ...` or `c(a, b) ~ ...`
@@ -35,6 +36,16 @@ impl<'a> Statement<'a> {
             Self::Follows(_, density) => &density.dist.args,
             Self::Define(_, steps) => std::slice::from_ref(steps),
             Self::Levels(..) => &[],
+        }
+    }
+}
+
+impl<'a> Statement<'a> {
+    pub(super) fn expressions_mut(&mut self) -> &mut [Steps<'a>] {
+        match self {
+            Self::Follows(_, density) => &mut density.dist.args,
+            Self::Define(_, steps) => std::slice::from_mut(steps),
+            Self::Levels(..) => &mut [],
         }
     }
 }
@@ -75,13 +86,33 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     fn statement(&mut self) -> Parsed<'a, Statement<'a>> {
+        let Declaration { ty, prefix, .. } = self.declaration()?;
+        let mut statement = self.undeclared()?;
+        let targets = match &mut statement {
+            Statement::Follows(targets, _) => targets,
+            Statement::Define(target, _) => std::slice::from_mut(target),
+            Statement::Levels(..) => &mut [][..],
+        };
+        for target in targets.iter_mut().filter(|_| ty.is_some() || prefix.is_some()) {
+            let declared = target.declare();
+            declared.prefix = prefix;
+            if let Some(ty) = &ty {
+                let each = declared.ty.take().map_or(Vec::new(), |own| own.each);
+                declared.ty = Some(Type { each, ..ty.clone() });
+            }
+        }
+        Ok(statement)
+    }
+
+    fn undeclared(&mut self) -> Parsed<'a, Statement<'a>> {
         let inverse = match self.call_at(0) {
             Some("c") => {
                 let at = self.peek().text;
-                let targets = self.list(|cursor| cursor.reference("a name"))?;
+                let mut targets = self.list(|cursor| cursor.target("a name"))?;
                 if targets.is_empty() {
                     return Err(fault!(at, Syntax, "`c()` declares nothing; list the names in it"));
                 }
+                self.shared_subscripts(&mut targets)?;
                 return self.follows(targets);
             }
             Some("levels") => return self.levels(),
@@ -99,7 +130,7 @@ impl<'a> Cursor<'_, 'a> {
                 ));
             }
             None => {
-                let target = self.reference(START)?;
+                let target = self.target(START)?;
                 return match self.peek().kind {
                     Kind::Sign('~' | '|') => self.follows(vec![target]),
                     _ => self.define(target, None),
@@ -128,7 +159,7 @@ impl<'a> Cursor<'_, 'a> {
         })?;
         let target = |remark: Remark| {
             let name = Name { text: remark.line_name(&outcome.text).into(), at: outcome.at };
-            Reference { name, subscript: Subscript::None }
+            Reference::plain(name)
         };
         self.arrow("`<-`")?;
         statements.push(Statement::Define(target(remark), self.expression()?));
@@ -149,7 +180,7 @@ impl<'a> Cursor<'_, 'a> {
         if !self.eat('~') {
             return Err(self.expected("`~`"));
         }
-        self.variate = Some(targets[0].clone());
+        self.variate = Some(Reference { declared: None, ..targets[0].clone() });
         let mut density = self.distribution()?;
         self.variate = None;
         if let Some(test) = test {
@@ -171,9 +202,18 @@ impl<'a> Cursor<'_, 'a> {
         Ok(Statement::Follows(targets, density))
     }
 
-    fn define(&mut self, target: Reference<'a>, link: Option<Func>) -> Parsed<'a, Statement<'a>> {
+    fn define(
+        &mut self,
+        mut target: Reference<'a>,
+        link: Option<Func>,
+    ) -> Parsed<'a, Statement<'a>> {
+        if self.ahead(1).kind == Kind::Arrow && self.eat('<') {
+            target.declare().whole = true;
+        }
         self.arrow("`~` or `<-`")?;
-        if let Subscript::Column(index) = &target.subscript {
+        if let Subscript::Column(index) = &target.subscript
+            && index.text != ROW
+        {
             let (name, at) = (&target.name.text, index.at);
             return Err(fault!(
                 at,

@@ -1,5 +1,6 @@
 //! The R code around a formula: `m4.1 <- quap(alist(...), data = d)`, or any inner part of that.
 
+use super::constraints::Constraint;
 use super::cursor::Cursor;
 use super::fault::{Parsed, fault};
 use super::lex::{Kind, Lexeme};
@@ -26,7 +27,7 @@ pub(super) fn formula<'a>(lexemes: &[Lexeme<'a>]) -> Parsed<'a, Vec<Statement<'a
     if fitter.is_some() && list.is_none() {
         return Err(cursor.expected("the model itself, as `alist(...)`"));
     }
-    let statements = cursor.statements()?;
+    let mut statements = cursor.statements()?;
     if let Some(open) = list {
         cursor.close(open, "`)`")?;
     }
@@ -37,7 +38,9 @@ pub(super) fn formula<'a>(lexemes: &[Lexeme<'a>]) -> Parsed<'a, Vec<Statement<'a
         return Err(cursor.expected("the name that was given to `alist(...)` above"));
     }
     if let Some(open) = fitter.or(later) {
-        cursor.skip_settings()?;
+        for constraint in cursor.settings()? {
+            constraint.apply(&mut statements)?;
+        }
         cursor.close(open, "`)`")?;
     }
     cursor.eat(';');
@@ -64,14 +67,16 @@ impl<'a> Cursor<'_, 'a> {
         Some(self.advance(1).text)
     }
 
-    /// Passes the data and the settings of the fit, up to the bracket that closes them.
-    fn skip_settings(&mut self) -> Parsed<'a, ()> {
+    /// Passes the data and the settings of the fit, up to the bracket that closes them, and gives
+    /// any constraints among them.
+    fn settings(&mut self) -> Parsed<'a, Vec<Constraint<'a>>> {
+        let mut constraints = Vec::new();
         let mut depth = 0_usize;
         loop {
             let Lexeme { kind, text, .. } = *self.peek();
             match kind {
-                Kind::End => return Ok(()),
-                Kind::Sign(')') if depth == 0 => return Ok(()),
+                Kind::End => return Ok(constraints),
+                Kind::Sign(')') if depth == 0 => return Ok(constraints),
                 Kind::Sign(')') => depth -= 1,
                 Kind::Sign('(') => depth += 1,
                 Kind::Sign('~') if depth == 0 => {
@@ -80,6 +85,10 @@ impl<'a> Cursor<'_, 'a> {
                         Syntax,
                         "this line is outside `alist(...)`; look for an extra `)` before it"
                     ));
+                }
+                Kind::Name if depth == 0 && text == "constraints" => {
+                    constraints.extend(self.constraints()?);
+                    continue;
                 }
                 Kind::Name if depth == 0 && self.ahead(1).kind == Kind::Sign('=') => {
                     check_setting(text, self.ahead(2))?
@@ -100,7 +109,6 @@ fn check_setting<'a>(name: &'a str, value: &Lexeme) -> Parsed<'a, ()> {
         _ if HARMLESS.contains(&name) => return Ok(()),
         "sample_prior" if value.is("FALSE") || value.is("F") => return Ok(()),
         "sample_prior" => "remove it, and call `sample_prior` on the model",
-        "constraints" => "bound a parameter by its prior, such as `dhalfnorm` or `dunif`",
         _ => "remove it if it does not change the model",
     };
     Err(fault!(name, Syntax, "`{name}` is not supported; {advice}"))

@@ -42,7 +42,12 @@ impl Forecast {
             "use fewer draws",
         )?;
         let timeline = Timeline::new(plan, carry, data, history)?;
-        let request = Request { plan: plan.clone(), columns: timeline.columns.clone(), noise };
+        let request = Request {
+            plan: plan.clone(),
+            columns: timeline.columns.clone(),
+            noise,
+            processes: Default::default(),
+        };
         let values = Walk::new(&request, carry, &timeline).run()?;
         Ok(Self {
             request,

@@ -1,0 +1,186 @@
+//! Columns with gaps: filled by parameters, or summed over their states.
+
+use super::lowering::Lowering;
+use super::statement::Statement;
+use super::store::Store;
+use crate::engine::schema::{Derived, Source};
+use crate::error::{Error, Result, err};
+use crate::expr::{Element, Expr, Token};
+use crate::graph::Sym;
+use crate::limits;
+use crate::model::{Line, Origin};
+
+#[derive(Clone, Copy)]
+pub(super) struct Gaps<'g> {
+    /// The column, with some allowed value in each gap.
+    pub(super) present: Sym<'g>,
+    /// 1 in a gap, else 0.
+    pub(super) missing: Sym<'g>,
+    /// A gap's position among the gaps.
+    pub(super) place: Sym<'g>,
+}
+
+impl<'g, 'a> Lowering<'g, 'a> {
+    pub(super) fn gaps(&mut self, column: &str) -> Result<Gaps<'g>> {
+        let columns = self.columns(Source::Derived(Derived::Gaps(column.into())))?;
+        Ok(Gaps { present: columns[0], missing: columns[1], place: columns[2] })
+    }
+
+    /// The parameters that fill the gaps of `column`.
+    pub(super) fn imputed(&self, column: &str) -> Option<&'a Line> {
+        self.schema.inputs().gaps.get(column)?;
+        let fills =
+            |line: &&Line| matches!(&line.declared.origin, Origin::Imputed(own) if own == column);
+        self.schema.spec().lines.iter().find(fills)
+    }
+
+    /// The line of `column`, if it is summed out here. A prediction reads or simulates it instead.
+    pub(super) fn summed(&self, column: &str) -> Option<&'a Line> {
+        self.schema.inputs().gaps.get(column).filter(|_| self.has_data())?;
+        self.schema.spec().outcome(column).filter(|line| line.states().is_some())
+    }
+
+    /// The values of `column` that its own distribution is of.
+    pub(super) fn observed(&mut self, column: &str) -> Result<Sym<'g>> {
+        if self.imputed(column).or(self.summed(column)).is_some() {
+            return Ok(self.gaps(column)?.present);
+        }
+        self.column(Source::Numbers(column.into()))
+    }
+
+    /// `column` as other lines read it.
+    pub(super) fn filled(&mut self, column: &str) -> Result<Sym<'g>> {
+        let Some(vector) = self.imputed(column) else { return self.observed(column) };
+        let Gaps { present, missing, place } = self.gaps(column)?;
+        let imputed = self.natural(vector, self.lookup(self.schema.span(vector), place))?;
+        Ok(missing.select(imputed, present))
+    }
+
+    /// Each outcome that is summed out, with its columns.
+    fn all_summed(&mut self) -> Result<Vec<(&'a Line, Gaps<'g>)>> {
+        let lines: Vec<&'a Line> = self
+            .schema
+            .spec()
+            .outcomes()
+            .filter(|line| self.summed(&line.name).is_some())
+            .collect();
+        let counts: Vec<usize> =
+            lines.iter().filter_map(|line| Some(line.states()?.len())).collect();
+        let what = "combinations of the discrete values that are summed out";
+        limits::check(what, &counts, limits::SUMMED_STATES, "use fewer")?;
+        lines.into_iter().map(|line| Ok((line, self.gaps(&line.name)?))).collect()
+    }
+
+    /// Moves the densities of all the `statements` that read a summed outcome into one, in which
+    /// it is summed out.
+    pub(in crate::engine) fn sum_out(
+        &mut self,
+        statements: &mut [Statement<'g, 'a>],
+    ) -> Result<()> {
+        let summed = self.all_summed()?;
+        if summed.is_empty() {
+            return Ok(());
+        }
+        let spec = self.schema.spec();
+        for prior in spec.params() {
+            let columns: Vec<&str> =
+                spec.tokens_behind(prior).into_iter().filter_map(Token::column).collect();
+            if let Some((line, _)) =
+                summed.iter().find(|(line, _)| columns.contains(&&line.name[..]))
+            {
+                return Err(not_by_row(line, &format!("the prior of `{}`", prior.name)));
+            }
+        }
+        let mut tied: Vec<_> = statements.iter_mut().filter(|own| is_tied(own, &summed)).collect();
+        let joint = self.graph.sum(tied.iter().map(|own| own.log_density()));
+        for (k, statement) in tied.iter_mut().enumerate() {
+            statement.share =
+                Some(if k == 0 { marginal(joint, &summed) } else { joint.constant(0.0) });
+        }
+        Ok(())
+    }
+
+    /// The log density in each row of all the outcomes that read one of the `summed`, but `except`.
+    fn tied_density(
+        &mut self,
+        summed: &[(&'a Line, Gaps<'g>)],
+        except: Option<&Line>,
+    ) -> Result<Sym<'g>> {
+        let mut total = self.graph.constant(0.0);
+        for line in self.schema.spec().outcomes() {
+            let statement = self.statement(line)?;
+            if is_tied(&statement, summed)
+                && except.is_none_or(|except| except.handle != line.handle)
+            {
+                total = total + statement.log_density();
+            }
+        }
+        Ok(total)
+    }
+
+    /// The log density of `statement` in each row, given the row's other outcomes that are known.
+    pub(crate) fn pointwise(&mut self, statement: &Statement<'g, 'a>) -> Result<Sym<'g>> {
+        let summed = self.all_summed()?;
+        if !is_tied(statement, &summed) {
+            return Ok(statement.log_density());
+        }
+        let others = self.tied_density(&summed, Some(statement.line))?;
+        Ok(marginal(others + statement.log_density(), &summed) - marginal(others, &summed))
+    }
+
+    /// The chance that the summed `outcome` is in this `state`, given each row's other outcomes.
+    pub(super) fn chance(&mut self, outcome: &'a Line, state: usize) -> Result<Sym<'g>> {
+        let summed = self.all_summed()?;
+        let joint = self.tied_density(&summed, None)?;
+        let present = self.gaps(&outcome.name)?.present;
+        let fixed = fix(joint, present, outcome.states().map_or(f64::NAN, |states| states[state]));
+        let others: Vec<_> =
+            summed.iter().filter(|(line, _)| line.handle != outcome.handle).copied().collect();
+        Ok((marginal(fixed, &others) - marginal(joint, &summed)).exp())
+    }
+
+    /// Refuses a `value` that is used whole, and whose `node` reads a summed outcome.
+    pub(super) fn check_not_summed(&mut self, value: &Expr, node: Sym<'g>) -> Result<()> {
+        if let Some(Token::Element(element)) = value.as_leaf()
+            && let Element::Chance(..) = **element
+        {
+            return Ok(());
+        }
+        let read: Vec<Sym<'g>> =
+            Store::read_by(node).into_iter().map(|(column, _)| column).collect();
+        match self.all_summed()?.into_iter().find(|(_, gaps)| read.contains(&gaps.present)) {
+            Some((line, _)) => Err(not_by_row(line, "a vector that is reported or used whole")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn not_by_row(summed: &Line, user: &str) -> Error {
+    let name = &summed.name;
+    let error = err!(
+        Model,
+        "`{name}` is summed out row by row, so only the outcomes of its own row can depend on it, \
+         and not {user}"
+    );
+    error.naming([name])
+}
+
+fn is_tied<'g>(statement: &Statement<'g, '_>, summed: &[(&Line, Gaps<'g>)]) -> bool {
+    let is_summed = |column: Sym<'g>| summed.iter().any(|(_, gaps)| gaps.present == column);
+    !summed.is_empty()
+        && statement.line.is_outcome()
+        && Store::read_by(statement.log_density()).into_iter().any(|(column, _)| is_summed(column))
+}
+
+fn fix<'g>(density: Sym<'g>, column: Sym<'g>, value: f64) -> Sym<'g> {
+    density.substitute(|leaf| (leaf == column).then(|| leaf.constant(value)))
+}
+
+/// The log of `exp(density)` summed over the states of whichever of the `summed` a row lacks.
+fn marginal<'g>(density: Sym<'g>, summed: &[(&Line, Gaps<'g>)]) -> Sym<'g> {
+    summed.iter().fold(density, |density, (line, gaps)| {
+        let each =
+            line.states().into_iter().flatten().map(|&state| fix(density, gaps.present, state));
+        gaps.missing.select(each.reduce(Sym::ln_add_exp).unwrap_or(density), density)
+    })
+}

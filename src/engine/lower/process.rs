@@ -1,0 +1,67 @@
+//! The value of a process in each row of a table, be the row fitted or new.
+
+use std::sync::Arc;
+
+use super::lowering::Lowering;
+use super::stage::{AtNewPoints, Stage};
+use crate::engine::schema::{Derived, Source, Unseen};
+use crate::error::Result;
+use crate::expr::{Index, Process};
+use crate::graph::{Interval, Sym, View};
+use crate::model::{Line, Origin};
+
+impl<'g, 'a> Lowering<'g, 'a> {
+    /// A latent `process`, less its mean. `index` is each row's place among its fitted points.
+    pub(super) fn process(&mut self, process: &Arc<Process>, index: &Index) -> Result<Sym<'g>> {
+        if self.is_on_fitted() {
+            return self.dense_entry(&process.deviations, &[(index.clone(), process.len)]);
+        }
+        let code = self.point_codes(process)?;
+        self.once(self.line(process.line), Some(code), |this| {
+            let zero = code.constant(0.0);
+            let is_new = code.less(zero);
+            let fitted = this.dense(&process.deviations)?.lookup(is_new.select(zero, code));
+            Ok(is_new.select(this.at_new_points(process, code, true)?, fitted))
+        })
+    }
+
+    /// A prediction of an outcome whose rows are jointly Normal: a draw, or else its mean.
+    pub(super) fn joint_outcome(
+        &mut self,
+        line: &'a Line,
+        is_drawn: bool,
+    ) -> Result<Option<Sym<'g>>> {
+        let Origin::Joint { mean, process, .. } = &line.declared.origin else { return Ok(None) };
+        let code = self.point_codes(process)?;
+        Ok(Some(self.expr(line, mean)? + self.at_new_points(process, code, is_drawn)?))
+    }
+
+    /// Each row's position among the fitted points, or a negative number for a new point.
+    fn point_codes(&mut self, process: &Process) -> Result<Sym<'g>> {
+        match &process.groups {
+            Some(groups) => self.level(groups.clone(), groups, Unseen::Allowed),
+            None => self.column(Source::Derived(Derived::Latent { name: "".into(), open: true })),
+        }
+    }
+
+    fn at_new_points(
+        &mut self,
+        process: &Arc<Process>,
+        code: Sym<'g>,
+        is_drawn: bool,
+    ) -> Result<Sym<'g>> {
+        let View::Column(codes) = code.view() else { unreachable!("codes are a column") };
+        // Reading them shows what the table needs. A fitted group does not need its place.
+        for column in process.coordinates.iter().flatten().filter(|_| process.groups.is_none()) {
+            self.column(Source::Numbers(column[..].into()))?;
+        }
+        self.stages.push(Stage {
+            line: self.line(process.line),
+            args: vec![code.constant(0.0), code.constant(1.0)],
+            code: Some(codes),
+            needs: Vec::new(),
+            process: Some(AtNewPoints { process: process.clone(), is_drawn }),
+        });
+        Ok(self.graph.input(self.stages.len() - 1, Interval::ALL))
+    }
+}

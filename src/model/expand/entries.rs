@@ -1,0 +1,157 @@
+//! Lines with an ordinary distribution, which covers every entry.
+
+use super::array::{Array, offset};
+use super::axis::{Axis, all_match, describe, longest, positions};
+use super::part::{Part, named_part};
+use super::scope::Scope;
+use super::value::Value;
+use crate::dist::Dist;
+use crate::error::Result;
+use crate::expr::{Expr, Index, Token};
+use crate::limits;
+use crate::model::{Declaration, Line, Origin, Role, Shape};
+
+/// Expands a parameter that is one number, or is sized by its use.
+pub(super) fn single(scope: &mut Scope<'_>, line: &Line) -> Result<Value> {
+    let mut line = line.clone();
+    line.declared.ty = None;
+    if let Role::Param(_, dist) = &mut line.role {
+        dist.args = arguments(scope, dist, &[], &[])?;
+    }
+    let is_vector = line.shape() == Some(&Shape::Vector);
+    let handle = scope.out.push(line)?;
+    Ok(if is_vector {
+        Value::Unsized(handle)
+    } else {
+        Value::Scalar(Expr::leaf(Token::Name(handle)))
+    })
+}
+
+/// Expands an outcome that is a column. One that is about groups counts once for each.
+pub(super) fn column(scope: &mut Scope<'_>, line: &Line, dist: &Dist) -> Result<()> {
+    let mut dist = dist.clone();
+    dist.args = arguments(scope, &dist, &[], &[])?;
+    let mut line = Line { role: Role::Outcome(dist), ..line.clone() };
+    if let Some(key) = scope.out.data.key_of(&line.name) {
+        line.declared.origin = Origin::Keyed(key);
+    }
+    scope.out.push(line).map(drop)
+}
+
+/// Expands the distribution of each entry of `left`, which is an array in the data or a definition.
+pub(super) fn outcomes(
+    scope: &mut Scope<'_>,
+    line: &Line,
+    dist: &Dist,
+    left: &Array,
+) -> Result<()> {
+    let rows = scope.out.rows();
+    let axes = &left.axes;
+    let long = axes.iter().position(|axis| axis.is_rows(rows)).or(longest(axes));
+    let own = long.map(|k| match &axes[k] {
+        axis if axis.is_rows(rows) => (k, Index::Row),
+        axis => (k, Index::own(axis.len())),
+    });
+    scope.out.spend(left.len() / long.map_or(1, |k| axes[k].len()))?;
+    for index in positions(axes, own) {
+        let mut dist = dist.clone();
+        dist.args = arguments(scope, &dist, axes, &index)?;
+        let value = left.at(&mut scope.out, &index)?;
+        let mut part = observing(named_part(line, &labels(axes, &index)), value, dist);
+        if !index.contains(&Index::Row) {
+            part.declared.origin = Origin::Beside(long.map_or(1, |k| axes[k].len()));
+        }
+        scope.out.push(part)?;
+    }
+    Ok(())
+}
+
+/// `line` as the statement that `value` follows `dist`. If that is a column, it is an outcome.
+pub(super) fn observing(mut line: Line, value: Expr, dist: Dist) -> Line {
+    line.role = Role::Outcome(dist);
+    line.declared = Declaration::default();
+    match value.as_leaf() {
+        Some(Token::Column(column)) => line.name = column.to_string(),
+        _ => line.declared.variate = Some(value),
+    }
+    line
+}
+
+/// The label of each position of `index` that is a plain number.
+fn labels(axes: &[Axis], index: &[Index]) -> Vec<Option<String>> {
+    let label = |(axis, index): (&Axis, &Index)| match index {
+        Index::At(position) => Some(axis.label(*position)),
+        _ => None,
+    };
+    axes.iter().zip(index).map(label).collect()
+}
+
+/// Expands parameters on `axes` into a line along the longest for each position on the others.
+pub(super) fn parameters(
+    scope: &mut Scope<'_>,
+    line: &Line,
+    prior: &Dist,
+    axes: Vec<Axis>,
+) -> Result<Array> {
+    let lens: Vec<usize> = axes.iter().map(Axis::len).collect();
+    limits::check("parameters", &lens, limits::PARAMETERS, "use smaller vectors and matrices")?;
+    let long = longest(&axes);
+    let own = long.map(|long| (long, axes[long].own(scope.out.rows())));
+    let mut parts = Vec::new();
+    for index in positions(&axes, own) {
+        let labels = labels(&axes, &index);
+        let fixed = |(axis, label): (&Axis, &Option<String>)| {
+            Some((axis.groups()?.to_owned(), label.clone()?))
+        };
+        scope.fixed = axes.iter().zip(&labels).filter_map(fixed).collect();
+        let mut prior = prior.clone();
+        prior.args = arguments(scope, &prior, &axes, &index)?;
+        let axis = long.map(|long| &axes[long]);
+        parts.push(Part::push(&mut scope.out, named_part(line, &labels), axis, prior)?);
+    }
+    scope.fixed.clear();
+    let own = axes.clone();
+    Ok(Array::written_out(axes, long, move |_, index| {
+        Ok(parts[offset(&own, index, long)].at(long.map(|long| &index[long])))
+    }))
+}
+
+/// The arguments of `dist` for the entry at `index` of an array on `axes`.
+fn arguments(
+    scope: &mut Scope<'_>,
+    dist: &Dist,
+    axes: &[Axis],
+    index: &[Index],
+) -> Result<Vec<Expr>> {
+    let mut args = Vec::new();
+    for (k, arg) in dist.args.iter().enumerate() {
+        let needs = format!("the `{}` of `{}`", dist.family.arg(k).names[0], dist.family.name());
+        let is_list = dist.takes_list(k);
+        match scope.expand(arg)? {
+            Value::Unsized(handle) if is_list => args.push(Expr::leaf(Token::Name(handle))),
+            Value::Array(list) if is_list && list.axes.len() == 1 => {
+                args.extend(list.entries(&mut scope.out)?);
+            }
+            value @ Value::Scalar(_) => args.push(value.scalar(&mut scope.out, &needs)?),
+            value if axes.is_empty() => args.push(value.scalar(&mut scope.out, &needs)?),
+            value => {
+                let array = value.array(&scope.out)?;
+                let Some(first) = alignment(&array.axes, axes) else {
+                    let own = &scope.out.owner;
+                    return Err(array.misfit(&format!("`{own}` is {}", describe(axes))));
+                };
+                args.push(array.at(&mut scope.out, &index[first..][..array.axes.len()])?);
+            }
+        }
+    }
+    Ok(args)
+}
+
+/// Where among `axes` those of an argument lie: at the end, unless they fit only at the start.
+fn alignment(own: &[Axis], axes: &[Axis]) -> Option<usize> {
+    let last = axes.len().checked_sub(own.len())?;
+    let fits = |&first: &usize| all_match(own, &axes[first..][..own.len()]);
+    let by_groups = |&first: &usize| own[0].groups() == axes[first].groups();
+    let mut places = [last, 0].into_iter().filter(fits);
+    places.clone().find(by_groups).or(places.next())
+}
