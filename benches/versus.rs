@@ -52,12 +52,13 @@ fn run(task: &str, dir: &Path, seed: u64) -> Outcome<Value> {
             )?;
             Ok(json!({ "seconds": seconds, "names": draws.names() }))
         }
-        "map" => {
+        "map" | "mixed" => {
             let (seconds, fit) = best(|| map(&model()?, &data))?;
+            let names = fit.top_level();
+            let mode = names.iter().map(|&name| fit.coef(name)).collect::<Result<Vec<_>, _>>()?;
             let sd = fit.vcov().diag().sqrt().to_vec();
-            Ok(
-                json!({ "seconds": seconds, "names": fit.names(), "mode": fit.mode().to_vec(), "sd": sd }),
-            )
+            let log_marginal = fit.log_marginal();
+            Ok(json!({ "seconds": seconds, "names": names, "mode": mode, "sd": sd, "log_marginal": log_marginal }))
         }
         "predict" => {
             let (fit, weight) = (map(&model()?, &data)?, data.numbers("weight")?);

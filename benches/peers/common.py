@@ -17,7 +17,7 @@ CACHE = Path(os.environ["RETHINKING_PEERS"])
 
 Array = NDArray[np.float64]
 Values = dict[str, Array]
-Task = Literal["nuts", "metropolis", "map", "predict", "psis"]
+Task = Literal["nuts", "metropolis", "map", "mixed", "predict", "psis"]
 
 CHAINS = 4
 DRAWS = {"nuts": 1_000, "metropolis": 10_000}
@@ -43,7 +43,7 @@ class Answer:
     """One timed run.
 
     `values` holds chain x draw arrays by parameter for a sampler, a mode and an sd by
-    parameter for `map`, and vectors by their names in the crate's output for the rest.
+    parameter for `map` and mixed models, and vectors by their names in the crate's output for the rest.
     """
 
     seconds: float

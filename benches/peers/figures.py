@@ -39,7 +39,8 @@ def measure(name: str, ranked: bool, task: Task, run: Run) -> Figure:
     if task in DRAWS:
         return _sampled(name, ranked, [run(seed) for seed in SEEDS], DRAWS[task])
     answer = run(SEEDS[0])
-    estimates = {"map": _modes, "predict": _bands, "psis": _pointwise}[task](answer.values)
+    readers = {"map": _modes, "mixed": _coefficients, "predict": _bands, "psis": _pointwise}
+    estimates = readers[task](answer.values)
     return Figure(name, ranked, answer.seconds, estimates)
 
 
@@ -83,6 +84,20 @@ def _modes(values: Values) -> Estimates:
         f"{what} of {name}": (value, 1e-3 * sd)
         for name, (mode, sd) in values.items()
         for what, value in (("mode", mode), ("sd", sd))
+    }
+
+
+def _coefficients(values: Values) -> Estimates:
+    """The packages differ in their stopping rules, and in whether an sd allows for the scales.
+
+    They give the scales in different forms, and the likelihood checks those.
+    """
+    scales = ("sigma", "phi", "Rho", "log_marginal")
+    return {"log marginal likelihood": (values["log_marginal"][0], 0.1)} | {
+        f"{what} of {name}": (pair[k], 0.04 * pair[1])
+        for name, pair in values.items()
+        if not name.startswith(scales)
+        for k, what in enumerate(("mode", "sd"))
     }
 
 

@@ -37,6 +37,9 @@ def prepare(program: Path, task: Task, folder: Path) -> Run:
         values = {key: np.array(value, dtype=np.float64) for key, value in output.items()}
         if task == "map":
             values = modes_and_sds(names, values["mode"], values["sd"])
+        if task == "mixed":
+            fitted = modes_and_sds(names, values["mode"], values["sd"])
+            values = fitted | {"log_marginal": values["log_marginal"].reshape(1)}
         return Answer(seconds, values)
 
     return run

@@ -7,6 +7,7 @@ from functools import partial
 import arviz_peer
 import cmdstan_peers as stan
 import everyday
+import mixed
 import numpy_peers
 import problems
 import pymc_models as models
@@ -204,4 +205,8 @@ ROWS = {
         aim=20,
         peers=[Peer("ArviZ 0.23 psislw", arviz_peer.psis)],
     ),
+}
+ROWS |= {
+    f"mixed-{case.name}": Row(f"`map`, {work}", "mixed", case.problem, 2, 10, case.peers())
+    for work, case in mixed.CASES.items()
 }
