@@ -48,6 +48,26 @@ fn memory<T>(name: &str, job: impl FnOnce() -> Result<T>) -> Result<T> {
     Ok(result)
 }
 
+const NESTED: &str = "eta <- a + b * x + u[outer] + v[inner]
+    u[outer] ~ dnorm(0, s), v[inner] ~ dnorm(0, t), c(a, b, s, t) ~ dflat()";
+
+/// Simulated rows in so many inner `groups`, ten to an outer one.
+fn nested(groups: usize) -> Result<Data> {
+    let rows = 10 * groups;
+    let noise = |count, seed| Normal::new(0, 1).sample(count, seed);
+    let (outer, inner) = (noise(groups / 10, 1)?, noise(groups, 2)?);
+    let (x, error) = (noise(rows, 3)?, noise(rows, 4)?);
+    let each = |value: &dyn Fn(usize) -> f64| (0..rows).map(value).collect::<Vec<_>>();
+    let y = each(&|i| 0.5 * (x[i] + outer[i / 100] + inner[i / 10]) + error[i]);
+    Data::from_columns([
+        ("yes", each(&|i| f64::from(y[i] > 0.0))),
+        ("outer", each(&|i| (i / 100) as f64)),
+        ("inner", each(&|i| (i / 10) as f64)),
+        ("x", x.to_vec()),
+        ("y", y),
+    ])
+}
+
 fn main() -> Result<()> {
     let fit = |text, data: &Data| map(&Model::parse(text, data)?, data);
     let sample = |text, data: &Data| nuts(&Model::parse(text, data)?, data, 1);
@@ -74,6 +94,13 @@ fn main() -> Result<()> {
     memory("bands, 10,000 draws x 100,000 rows", || {
         Ok((link(&draws, "mu", &new)?.hpdi(0.93)?, sim(&draws, "y", &new, 1)?.pi(0.93)?))
     })?;
+    for groups in [10_000, 100_000] {
+        let data = nested(groups)?;
+        for family in ["y ~ dnorm(eta, 1)", "yes ~ dbern(inv_logit(eta))"] {
+            let name = format!("map, {family}, {groups} nested groups of 10 rows");
+            memory(&name, || map(&Model::parse(&format!("{family}, {NESTED}"), &data)?, &data))?;
+        }
+    }
     let groups = table(100_000, 1, 10_000)?;
     let draws = memory("nuts, 10,000 groups in 100,000 rows", || sample(MULTILEVEL, &groups))?;
     println!("{draws}");

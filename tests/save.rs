@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Between them, these have everything that a fit freezes.
-const FORMULAS: [&str; 9] = [
+const FORMULAS: [&str; 11] = [
     "y ~ dnorm(mu, sigma), mu <- a + b * standardize(x) + c * center(x^2), c(a, b, c) ~ dnorm(0, 5), sigma ~ dcauchy(0, 1)",
     "y ~ dnorm(mu, 1), mu <- a[id] + b[id] * x + c, a[id] ~ dnorm(0, 2), b[id] ~ dnorm(0, 1), c ~ dnorm(0, 1)",
     "y ~ dnorm(mu, s[g]), mu <- a[g] - a['oak'] / 2, a[g] ~ dnorm(mean(x), 2), s[g] ~ dlnorm(0, 0.3), levels(g) <- c('oak', 'ash', '007', 'elm')",
@@ -23,6 +23,8 @@ const FORMULAS: [&str; 9] = [
     "y ~ dnorm(mu, 1), mu <- b * x, x ~ dnorm(m, 2), c(b, m) ~ dnorm(0, 5)",
     "count ~ dbinom(10, mu), mu <- p * x / 8, p ~ dunif(0, 5)",
     "y ~ dnorm(mu, 1), mu <- b^2 * x, b ~ dnorm(0.1, 2)",
+    "x ~ dnorm(mu, s), mu <- a + u[id], u[id] ~ dnorm(0, tau), a ~ dnorm(0, 5), s ~ dexp(1), tau ~ dgamma(20, 20)",
+    "count ~ dpois(mu), mu <- r[id], r[id] ~ dgamma(k, 1), k ~ dgamma(20, 10)",
 ];
 
 /// Simulated rows with no randomness.
@@ -80,6 +82,15 @@ fn assert_same(draws: &Draws, loaded: &Draws) {
     };
     assert_eq!(figures(loaded), figures(draws));
     assert_eq!(predictions(loaded).unwrap(), predictions(draws).unwrap());
+}
+
+#[test]
+fn a_loaded_fit_is_still_at_its_bound() {
+    let fit = fit_of("count ~ dnorm(u[g], s), u[g] ~ dnorm(a, tau), c(a, s, tau) ~ dflat()");
+    let loaded = reloaded(&fit);
+    assert_eq!(loaded.at_bound(), ["tau"]);
+    assert_eq!(loaded.to_string(), fit.to_string());
+    assert_eq!(sample_mvn(&loaded, 10, 1).unwrap_err().kind(), ErrorKind::Bound);
 }
 
 #[test]
