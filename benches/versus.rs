@@ -58,7 +58,9 @@ fn run(task: &str, dir: &Path, seed: u64) -> Outcome<Value> {
             let mode = names.iter().map(|&name| fit.coef(name)).collect::<Result<Vec<_>, _>>()?;
             let sd = fit.vcov().diag().sqrt().to_vec();
             let log_marginal = fit.log_marginal();
-            Ok(json!({ "seconds": seconds, "names": names, "mode": mode, "sd": sd, "log_marginal": log_marginal }))
+            Ok(
+                json!({ "seconds": seconds, "names": names, "mode": mode, "sd": sd, "log_marginal": log_marginal }),
+            )
         }
         "predict" => {
             let (fit, weight) = (map(&model()?, &data)?, data.numbers("weight")?);

@@ -21,7 +21,7 @@ const SETTLED: f64 = 1e-3;
 /// The same where rounding or estimation keeps the curvature from settling further. Toward a bound
 /// or an asymptote the change is about 1.
 const SETTLED_ROUGHLY: f64 = 1e-2;
-const SETTLED_ESTIMATE: f64 = 5e-2;
+const SETTLED_ESTIMATE: f64 = 0.4;
 
 /// Stalled steps after which rounding is taken to be the limit, and after which a search gives up.
 const STALLED: usize = 5;

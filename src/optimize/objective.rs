@@ -18,6 +18,11 @@ pub(crate) trait Objective {
     /// The log density, or minus infinity where it is not finite.
     fn value(&mut self, position: &[f64]) -> f64;
 
+    /// Whether a search may start at `position`.
+    fn is_feasible(&mut self, position: &[f64]) -> bool {
+        self.value(position).is_finite()
+    }
+
     /// The log density with its derivatives, if they are all finite. The curvature may be an
     /// estimate, which draws on the points since the last [`restart`](Self::restart).
     fn point(&mut self, position: Vec<f64>) -> Option<Point>;

@@ -29,7 +29,7 @@ fn feasible(objective: &mut dyn Objective, starts: &Starts) -> Option<Vec<f64>> 
     let nudged = (0..objective.transform().len().min(tries)).map(|at| starts.nudged(at));
     let scattered = (0..tries).map(|k| starts.scattered(k, true));
     let mut candidates = std::iter::once(starts.centre()).chain(nudged).chain(scattered);
-    candidates.find(|start| objective.value(start).is_finite())
+    candidates.find(|start| objective.is_feasible(start))
 }
 
 pub(super) struct Search<'a> {
@@ -102,7 +102,8 @@ impl<'a> Search<'a> {
         }
         self.objective.weigh(Weights { prior: FAINT, ..Weights::POSTERIOR });
         let mut stop = Stop::roughly(&self.locations);
-        stop.within *= if self.roles.scales.is_empty() { FAINT } else { 1.0 };
+        // Steps on a marginal are dear, and two sds is near enough to tell the modes apart.
+        stop.within = if self.roles.scales.is_empty() { stop.within * FAINT } else { 4.0 };
         start = improve(self.objective, start, stop);
         self.objective.weigh(Weights::POSTERIOR);
         start = self.fit_spreads(start);

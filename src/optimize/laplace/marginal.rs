@@ -233,6 +233,11 @@ impl Objective for Marginal<'_> {
         value.unwrap_or(f64::NEG_INFINITY)
     }
 
+    fn is_feasible(&mut self, position: &[f64]) -> bool {
+        let whole = self.plan.cold_start(&self.constrained(position).params);
+        self.inner.joint.is_feasible(&whole)
+    }
+
     fn point(&mut self, position: Vec<f64>) -> Option<Point> {
         let (profile, determinant) = self.parts(&position)?;
         if self.secant.is_new() {
