@@ -35,7 +35,7 @@ use crate::warning::warning;
 ///
 /// The model has several outcomes, or as for [`log_lik`] and [`LogLik::waic`].
 pub fn waic(draws: &Draws, data: &Data) -> Result<Score> {
-    log_lik(draws, only_outcome(&draws.schema()?.model, "`log_lik`")?, data)?.waic()
+    log_lik(draws, only_draw(draws.schema()?)?, data)?.waic()
 }
 
 /// Leave-one-out cross-validation by Pareto-smoothed importance sampling, for a model with one
@@ -55,7 +55,16 @@ pub fn waic(draws: &Draws, data: &Data) -> Result<Score> {
 ///
 /// As for [`waic`].
 pub fn psis(draws: &Draws, data: &Data) -> Result<Score> {
-    log_lik(draws, only_outcome(&draws.schema()?.model, "`log_lik`")?, data)?.psis()
+    log_lik(draws, only_draw(draws.schema()?)?, data)?.psis()
+}
+
+/// The model's one outcome, or its columns that are one draw in each row.
+fn only_draw(schema: &Schema) -> Result<&str> {
+    let spec = schema.spec();
+    match &spec.joint[..] {
+        [(name, lines)] if lines.len() == spec.outcomes().count() => Ok(name),
+        _ => only_outcome(&schema.model, "`log_lik`"),
+    }
 }
 
 /// The model's one outcome. If it has several, the error advises naming one with `call`.
@@ -111,7 +120,10 @@ impl LogLik {
     /// For rows that were held out of a fit, which may be of any group and at any extreme.
     pub(super) fn of_fold(draws: &Draws, outcome: &str, data: &Data, seed: u64) -> Result<Self> {
         let every_effect = |schema: &Schema| {
-            let effects = schema.spec().params().filter(|line| line.group().is_some());
+            let effects = schema
+                .spec()
+                .params()
+                .filter(|line| line.group().is_some() || schema.is_by_row(line));
             Ok(effects.map(|line| line.handle.line).collect())
         };
         let generate = Generate { extrapolates: true, ..Generate::default() };
@@ -137,7 +149,12 @@ impl LogLik {
 
     fn new(draws: &Draws, outcome: &str, data: &Data, generate: Generate) -> Result<Self> {
         let schema = draws.schema()?;
-        let line = find_outcome(schema.spec(), outcome)?;
+        let spec = schema.spec();
+        let together = spec.joint.iter().find(|(name, _)| name == outcome);
+        let line = match together {
+            Some((_, lines)) => &spec.lines[lines[0]],
+            None => find_outcome(spec, outcome)?,
+        };
         if data.rows() == 0 {
             return Err(err!(Shape, "the data to score have no rows"));
         }
@@ -145,6 +162,9 @@ impl LogLik {
         let mut lowering = Lowering::unbound(&graph, schema, generate.clone()).on(data);
         let statement = lowering.statement(line)?;
         let mut density = lowering.pointwise(&statement)?;
+        for &other in together.iter().flat_map(|(_, lines)| &lines[1..]) {
+            density = density + lowering.statement(&spec.lines[other])?.log_density();
+        }
         let unbound = Graph::new();
         if schema.spec().has_history() {
             // That has checked the table, but the fitted rows need not keep to its ranges.
@@ -155,7 +175,10 @@ impl LogLik {
         let predictor = Predictor::new(draws, &mut lowering, density, name, Randomness::Simulated)?;
         Ok(Self {
             values: predictor.predict(data)?,
-            outcome: Outcome::of(schema, line, data)?,
+            outcome: Outcome {
+                name: together.map_or(&line.name, |own| &own.0).clone(),
+                ..Outcome::of(schema, line, data)?
+            },
             draws: draws.clone(),
             data: data.clone(),
             unseen: None,

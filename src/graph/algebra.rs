@@ -15,9 +15,9 @@ use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 
-use super::array::Operation;
+use super::array::{Operation, tangents_by_differences};
 use crate::numeric::math::LN_SQRT_2PI;
 
 #[derive(Clone, Copy, Debug)]
@@ -155,6 +155,35 @@ impl Operation for Algebra {
             Self::LeaveOneOut(_) => to.fill(f64::NAN),
         }
     }
+
+    fn tangents(
+        &self,
+        input: &[f64],
+        output: &[f64],
+        adjoint: &[f64],
+        direction: &[f64],
+    ) -> (Vec<f64>, Vec<f64>) {
+        match *self {
+            // Differences would lose all their digits on a matrix that is nearly singular.
+            Self::Cholesky(n) => {
+                cholesky_tangents(by_rows(output, n), by_rows(adjoint, n), direction)
+            }
+            Self::Product { rows, inner, columns } => {
+                let (left, right) = input.split_at(rows * inner);
+                let (of_left, of_right) = direction.split_at(rows * inner);
+                let change = by_rows(of_left, rows) * by_rows(right, inner)
+                    + by_rows(left, rows) * by_rows(of_right, inner);
+                // The reverse rule is linear in the input.
+                let mut of_adjoint = vec![0.0; input.len()];
+                self.reverse(direction, output, &mut Vec::new(), adjoint, &mut of_adjoint);
+                (
+                    (0..rows * columns).map(|at| change[(at / columns, at % columns)]).collect(),
+                    of_adjoint,
+                )
+            }
+            _ => tangents_by_differences(self, input, output, adjoint, direction),
+        }
+    }
 }
 
 /// Takes the standard Normals in `rest` to the last entries of a centred Normal vector, given its
@@ -263,7 +292,6 @@ fn cholesky_reverse(
     to: &mut [f64],
 ) {
     use BlockStructure::{TriangularLower, TriangularUpper};
-    let n = factor.nrows();
     triangular::matmul(
         work.rb_mut(),
         TriangularLower,
@@ -275,6 +303,12 @@ fn cholesky_reverse(
         1.0,
         Par::Seq,
     );
+    pull_back(factor, work, to);
+}
+
+/// Writes the triangle of `L^-T P L^-1 / 2`, given the lower triangle of the symmetric `P`.
+fn pull_back(factor: MatRef<'_, f64>, mut work: MatMut<'_, f64>, to: &mut [f64]) {
+    let n = factor.nrows();
     for (row, column) in (0..n).flat_map(|column| (0..column).map(move |row| (row, column))) {
         work[(row, column)] = work[(column, row)];
     }
@@ -284,4 +318,28 @@ fn cholesky_reverse(
         column.iter_mut().zip(k..).for_each(|(to, row)| *to = work[(row, k)]);
         column[0] /= 2.0;
     }
+}
+
+/// As the matrix moves by `dS`, its factor moves by `L M`, where `M` is the lower triangle of
+/// `L^-1 dS L^-T` with its diagonal halved. In the reverse rule, `P` gives way to `dP - M'P - PM`.
+fn cholesky_tangents(
+    factor: MatRef<'_, f64>,
+    adjoint: MatRef<'_, f64>,
+    direction: &[f64],
+) -> (Vec<f64>, Vec<f64>) {
+    let n = factor.nrows();
+    let symmetric = |lower: Mat<f64>| Mat::from_fn(n, n, |i, j| lower[(i.max(j), i.min(j))]);
+    let place = |i: usize, j: usize| j * (2 * n - j + 1) / 2 + (i - j);
+    let mut moved = Mat::from_fn(n, n, |i, j| direction[place(i.max(j), i.min(j))]);
+    solve_lower_triangular_in_place(factor, moved.rb_mut(), Par::Seq);
+    solve_lower_triangular_in_place(factor, moved.rb_mut().transpose_mut(), Par::Seq);
+    let share = |i: usize, j: usize| if i == j { 0.5 } else { f64::from(i > j) };
+    let m = Mat::from_fn(n, n, |i, j| share(i, j) * moved[(i, j)]);
+    let change = factor * &m;
+
+    let pm = symmetric(factor.transpose() * adjoint) * &m;
+    let mut work = symmetric(change.transpose() * adjoint) - &pm - pm.transpose();
+    let mut of_adjoint = vec![0.0; direction.len()];
+    pull_back(factor, work.rb_mut(), &mut of_adjoint);
+    ((0..n * n).map(|at| change[(at / n, at % n)]).collect(), of_adjoint)
 }

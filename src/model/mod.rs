@@ -51,8 +51,8 @@ pub(crate) struct Spec {
     pub(crate) is_bare: bool,
     /// The parameters that an expansion found to be scales, by name.
     pub(crate) positive: Vec<String>,
-    /// The lines that an expansion wrote for each set of outcomes that are one draw.
-    pub(crate) joint: Vec<Vec<usize>>,
+    /// Each set of outcomes that are one draw in each row, as `c(W, E)`, with its expanded lines.
+    pub(crate) joint: Vec<(String, Vec<usize>)>,
 }
 
 #[derive(Clone, Debug)]

@@ -25,7 +25,12 @@ const FINITE: [f64; 16] = [
 ];
 
 /// `@` stands for a prior on the line, `#` for one on positive numbers, and `$` for a constant.
-const MODELS: [&str; 24] = [
+const MODELS: [&str; 29] = [
+    "y ~ dnorm(mu, $), mu <- a + u[g] + v[g] * x, c(u, v)[g] ~ multi_normal(0, R, s), a ~ @, R ~ lkj_corr($), s ~ #",
+    "y ~ dnorm(mu, $), mu <- a * sum(p[1:rank]), a ~ @, simplex[4]: p ~ dirichlet($)",
+    "y ~ dnorm(mu, $), mu <- a + k[g], k[g] ~ multi_normal(0, cov_GPL2(dist(g), s, $, $)), a ~ @, s ~ #",
+    "y ~ dnorm(mu, $), mu <- t, t[i] ~ dnorm(a, $), a ~ @",
+    "y ~ dnorm(mu, $), mu <- a + x, z ~ dbern(0.3), share ~ dnorm(a * z, $), a ~ @",
     "y ~ dnorm(mu, $), mu <- a, a ~ @",
     "y ~ dnorm(mu, s), mu <- a, a ~ @, s ~ #",
     "y ~ dnorm(mu, s), mu <- a + b * x, a ~ @, b ~ @, s ~ #",

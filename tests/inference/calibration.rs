@@ -56,6 +56,41 @@ const MULTILEVEL: (&str, Simulate) =
         )
     });
 
+const CORRELATED: (&str, Simulate) = (
+    "y ~ dnorm(u[g] + v[g] * x, 0.5), c(u, v)[g] ~ multi_normal(0, Rho, tau)
+     Rho ~ lkj_corr(1), tau ~ dlnorm(0, 0.5)",
+    |rng| {
+        let rho: f64 = rng.random_range(-1.0..1.0);
+        let tau = each(2, |_| (0.5 * normal(rng)).exp());
+        let u = each(4, |_| tau[0] * normal(rng));
+        let v =
+            each(4, |k| tau[1] * (rho * u[k] / tau[0] + (1.0 - rho * rho).sqrt() * normal(rng)));
+        let (g, x) = (each(12, |i| (i % 4) as f64), each(12, |i| (i / 4) as f64 - 1.0));
+        let y = each(12, |i| u[i % 4] + v[i % 4] * x[i] + 0.5 * normal(rng));
+        let truth = vec![("Rho[1,2]", rho), ("tau[1]", tau[0]), ("tau[2]", tau[1]), ("v[3]", v[3])];
+        (truth, table([("g", &g), ("x", &x), ("y", &y)]))
+    },
+);
+
+const SIMPLEX: (&str, Simulate) =
+    ("y ~ dnorm(sum(p[1:k]), 0.3), simplex[4]: p ~ dirichlet(1)", |rng| {
+        let parts = each(4, |_| rng.sample(Exp1));
+        let p = each(4, |k| parts[k] / parts.iter().sum::<f64>());
+        let y = each(3, |i| p[..=i].iter().sum::<f64>() + 0.3 * normal(rng));
+        let truth = vec![("p[1]", p[0]), ("p[2]", p[1]), ("p[4]", p[3])];
+        (truth, table([("k", &[1.0, 2.0, 3.0]), ("y", &y)]))
+    });
+
+const IMPUTED: (&str, Simulate) =
+    ("y ~ dnorm(b * x, 0.7), x ~ dnorm(m, s), c(b, m) ~ dnorm(0, 1), s ~ dlnorm(0, 0.5)", |rng| {
+        let (b, m, s) = (normal(rng), normal(rng), (0.5 * normal(rng)).exp());
+        let mut x = each(9, |_| m + s * normal(rng));
+        let y = each(9, |i| b * x[i] + 0.7 * normal(rng));
+        let truth = vec![("b", b), ("m", m), ("s", s), ("x_impute[2]", x[1])];
+        x[..3].fill(f64::NAN);
+        (truth, table([("x", &x), ("y", &y)]))
+    });
+
 const NUTS: Sampler =
     |model, data, seed| Nuts::new().chains(1).draws(10 * KEPT).run(model, data, seed);
 const METROPOLIS: Sampler =
@@ -91,6 +126,9 @@ fn assert_calibrated(runs: u64) {
         ("nuts, regression", REGRESSION, NUTS),
         ("nuts, bounded", BOUNDED, NUTS),
         ("nuts, multilevel", MULTILEVEL, NUTS),
+        ("nuts, correlated effects", CORRELATED, NUTS),
+        ("nuts, simplex", SIMPLEX, NUTS),
+        ("nuts, imputation", IMPUTED, NUTS),
         ("metropolis, regression", REGRESSION, METROPOLIS),
         ("metropolis, bounded", BOUNDED, METROPOLIS),
     ] {

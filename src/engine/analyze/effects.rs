@@ -44,7 +44,8 @@ impl Effects {
                 matches!(prior.line.declared.origin, Origin::Noise | Origin::Imputed(_));
             if !scales.is_empty() || is_unseen {
                 lines.push(EffectLine { span, scales });
-            } else if is_vector(prior) && !prior.family.is(&flat::FAMILY) {
+            } else if is_vector(prior) && !prior.family.is(&flat::FAMILY) && !are_sds(schema, prior)
+            {
                 fixed.push(span);
             }
         }
@@ -78,6 +79,14 @@ impl Effects {
     pub(crate) fn scales(&self) -> Vec<usize> {
         distinct(self.lines.iter().flat_map(|line| line.scales.clone()).collect())
     }
+}
+
+/// Whether `prior` is of a short list of positive numbers, as the sds of correlated effects are.
+fn are_sds(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
+    let line = prior.line;
+    line.declared_len().is_some()
+        && !schema.is_by_row(line)
+        && schema.hull(schema.span(line)).lo >= 0.0
 }
 
 pub(super) fn is_spread(family: &dyn Family, position: usize) -> bool {

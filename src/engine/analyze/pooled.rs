@@ -9,7 +9,7 @@ use crate::graph::{Graph, Sym};
 
 impl Schema {
     /// The lines of the group effects whose prior is estimated, as in `a[g] ~ dnorm(a_bar, tau)` or
-    /// `z[g] * tau`. It needs no data.
+    /// `z[g] * tau`. Those with a value for each row follow. It needs no data.
     pub(crate) fn pooled_lines(&self) -> Result<Vec<usize>> {
         let graph = Graph::new();
         let lines = Lowering::unbound(&graph, self, Generate::default()).distributions()?;
@@ -22,6 +22,7 @@ impl Schema {
             prior.args.iter().any(|arg| arg.has_param())
                 || scaled.iter().any(|line| line.span == self.span(prior.line))
         });
-        Ok(pooled.map(|prior| prior.line.handle.line).collect())
+        let latent = self.spec().params().filter(|line| self.is_by_row(line) && !line.is_hidden());
+        Ok(pooled.map(|prior| prior.line).chain(latent).map(|line| line.handle.line).collect())
     }
 }

@@ -349,7 +349,14 @@ fn choose<'g>(at: Sym<'g>, choices: &[Sym<'g>]) -> Sym<'g> {
 
 /// The same by a test of each position, which any `at` allows.
 fn weigh<'g>(at: Sym<'g>, choices: &[Sym<'g>]) -> Sym<'g> {
-    let term =
-        |(k, &choice): (usize, &Sym<'g>)| at.equals(at.constant(k as f64)).mul_no_nan(choice);
+    let term = |(k, &choice): (usize, &Sym<'g>)| {
+        let is_chosen = at.equals(at.constant(k as f64));
+        // A choice that differs by row need be finite only where it is chosen.
+        if choice.has_param() && !choice.varies() {
+            is_chosen * choice
+        } else {
+            is_chosen.mul_no_nan(choice)
+        }
+    };
     at.graph().sum(choices.iter().enumerate().map(term))
 }

@@ -69,9 +69,13 @@ impl Schema {
     ) -> Result<Self> {
         let spec = expansion.as_ref().map_or(&*model.0, |expansion| &expansion.spec);
         let mut names = Vec::new();
-        let mut spans = Vec::new();
+        let mut spans = vec![0..0; spec.lines.len()];
         let mut ungrouped = 0_usize;
-        for line in &spec.lines {
+        let layout: Vec<&Line> = match &expansion {
+            Some(expansion) => expansion.layout.iter().map(|&at| &spec.lines[at]).collect(),
+            None => spec.params().collect(),
+        };
+        for line in layout {
             let name = &line.name;
             let first = names.len();
             let lacking =
@@ -99,7 +103,7 @@ impl Schema {
                 }
                 None => {}
             }
-            spans.push(first..names.len());
+            spans[line.handle.line] = first..names.len();
         }
         let names = Names::new(names);
         // Only a name that itself holds a bracket can collide with an entry.

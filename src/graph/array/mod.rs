@@ -20,6 +20,7 @@ pub(super) use definition::Registry;
 use definition::{Formulas, Rule};
 pub(crate) use hessian::ChainRule;
 pub(crate) use operation::Operation;
+pub(super) use operation::tangents_by_differences;
 pub(crate) use plan::{ArrayPlan, ArrayState, Order};
 
 use super::{Graph, Interval, Sym, Tape, Values, View};

@@ -35,27 +35,37 @@ pub(crate) trait Operation: Debug + Send + Sync + RefUnwindSafe {
         adjoint: &[f64],
         direction: &[f64],
     ) -> (Vec<f64>, Vec<f64>) {
-        let at = |step: f64| {
-            let moved: Vec<f64> = input.iter().zip(direction).map(|(x, d)| x + step * d).collect();
-            let mut output = vec![0.0; output.len()];
-            let mut input_adjoint = vec![0.0; input.len()];
-            let mut kept = Vec::new();
-            self.forward(&moved, &mut output, &mut kept);
-            self.reverse(&moved, &output, &mut kept, adjoint, &mut input_adjoint);
-            [output, input_adjoint]
-        };
-        let mut step = first_step(input, direction);
-        let mut sides = [at(-step), at(step)];
-        for _ in 0..MOST_RESCALINGS {
-            let Some(factor) = rescaling(&sides) else { break };
-            step *= factor;
-            sides = [at(-step), at(step)];
-        }
-        let slopes = |k: usize| {
-            sides[1][k].iter().zip(&sides[0][k]).map(|(up, down)| (up - down) / (2.0 * step))
-        };
-        (slopes(0).collect(), slopes(1).collect())
+        tangents_by_differences(self, input, output, adjoint, direction)
     }
+}
+
+pub(in crate::graph) fn tangents_by_differences(
+    operation: &(impl Operation + ?Sized),
+    input: &[f64],
+    output: &[f64],
+    adjoint: &[f64],
+    direction: &[f64],
+) -> (Vec<f64>, Vec<f64>) {
+    let at = |step: f64| {
+        let moved: Vec<f64> = input.iter().zip(direction).map(|(x, d)| x + step * d).collect();
+        let mut output = vec![0.0; output.len()];
+        let mut input_adjoint = vec![0.0; input.len()];
+        let mut kept = Vec::new();
+        operation.forward(&moved, &mut output, &mut kept);
+        operation.reverse(&moved, &output, &mut kept, adjoint, &mut input_adjoint);
+        [output, input_adjoint]
+    };
+    let mut step = first_step(input, direction);
+    let mut sides = [at(-step), at(step)];
+    for _ in 0..MOST_RESCALINGS {
+        let Some(factor) = rescaling(&sides) else { break };
+        step *= factor;
+        sides = [at(-step), at(step)];
+    }
+    let slopes = |k: usize| {
+        sides[1][k].iter().zip(&sides[0][k]).map(|(up, down)| (up - down) / (2.0 * step))
+    };
+    (slopes(0).collect(), slopes(1).collect())
 }
 
 /// The relative change that balances a central difference's rounding against its truncation: about

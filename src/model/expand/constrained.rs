@@ -25,6 +25,8 @@ pub(super) fn simplex(
     alpha: &[Expr],
 ) -> Result<Array> {
     let last = axis.len() - 1;
+    // Each entry is a product of all the fractions before it.
+    out.spend(last.saturating_mul(last))?;
     let mut fractions = Vec::new();
     for k in 0..last {
         let label = axis.label(k) + if k == 0 { "" } else { "|rest" };

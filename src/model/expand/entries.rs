@@ -33,6 +33,7 @@ pub(super) fn column(scope: &mut Scope<'_>, line: &Line, dist: &Dist) -> Result<
     dist.args = arguments(scope, &dist, &[], &[])?;
     let mut line = Line { role: Role::Outcome(dist), ..line.clone() };
     if let Some(key) = scope.out.data.key_of(&line.name) {
+        scope.groups(&key)?;
         line.declared.origin = Origin::Keyed(key);
     }
     scope.out.push(line).map(drop)

@@ -172,6 +172,7 @@ fn reduced(out: &mut Output, array: &Array, func: Func) -> Result<Value> {
 }
 
 fn running_sums(out: &mut Output, mut entries: Vec<Expr>) -> Result<Vec<Expr>> {
+    out.spend(entries.len().saturating_mul(entries.len()) / 2)?;
     // Each sum starts afresh, so that no chain of definitions is as long as the vector.
     for k in (1..entries.len()).rev() {
         entries[k] = out.share(entries[..=k].iter().sum())?;

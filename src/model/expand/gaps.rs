@@ -74,7 +74,9 @@ fn length_of(scope: &mut Scope<'_>, name: &str, list: &Expr) -> Result<usize> {
 pub(super) fn fill(model: &Spec, out: &mut Output) -> Result<Vec<Quantity>> {
     let merged = merged_columns(model);
     let mut reported = Vec::new();
-    for line in out.spec.outcomes().cloned().collect::<Vec<_>>() {
+    let mut outcomes: Vec<Line> = out.spec.outcomes().cloned().collect();
+    outcomes.sort_by(|a, b| a.name.cmp(&b.name));
+    for line in outcomes {
         let Role::Outcome(dist) = &line.role else { continue };
         let name = &line.name;
         let is_column =

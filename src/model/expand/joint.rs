@@ -168,7 +168,10 @@ pub(super) fn outcomes(
         }
         _ => return Err(err!(Model, "`{family}` is a prior, and not a distribution of columns")),
     }
-    scope.out.spec.joint.push(pushed);
+    let names: Vec<&str> = lines.iter().map(|line| &line.name[..]).collect();
+    let is_listed = lines[0].declared.together.is_some();
+    let name = if is_listed { format!("c({})", names.join(", ")) } else { scope.out.owner.clone() };
+    scope.out.spec.joint.push((name, pushed));
     Ok(())
 }
 

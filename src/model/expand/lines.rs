@@ -20,7 +20,9 @@ use crate::model::{Kind, Line, Prefix, Role, Spec, Type};
 #[derive(Debug)]
 pub(crate) struct Expansion {
     pub(crate) spec: Spec,
-    /// In the order of the user's lines.
+    /// The lines of parameters, in the order in which they are laid out.
+    pub(crate) layout: Vec<usize>,
+    /// The parameters, the definitions that are reported, and what fills gaps.
     pub(crate) reported: Vec<Quantity>,
     pub(crate) inputs: Inputs,
 }
@@ -47,18 +49,18 @@ pub(crate) fn expand(model: &Spec, data: Option<&Data>, inputs: Inputs) -> Resul
     let types = types(&mut scope)?;
     for line in model.in_order() {
         if scope.values[line.handle.line].is_none() {
-            scope.out.owner.clone_from(&line.name);
+            scope.out.start(line);
             expand_line(&mut scope, line, types[line.handle.line].as_ref())
                 .map_err(|error| error.within(format!("in `{}`", line.name)).about(&line.name))?;
         }
     }
     let mut out = scope.out;
     let mut reported = Vec::new();
-    for (line, value) in model.lines.iter().zip(scope.values) {
-        let is_reported = line.shape().is_some()
-            || line.declared.prefix.is_some_and(|prefix| prefix != Prefix::Data);
-        let Some(value) = value.filter(|_| is_reported) else { continue };
-        out.owner.clone_from(&line.name);
+    let is_reported =
+        |line: &&Line| line.declared.prefix.is_some_and(|prefix| prefix != Prefix::Data);
+    for line in model.params().chain(model.lines.iter().filter(is_reported)) {
+        let Some(value) = scope.values[line.handle.line].take() else { continue };
+        out.start(line);
         reported.push(match out.spec.lines[line.handle.line].shape() {
             Some(_) => Quantity::Params(line.handle),
             None => {
@@ -68,7 +70,7 @@ pub(crate) fn expand(model: &Spec, data: Option<&Data>, inputs: Inputs) -> Resul
     }
     out.spec.order = out.spec.expanded_order()?;
     reported.extend(gaps::fill(model, &mut out)?);
-    Ok(Expansion { spec: out.spec, reported, inputs: out.data.kept })
+    Ok(Expansion { layout: out.layout(), spec: out.spec, reported, inputs: out.data.kept })
 }
 
 fn expand_line(scope: &mut Scope<'_>, line: &Line, ty: Option<&Type>) -> Result<()> {

@@ -20,6 +20,9 @@ pub(super) struct Output {
     /// For each line, whether its value differs from row to row.
     varies: Vec<bool>,
     terms: usize,
+    /// For each line, the user's line that it is part of.
+    owners: Vec<usize>,
+    owner_line: usize,
 }
 
 impl Output {
@@ -30,7 +33,25 @@ impl Output {
         }
         let names: Vec<String> = model.lines.iter().map(|line| line.name.clone()).collect();
         let varies = vec![true; names.len()];
-        Self { spec, data, owner: String::new(), names, varies, terms: 0 }
+        let owners = (0..names.len()).collect();
+        Self { spec, data, owner: String::new(), names, varies, terms: 0, owners, owner_line: 0 }
+    }
+
+    /// Makes what is written next a part of `line`.
+    pub(super) fn start(&mut self, line: &Line) {
+        self.owner.clone_from(&line.name);
+        self.owner_line = line.handle.line;
+    }
+
+    /// The lines of parameters in the order of the user's priors, and then those that fill gaps.
+    /// Printing a model keeps that order, though not that of all its lines.
+    pub(super) fn layout(&self) -> Vec<usize> {
+        let mut lines: Vec<&Line> = self.spec.params().collect();
+        lines.sort_by_key(|line| match &line.declared.origin {
+            Origin::Imputed(column) => (Some(column), 0),
+            _ => (None, self.owners[line.handle.line]),
+        });
+        lines.into_iter().map(|line| line.handle.line).collect()
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -51,6 +72,7 @@ impl Output {
         }
         line.handle = Handle::new(self.spec.lines.len());
         self.varies.push(varies);
+        self.owners.push(self.owner_line);
         self.spec.lines.push(line);
         Ok(self.spec.lines[self.spec.lines.len() - 1].handle)
     }

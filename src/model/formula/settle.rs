@@ -274,9 +274,8 @@ impl Known<'_> {
             Step::Product(product) => {
                 let (matrix, weights) = &**product;
                 let in_table = self.data.find(&format!("{}.1", matrix.name.text)).is_some();
-                let is_basis = matrix.spline.is_some()
-                    || !self.declared.contains(&*matrix.name.text)
-                        && (in_table || !self.is_array(&matrix.name.text));
+                let is_line = self.declared.contains(&*matrix.name.text);
+                let is_basis = in_table || !is_line && !self.is_array(&matrix.name.text);
                 let is_whole =
                     self.is_array(&weights.text) || self.listed.contains_key(&*weights.text);
                 if matrix.spline.is_some() || is_basis && !is_whole {
