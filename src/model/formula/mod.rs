@@ -6,7 +6,6 @@
 
 mod arguments;
 mod clash;
-#[cfg(feature = "serde")]
 mod columns;
 mod compound;
 mod constraints;
