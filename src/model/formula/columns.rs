@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+#[cfg(feature = "serde")]
 use crate::data::Data;
+#[cfg(feature = "serde")]
 use crate::error::Result;
 use crate::expr::{Basis, Token};
 use crate::model::{Line, Model};
