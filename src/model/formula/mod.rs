@@ -17,6 +17,8 @@ mod foreign;
 mod lex;
 mod lower;
 mod roles;
+#[cfg(feature = "serde")]
+mod saved;
 mod scope;
 mod series;
 mod settle;

@@ -145,7 +145,17 @@ fn by_matrices(node: &Supernode, factor: &[f64], square: &[f64], out: &mut [f64]
     ];
     for (accumulate, half, shape) in halves {
         let full = BlockStructure::Rectangular;
-        triangular::matmul(bottom.as_mut(), full, accumulate, half, shape, &u, full, -1.0, Par::Seq);
+        triangular::matmul(
+            bottom.as_mut(),
+            full,
+            accumulate,
+            half,
+            shape,
+            &u,
+            full,
+            -1.0,
+            Par::Seq,
+        );
     }
     matmul(top, Accum::Add, u.transpose(), bottom.as_ref(), -1.0, Par::Seq);
 }
