@@ -192,7 +192,10 @@ fn run(options: &Options) -> Outcome<String> {
         }
         Fitted::Chains(draws) => {
             report["converged"] = json!(draws.is_converged());
+            report["attempts"] = json!(draws.attempts());
             if draws.acceptance_rate().is_none() {
+                let steps = draws.transitions().iter().map(|each| each.leapfrog_steps);
+                report["gradients"] = json!(steps.sum::<u64>() * draws.thinning() as u64);
                 report["divergences"] = json!(draws.divergences());
             }
             let warnings = draws.warnings();

@@ -30,7 +30,7 @@ mod inverse_gamma;
 mod joint;
 mod laplace;
 mod likelihood;
-mod log_normal;
+pub(crate) mod log_normal;
 mod logistic;
 mod mixture;
 mod multivariate;

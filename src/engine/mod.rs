@@ -6,6 +6,8 @@
 
 mod analyze;
 mod compile;
+mod hierarchy;
+mod limits;
 mod lower;
 mod posterior;
 mod reduce;
@@ -15,8 +17,10 @@ mod term;
 mod tests;
 mod transform;
 
-pub(crate) use analyze::{EffectBlock, EffectLine, Effects, Roles};
+pub(crate) use analyze::{EffectLine, Effects, Roles};
 pub(crate) use compile::{Batch, Evaluator, Order, Program, Trace, Weights};
+pub(crate) use hierarchy::{Hierarchy, Multiplier, PriorRow};
+pub(crate) use limits::NaturalValues;
 pub(crate) use lower::{
     AtNewPoints, Generate, GroupChoice, Lowering, Need, Prior, Recording, Stage, draw_within,
 };

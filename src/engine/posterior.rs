@@ -1,6 +1,8 @@
 //! The plan for a model on its data: a sum of terms, each over a table as small as is exact.
 
 use super::compile::{self, Batch, Order, Program, Trace};
+use super::hierarchy::Hierarchy;
+use super::limits::{Limits, NaturalValues};
 use super::reduce;
 use super::term::{Term, TermKind};
 use crate::data::Data;
@@ -10,12 +12,15 @@ use crate::engine::lower::{Lowering, Prior, Statement};
 use crate::engine::schema::Schema;
 use crate::engine::transform::Transform;
 use crate::error::{Error, Result};
-use crate::graph::{Graph, Interval, Sym, Values};
+use crate::graph::{Graph, Interval, Op, Sym, Values};
 use crate::numeric::Partition;
 
 pub(crate) struct Posterior<'g, 'a> {
     lowering: Lowering<'g, 'a>,
     statements: Vec<Statement<'g, 'a>>,
+    limits: Limits<'g>,
+    /// One for each statement, before they were reduced.
+    whole_terms: Vec<Term<'g>>,
     pub(super) terms: Vec<Term<'g>>,
     /// How many of the last terms take a Jacobian out.
     jacobians: usize,
@@ -24,30 +29,37 @@ pub(crate) struct Posterior<'g, 'a> {
 }
 
 impl<'g, 'a> Posterior<'g, 'a> {
-    /// The parameters of the `noncentred` lines stand for `(value - shift) / stretch`.
-    pub(crate) fn new(
-        graph: &'g Graph,
-        schema: &'a Schema,
-        data: &'a Data,
-        noncentred: &[usize],
-    ) -> Result<Self> {
-        let mut posterior = Self::unreduced(graph, schema, data, noncentred)?;
-        let reduced = posterior
-            .terms
-            .iter()
-            .flat_map(|&term| reduce::reduce(term, &mut posterior.lowering.store));
-        posterior.terms = gathered(reduced.collect());
-        Ok(posterior)
+    pub(crate) fn new(graph: &'g Graph, schema: &'a Schema, data: &'a Data) -> Result<Self> {
+        Ok(Self::unreduced(graph, schema, data)?.reduced())
     }
 
-    pub(super) fn unreduced(
+    /// The same with no walls at the limits of priors. Some parameters may then stand for others,
+    /// which the [`NaturalValues`] give.
+    pub(crate) fn for_sampling(
         graph: &'g Graph,
         schema: &'a Schema,
         data: &'a Data,
-        noncentred: &[usize],
-    ) -> Result<Self> {
+    ) -> Result<(Self, Option<NaturalValues>)> {
+        let mut posterior = Self::unreduced(graph, schema, data)?;
+        let Self { lowering, statements, terms, transform, .. } = &mut posterior;
+        let (limits, natural) =
+            Limits::remove(schema, statements, terms, transform, &lowering.store);
+        posterior.limits = limits;
+        Ok((posterior.reduced(), natural))
+    }
+
+    fn reduced(mut self) -> Self {
+        self.whole_terms = std::mem::take(&mut self.terms);
+        let reduced = self
+            .whole_terms
+            .iter()
+            .flat_map(|&term| reduce::reduce(term, &mut self.lowering.store));
+        self.terms = gathered(reduced.collect());
+        self
+    }
+
+    pub(super) fn unreduced(graph: &'g Graph, schema: &'a Schema, data: &'a Data) -> Result<Self> {
         let mut lowering = Lowering::bound(graph, schema, data);
-        lowering.noncentred = noncentred.to_vec();
         let lines = schema
             .spec()
             .order
@@ -81,7 +93,16 @@ impl<'g, 'a> Posterior<'g, 'a> {
         let terms = statements.iter().zip(&densities).map(term).collect();
         let transform =
             Transform::new(reachable(schema, &statements), schema.design.ordered.clone());
-        Ok(Self { lowering, statements, terms, jacobians: 0, transform, structure })
+        Ok(Self {
+            lowering,
+            statements,
+            limits: Limits::default(),
+            whole_terms: Vec::new(),
+            terms,
+            jacobians: 0,
+            transform,
+            structure,
+        })
     }
 
     /// Takes out the Jacobians of simplexes and correlation matrices, so that the mode is that of
@@ -164,12 +185,26 @@ impl<'g, 'a> Posterior<'g, 'a> {
         priors.map(|prior| Prior::new(&self.lowering, prior, &prior.args)).collect()
     }
 
-    /// The non-centred lines, giving their values on the user's scale. Each reads the others as
-    /// the sampler has them, so they come in the order in which they can be overwritten.
-    pub(crate) fn naturals(&self) -> Vec<Prior> {
-        let changed =
-            self.statements.iter().rev().filter(|statement| statement.natural != statement.variate);
-        changed.map(|prior| Prior::new(&self.lowering, prior, &[prior.natural])).collect()
+    /// The model as a Gaussian given its hyperparameters, and the value and Hessian programs of the
+    /// priors that have no rows in that.
+    pub(crate) fn hierarchy(&mut self) -> (Hierarchy, [Program; 2]) {
+        let Self { lowering, statements, limits, transform, structure, .. } = self;
+        let (hierarchy, has_rows) =
+            Hierarchy::new(statements, limits, &structure.roles, transform, &mut lowering.store);
+        let others = self
+            .whole_terms
+            .iter()
+            .zip(has_rows)
+            .filter(|&(term, has_rows)| !has_rows && term.kind != TermKind::Likelihood);
+        let others = gathered(others.map(|(&term, _)| term).collect());
+        (hierarchy, [Order::Value, Order::Hessian].map(|order| self.compile_terms(&others, order)))
+    }
+
+    /// Whether the density may be 0 somewhere inside the supports of the parameters.
+    pub(crate) fn has_walls(&self) -> bool {
+        let densities: Vec<Sym<'g>> = self.terms.iter().map(|term| term.density).collect();
+        let mut nodes = self.lowering.graph.walk(&densities, Sym::has_param).into_iter();
+        nodes.any(|node| node.has_param() && node.inside(Op::Guard).is_some())
     }
 
     /// The columns of the data that the model reads.

@@ -76,32 +76,22 @@ fn assert_agree(got: &[f64], want: &[f64], share: f64, what: &str) {
     }
 }
 
-/// The lines to non-centre: none, and then all that can be, if there are any.
-fn forms(case: &Case) -> Vec<Vec<usize>> {
-    let graph = Graph::new();
-    let centred = Posterior::unreduced(&graph, &case.schema, &case.data, &[]).unwrap();
-    let mut forms = vec![Vec::new(), centred.structure.stretched];
-    forms.dedup();
-    forms
-}
-
 #[test]
 fn value_gradient_and_hessian_match_plain_arithmetic() {
-    let (mut noncentred_cases, mut sparse_cases) = (0, 0);
+    let mut sparse_cases = 0;
     for seed in 0..300 {
         let mut case = Case::new(seed);
         let (position, direction) = (case.noise(), case.noise());
         let along = |row: &[f64]| row.iter().zip(&direction).map(|(a, b)| a * b).sum::<f64>();
-        for (lines, jacobian) in forms(&case).iter().flat_map(|form| [(form, false), (form, true)])
-        {
-            let what = format!("case {seed}, {lines:?}, Jacobian {jacobian}:\n{}", case.text);
+        for jacobian in [false, true] {
+            let what = format!("case {seed}, Jacobian {jacobian}:\n{}", case.text);
             let graph = Graph::new();
-            let mut posterior = Posterior::new(&graph, &case.schema, &case.data, lines).unwrap();
+            let mut posterior = Posterior::new(&graph, &case.schema, &case.data).unwrap();
             let [value, gradient, hessian] = ORDERS.map(|order| posterior.compile(order));
             let (transform, n) = (&posterior.transform, position.len());
             let plain = |position: &[f64]| {
                 let (params, ln_jacobian) = constrain(transform, position);
-                let density = case.log_density(&params, !lines.is_empty());
+                let density = case.log_density(&params);
                 vec![density + if jacobian { ln_jacobian } else { 0.0 }]
             };
             let first = |position: &[f64]| evaluate(&gradient, transform, position, jacobian);
@@ -121,11 +111,10 @@ fn value_gradient_and_hessian_match_plain_arithmetic() {
             let bends: Vec<f64> = all[1 + n..].chunks(n).map(along).collect();
             assert_agree(&bends, &differenced(first, &position, &direction)[1..], 1e-7, &what);
 
-            noncentred_cases += usize::from(!lines.is_empty());
             sparse_cases += usize::from(hessian.pattern.unwrap().slots() < n * (n + 1) / 2);
         }
     }
-    assert!(noncentred_cases > 50 && sparse_cases > 20, "{noncentred_cases}, {sparse_cases}");
+    assert!(sparse_cases > 20, "{sparse_cases}");
 }
 
 #[test]
@@ -133,7 +122,7 @@ fn a_position_is_recovered_from_its_parameters() {
     for seed in 0..60 {
         let (mut case, graph) = (Case::new(seed), Graph::new());
         let position = case.noise();
-        let transform = Posterior::new(&graph, &case.schema, &case.data, &[]).unwrap().transform;
+        let transform = Posterior::new(&graph, &case.schema, &case.data).unwrap().transform;
         let params = constrain(&transform, &position).0;
         assert_agree(&transform.unconstrain(&params), &position, 1e-13, &case.text);
     }
@@ -160,18 +149,16 @@ fn shrunk_data_give_the_density_of_the_whole() {
     for seed in 1000..1600 {
         let mut case = Case::new(seed);
         let position = case.noise();
-        for lines in forms(&case) {
-            let graphs = [Graph::new(), Graph::new()];
-            let reduced = Posterior::new(&graphs[0], &case.schema, &case.data, &lines).unwrap();
-            let whole = Posterior::unreduced(&graphs[1], &case.schema, &case.data, &lines).unwrap();
-            assert_eq!(shrinkage(&case, &whole), "not reduced");
-            let kind = shrinkage(&case, &reduced);
-            *seen.entry(kind).or_insert(0) += 1;
-            let [got, want] = [reduced, whole].map(|mut posterior| {
-                evaluate(&posterior.compile(Order::Hessian), &posterior.transform, &position, true)
-            });
-            assert_agree(&got, &want, 1e-11, &format!("case {seed}, {kind}:\n{}", case.text));
-        }
+        let graphs = [Graph::new(), Graph::new()];
+        let reduced = Posterior::new(&graphs[0], &case.schema, &case.data).unwrap();
+        let whole = Posterior::unreduced(&graphs[1], &case.schema, &case.data).unwrap();
+        assert_eq!(shrinkage(&case, &whole), "not reduced");
+        let kind = shrinkage(&case, &reduced);
+        *seen.entry(kind).or_insert(0) += 1;
+        let [got, want] = [reduced, whole].map(|mut posterior| {
+            evaluate(&posterior.compile(Order::Hessian), &posterior.transform, &position, true)
+        });
+        assert_agree(&got, &want, 1e-11, &format!("case {seed}, {kind}:\n{}", case.text));
     }
     assert!(seen.len() == 6 && seen.values().all(|&count| count >= 3), "{seen:?}");
 }
@@ -181,14 +168,14 @@ fn a_batch_of_points_matches_plain_arithmetic() {
     for seed in 2000..2090 {
         let (mut case, graph) = (Case::new(seed), Graph::new());
         let positions: Vec<Vec<f64>> = (0..11).map(|_| case.noise()).collect();
-        let mut posterior = Posterior::new(&graph, &case.schema, &case.data, &[]).unwrap();
+        let mut posterior = Posterior::new(&graph, &case.schema, &case.data).unwrap();
         let points: Vec<_> =
             positions.iter().map(|at| constrain(&posterior.transform, at).0).collect();
         let values: Vec<f64> =
             (0..case.schema.len()).flat_map(|at| points.iter().map(move |p| p[at])).collect();
         let (program, mut got) = (posterior.compile(Order::Value), vec![0.0; points.len()]);
         posterior.batch(program).fill(Points { values: &values, count: points.len() }, &mut got);
-        let want: Vec<f64> = points.iter().map(|point| case.log_density(point, false)).collect();
+        let want: Vec<f64> = points.iter().map(|point| case.log_density(point)).collect();
         assert_agree(&got, &want, 1e-10, &case.text);
     }
 }
@@ -196,7 +183,7 @@ fn a_batch_of_points_matches_plain_arithmetic() {
 /// Everything at one point, from the data on.
 fn from_scratch(case: &Case, position: &[f64]) -> (Vec<f64>, usize, &'static str) {
     let graph = Graph::new();
-    let mut posterior = Posterior::new(&graph, &case.schema, &case.data, &[]).unwrap();
+    let mut posterior = Posterior::new(&graph, &case.schema, &case.data).unwrap();
     let program = posterior.compile(Order::Hessian);
     let output = evaluate(&program, &posterior.transform, position, true);
     (output, program.work(), shrinkage(case, &posterior))
@@ -227,7 +214,7 @@ fn one_thread_and_two_agree_to_the_bit() {
         let transform =
             Transform::new(case.schema.design.support.clone(), case.schema.design.ordered.clone());
         let (params, ln_jacobian) = constrain(&transform, &position);
-        let plain = case.log_density(&params, false) + ln_jacobian;
+        let plain = case.log_density(&params) + ln_jacobian;
         assert_agree(&two.0[..1], &[plain], 1e-10, &case.text);
         split_evaluations += usize::from(two.1 > 2_000_000);
         split_summaries += usize::from(two.2.contains("triangle"));

@@ -68,6 +68,13 @@ impl Transform {
         self.bounds.len()
     }
 
+    /// The interval of every parameter at `span`, if it is the same for all and none is a cutpoint.
+    pub(super) fn shared_bounds(&self, span: std::ops::Range<usize>) -> Option<Interval> {
+        let (&first, others) = self.bounds[span.clone()].split_first()?;
+        let has_cutpoint = self.ordered.iter().flatten().any(|at| span.contains(at));
+        (!has_cutpoint && others.iter().all(|&own| own == first)).then_some(first)
+    }
+
     pub(crate) fn constrained(&self) -> Constrained {
         Constrained {
             params: vec![0.0; self.len()],

@@ -27,6 +27,12 @@ impl<'g> Sym<'g> {
         leaves
     }
 
+    /// The derivative with respect to one `leaf`.
+    pub(crate) fn derivative(self, leaf: Self) -> Self {
+        let found = self.gradient().into_iter().find(|&(own, _)| own == leaf);
+        found.map_or(self.constant(0.0), |(_, derivative)| derivative)
+    }
+
     /// A sum in which `a * x + b * x` is `(a + b) * x`.
     fn merge(self, other: Self) -> Self {
         match (self.factors(), other.factors()) {

@@ -194,6 +194,25 @@ impl<'g> Sym<'g> {
         self.graph().arrays.borrow().params_under(&slots)
     }
 
+    /// This expression with each slot or look-up for which `replace` has a value replaced by it.
+    pub(crate) fn substitute_slots(
+        self,
+        mut replace: impl FnMut(Sym<'g>) -> Option<Sym<'g>>,
+    ) -> Sym<'g> {
+        let mut done: FxHashMap<Sym<'g>, Sym<'g>> = FxHashMap::default();
+        for node in self.graph().walk(&[self], Sym::has_param) {
+            let new = match node.view() {
+                View::Param(_) | View::Lookup { .. } => replace(node).unwrap_or(node),
+                View::Op(..) if node.has_param() && node.args().any(|arg| done[&arg] != arg) => {
+                    node.rebuilt(|arg| done[&arg])
+                }
+                _ => node,
+            };
+            done.insert(node, new);
+        }
+        done[&self]
+    }
+
     /// This expression with each column for which `replace` has a value replaced by it.
     pub(crate) fn substitute(self, mut replace: impl FnMut(Sym<'g>) -> Option<Sym<'g>>) -> Sym<'g> {
         let mut done: FxHashMap<Sym<'g>, Sym<'g>> = FxHashMap::default();

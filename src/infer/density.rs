@@ -31,7 +31,7 @@ use crate::model::Model;
 pub fn log_density(model: &Model, data: &Data) -> Result<LogDensity> {
     let schema = Arc::new(Schema::fit(model, data)?);
     let graph = Graph::new();
-    let program = Posterior::new(&graph, &schema, data, &[])?.compile(Order::Gradient);
+    let program = Posterior::new(&graph, &schema, data)?.compile(Order::Gradient);
     Ok(LogDensity { schema, program })
 }
 

@@ -111,7 +111,7 @@ impl Map {
     pub fn run(&self, model: &Model, data: &Data) -> Result<Fit> {
         let schema = Arc::new(Schema::fit(model, data)?);
         let graph = Graph::new();
-        let mut posterior = Posterior::new(&graph, &schema, data, &[])?;
+        let mut posterior = Posterior::new(&graph, &schema, data)?;
         posterior.on_natural_scale();
         let effects = posterior.structure.effects.positions.len();
         let top_level = [schema.len() - effects];

@@ -46,7 +46,7 @@ impl<'p> JointDensity<'p> {
         }
     }
 
-    pub(super) fn monitored(self, monitor: Monitor<'p>) -> Self {
+    pub(crate) fn monitored(self, monitor: Monitor<'p>) -> Self {
         Self { monitor, ..self }
     }
 

@@ -16,6 +16,7 @@ mod trust_region;
 pub(crate) use diagnose::{Cause, Failure};
 pub(crate) use joint::{JointDensity, Programs, nowhere, search};
 pub(crate) use modes::{Mode, Searched};
-pub(crate) use newton::{End, Stop, maximise};
+pub(crate) use newton::{End, Stop, improve, maximise};
 pub(crate) use objective::{Monitor, Objective, Point, dot};
+pub(crate) use search::feasible;
 pub(crate) use starts::Starts;

@@ -24,7 +24,7 @@ pub(super) const TRIAL_STEPS: usize = 100;
 const FAINT: f64 = 1e-6;
 
 /// The first start, from the middle of the priors outward, at which the density is finite.
-fn feasible(objective: &mut dyn Objective, starts: &Starts) -> Option<Vec<f64>> {
+pub(crate) fn feasible(objective: &mut dyn Objective, starts: &Starts) -> Option<Vec<f64>> {
     let tries = (SCATTER_WORK / objective.work()).clamp(10, 300);
     let nudged = (0..objective.transform().len().min(tries)).map(|at| starts.nudged(at));
     let scattered = (0..tries).map(|k| starts.scattered(k, true));

@@ -7,7 +7,7 @@
 
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand_distr::{Exp1, StandardNormal};
+use rand_distr::{Beta, Exp1, Gamma, Poisson, StandardNormal};
 use rayon::prelude::*;
 use rethinking::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
@@ -91,6 +91,43 @@ const IMPUTED: (&str, Simulate) =
         (truth, table([("x", &x), ("y", &y)]))
     });
 
+/// `g` is nested in `k`, and both are crossed with `h`.
+const NESTED_AND_CROSSED: (&str, Simulate) = (
+    "y ~ dpois(exp(a[g] + z[h] * u)), a[g] ~ dnorm(b[k], s), b[k] ~ dnorm(1, t), z[h] ~ dnorm(0, 1)
+     c(s, t, u) ~ dhalfnorm(0.5)",
+    |rng| {
+        let [s, t, u] = [(); 3].map(|()| 0.5 * normal(rng).abs());
+        let b = each(2, |_| 1.0 + t * normal(rng));
+        let a = each(4, |g| b[g / 2] + s * normal(rng));
+        let z = each(3, |_| normal(rng));
+        let y = each(12, |i| rng.sample(Poisson::new((a[i % 4] + z[i % 3] * u).exp()).unwrap()));
+        let [g, k, h] = [|i| i % 4, |i| i % 4 / 2, |i| i % 3]
+            .map(|level: fn(usize) -> usize| each(12, |i| level(i) as f64));
+        (
+            vec![("s", s), ("t", t), ("u", u), ("a[0]", a[0]), ("b[1]", b[1]), ("z[2]", z[2])],
+            table([("g", &g), ("k", &k), ("h", &h), ("y", &y)]),
+        )
+    },
+);
+
+const NOT_NORMAL: (&str, Simulate) = (
+    "y ~ dpois(r[g]), r[g] ~ dgamma(k, k / 3), W ~ dbinom(5, p[g]), p[g] ~ dbeta2(m, k)
+     k ~ dlnorm(2.5, 0.5), m ~ dbeta(8, 8)",
+    |rng| {
+        let k = (2.5 + 0.5 * normal(rng)).exp();
+        let m = rng.sample(Beta::new(8.0, 8.0).unwrap());
+        let r = each(4, |_| rng.sample(Gamma::new(k, 3.0 / k).unwrap()));
+        let p = each(4, |_| rng.sample(Beta::new(m * k, (1.0 - m) * k).unwrap()));
+        let y = each(4, |g| rng.sample(Poisson::new(r[g]).unwrap()));
+        let water = each(4, |g| (0..5).filter(|_| rng.random_bool(p[g])).count() as f64);
+        (
+            vec![("k", k), ("m", m), ("r[0]", r[0]), ("p[3]", p[3])],
+            table([("g", &each(4, |g| g as f64)), ("y", &y), ("W", &water)]),
+        )
+    },
+);
+
+/// Long enough to persist where it falls short.
 const NUTS: Sampler =
     |model, data, seed| Nuts::new().chains(1).draws(10 * KEPT).run(model, data, seed);
 const METROPOLIS: Sampler =
@@ -122,15 +159,19 @@ fn uniformity(
 }
 
 fn assert_calibrated(runs: u64) {
-    for (label, case, sample) in [
-        ("nuts, regression", REGRESSION, NUTS),
-        ("nuts, bounded", BOUNDED, NUTS),
-        ("nuts, multilevel", MULTILEVEL, NUTS),
-        ("nuts, correlated effects", CORRELATED, NUTS),
-        ("nuts, simplex", SIMPLEX, NUTS),
-        ("nuts, imputation", IMPUTED, NUTS),
-        ("metropolis, regression", REGRESSION, METROPOLIS),
-        ("metropolis, bounded", BOUNDED, METROPOLIS),
+    // The larger models take several times as long a run.
+    let few = runs / 6;
+    for (label, case, sample, runs) in [
+        ("nuts, regression", REGRESSION, NUTS, runs),
+        ("nuts, bounded", BOUNDED, NUTS, runs),
+        ("nuts, multilevel", MULTILEVEL, NUTS, runs),
+        ("nuts, nested and crossed", NESTED_AND_CROSSED, NUTS, few),
+        ("nuts, not Normal", NOT_NORMAL, NUTS, few),
+        ("nuts, correlated effects", CORRELATED, NUTS, runs),
+        ("nuts, simplex", SIMPLEX, NUTS, runs),
+        ("nuts, imputation", IMPUTED, NUTS, runs),
+        ("metropolis, regression", REGRESSION, METROPOLIS, runs),
+        ("metropolis, bounded", BOUNDED, METROPOLIS, runs),
     ] {
         let p_values = uniformity(case, sample, runs);
         println!("{label}, {runs} runs: {p_values:.3?}");

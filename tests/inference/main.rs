@@ -16,6 +16,7 @@ mod heights;
 mod judging;
 mod laplace;
 mod meaning;
+mod mixing;
 mod modes;
 mod multilevel;
 mod predictions;

@@ -39,6 +39,14 @@ fn cases() -> Vec<Case> {
     let means = [2.8, 0.8, -0.3, 0.7, -0.1, 0.1, 1.8, 1.2];
     // With the effects integrated out, each mean is Normal(0, sqrt(1 + a^2)).
     let scale = |a: f64| means.iter().map(|&y| ln_normal(y, 0.0, a.hypot(1.0))).sum::<f64>() - a;
+    let [g, k, h] =
+        [|i| i, |i| i / 2, |i| i % 2].map(|level: fn(usize) -> usize| each(8, |i| level(i) as f64));
+    let levels = table([("y", &means), ("g", &g), ("k", &k), ("h", &h)]);
+    let pairs = [0, 2, 4, 6].map(|i| (means[i] + means[i + 1]) / 2.0);
+    let shared_effect = |means: [f64; 4], size: f64, a: f64| {
+        means.iter().map(|&y| ln_normal(y, 0.0, (a * a + 1.0 / size).sqrt())).sum::<f64>() - a
+    };
+    let counts = [0.0, 3.0, 1.0, 7.0, 2.0];
     vec![
         Case {
             label: "skewed",
@@ -69,6 +77,33 @@ fn cases() -> Vec<Case> {
             model: "y ~ dnorm(u[g], 1), u[g] ~ dnorm(0, a), a ~ dexp(1)",
             data: table([("y", &means), ("g", &each(8, |g| g as f64))]),
             quantiles: quadrature(30.0, scale),
+        },
+        Case {
+            label: "nested scale",
+            model: "y ~ dnorm(u[k] + v[g], 0.6), u[k] ~ dnorm(0, a), v[g] ~ dnorm(0, 0.8), a ~ dexp(1)",
+            data: levels.clone(),
+            quantiles: quadrature(30.0, |a| shared_effect(pairs, 2.0, a)),
+        },
+        Case {
+            label: "crossed scale",
+            model: "y ~ dnorm(z[k] * a + v[h], 1), z[k] ~ dnorm(0, 1), v[h] ~ dnorm(0, 2), a ~ dexp(1)",
+            data: levels,
+            // The grand mean also has the variance of the mean of `v`.
+            quantiles: quadrature(30.0, |a| {
+                let grand = pairs.iter().sum::<f64>() / 4.0;
+                let variance = (a * a + 0.5) / 4.0;
+                shared_effect(pairs, 2.0, a) - ln_normal(grand, 0.0, variance.sqrt())
+                    + ln_normal(grand, 0.0, (variance + 2.0).sqrt())
+            }),
+        },
+        Case {
+            label: "scale of Gamma effects",
+            model: "y ~ dpois(r[g]), r[g] ~ dgamma(2, 1 / a), a ~ dexp(1)",
+            data: table([("y", &counts), ("g", &each(5, |g| g as f64))]),
+            // Each count is negative binomial.
+            quantiles: quadrature(30.0, |a| {
+                counts.iter().map(|y| y * a.ln() - (y + 2.0) * a.ln_1p()).sum::<f64>() - a
+            }),
         },
     ]
 }

@@ -1,6 +1,5 @@
 //! What the graph shows of a model: the support of each parameter, and the part that it plays.
 
-mod blocks;
 mod effects;
 mod fit;
 mod integrable;
@@ -15,7 +14,6 @@ pub(super) mod steps;
 mod structure;
 pub(super) mod support;
 
-pub(crate) use blocks::EffectBlock;
 pub(crate) use effects::{EffectLine, Effects};
 pub(super) use integrable::check_integrable;
 pub(crate) use roles::Roles;

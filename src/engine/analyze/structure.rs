@@ -1,6 +1,5 @@
 //! What the parameters do in a model, as far as inference needs to know.
 
-use super::blocks::{self, EffectBlock};
 use super::effects::Effects;
 use super::roles::{self, Roles};
 use crate::dist::flat;
@@ -12,10 +11,6 @@ use crate::graph::{Sym, Values};
 pub(crate) struct Structure {
     pub(crate) roles: Roles,
     pub(crate) effects: Effects,
-    /// The blocks whose shift and stretch are plain parameters or numbers.
-    pub(crate) pooled: Vec<EffectBlock>,
-    /// The other lines that a sampler may write as `shift + stretch * z`.
-    pub(crate) stretched: Vec<usize>,
     /// For each parameter, whether its prior is flat.
     pub(crate) flat: Vec<bool>,
 }
@@ -30,11 +25,10 @@ impl Structure {
         let spreads = roles::spreads(schema.len(), statements);
         let effects = Effects::of(schema, statements, &spreads);
         let roles = Roles::of(statements, densities, columns, spreads, effects.scales());
-        let (pooled, stretched) = blocks::find(schema, statements, &effects);
         let mut flat = vec![false; schema.len()];
         for prior in statements.iter().filter(|statement| !statement.line.is_outcome()) {
             flat[schema.span(prior.line)].fill(prior.family.is(&flat::FAMILY));
         }
-        Self { roles, effects, pooled, stretched, flat }
+        Self { roles, effects, flat }
     }
 }

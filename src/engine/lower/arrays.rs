@@ -153,7 +153,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         if at.has_param() {
             return Ok(weigh(at, &span.map(|at| self.param(at)).collect::<Vec<_>>()));
         }
-        self.natural(vector, self.lookup(span, at))
+        Ok(self.lookup(span, at))
     }
 
     /// A parameter of each row, on a table that may have other rows. The table may give it, and a

@@ -52,7 +52,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     pub(super) fn filled(&mut self, column: &str) -> Result<Sym<'g>> {
         let Some(vector) = self.imputed(column) else { return self.observed(column) };
         let Gaps { present, missing, place } = self.gaps(column)?;
-        let imputed = self.natural(vector, self.lookup(self.schema.span(vector), place))?;
+        let imputed = self.lookup(self.schema.span(vector), place);
         Ok(missing.select(imputed, present))
     }
 

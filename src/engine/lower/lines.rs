@@ -7,7 +7,7 @@ use super::lowering::Lowering;
 use super::statement::{Distribution, Statement};
 use super::store::Store;
 use super::table::source_of;
-use crate::dist::{ArgRole, Censoring, Remark};
+use crate::dist::{Censoring, Remark};
 use crate::engine::schema::{Derived, Source};
 use crate::error::{Error, Result, err};
 use crate::graph::{Sym, View};
@@ -36,7 +36,6 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let family = &line.dist().expect("only a `~` line is a statement").family;
         let variate = self.variate(line)?;
         let args = self.args(line)?;
-        let natural = self.natural(line, variate)?;
         let upper = self.remark(Remark::Upper, line)?;
         let censoring = self.remark(Remark::Censored, line)?.map(|code| Censoring { code, upper });
         let weight = self.remark(Remark::Weights, line)?.unwrap_or(variate.constant(1.0));
@@ -46,7 +45,6 @@ impl<'g, 'a> Lowering<'g, 'a> {
             line,
             family,
             variate,
-            natural,
             args,
             rows,
             censoring,
@@ -55,13 +53,6 @@ impl<'g, 'a> Lowering<'g, 'a> {
             share: None,
         };
         self.place(&mut statement)?;
-        if statement.natural != statement.variate {
-            for (role, standard) in [(ArgRole::Location, 0.0), (ArgRole::Scale, 1.0)] {
-                if let Some(k) = family.position_of(role) {
-                    statement.args[k] = variate.constant(standard);
-                }
-            }
-        }
         Check::of(&statement, self.schema, &self.sources).data(&mut self.store)?;
         Ok(statement)
     }
@@ -164,7 +155,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     fn take_rows(&mut self, prior: &mut Statement<'g, 'a>, rows: &[u32]) {
         let mut taken = FxHashMap::default();
-        let own = [&mut prior.variate, &mut prior.natural, &mut prior.counted];
+        let own = [&mut prior.variate, &mut prior.counted];
         for node in prior.args.iter_mut().chain(own) {
             *node = node.substitute(|leaf| {
                 let is_column = matches!(leaf.view(), View::Column(_));
@@ -195,11 +186,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             moved.push((column, self.store.add_values(values)));
         }
         let new = |leaf| moved.iter().find(|(from, _)| *from == leaf).map(|&(_, to)| to);
-        for node in prior.args.iter_mut().chain([
-            &mut prior.variate,
-            &mut prior.natural,
-            &mut prior.counted,
-        ]) {
+        for node in prior.args.iter_mut().chain([&mut prior.variate, &mut prior.counted]) {
             *node = node.substitute(new);
         }
         prior.rows = entries;

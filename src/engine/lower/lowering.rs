@@ -12,7 +12,7 @@ use super::stage::{Generate, GroupChoice, Need, Stage};
 use super::store::Store;
 use super::table::{Table, source_of};
 use crate::data::Data;
-use crate::dist::{ArgRole, Remark};
+use crate::dist::Remark;
 use crate::engine::schema::{Schema, Source, Unseen, spline};
 use crate::error::{Result, err, list};
 use crate::expr::{Basis, Element, Expr, Handle, Leaves, Names, SeriesCall, Statistic, Token};
@@ -30,8 +30,6 @@ pub(crate) struct Lowering<'g, 'a> {
     pub(super) generate: Generate,
     /// The random quantities, each after those that it depends on.
     pub(crate) stages: Vec<Stage<'g, 'a>>,
-    /// The lines whose parameters stand for `(value - shift) / stretch`.
-    pub(in crate::engine) noncentred: Vec<usize>,
     /// The statistics so far, while the schema is being fitted.
     learned: Option<BTreeMap<String, f64>>,
     /// The lines being lowered, innermost last.
@@ -74,7 +72,6 @@ impl<'g, 'a> Lowering<'g, 'a> {
             sources: Vec::new(),
             generate,
             stages: Vec::new(),
-            noncentred: Vec::new(),
             learned: None,
             open: Vec::new(),
             done: FxHashMap::default(),
@@ -140,7 +137,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 this.column(Source::UpperEnds(name.clone()))
             }
             Role::Define(expr) => this.expr(line, expr),
-            Role::Param(..) => this.natural(line, this.param(this.schema.span(line).start)),
+            Role::Param(..) => Ok(this.param(this.schema.span(line).start)),
             Role::Outcome(_) if this.generate.outcomes.contains(&line.handle.line) => {
                 this.joint_outcome(line, true)?.map_or_else(|| this.stage(line, None), Ok)
             }
@@ -148,7 +145,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         })
     }
 
-    /// What the distribution on `line` is of: a column, or a parameter as the sampler sees it.
+    /// What the distribution on `line` is of: a column, or a parameter.
     pub(in crate::engine) fn variate(&mut self, line: &'a Line) -> Result<Sym<'g>> {
         let span = self.schema.span(line);
         match line.shape() {
@@ -165,18 +162,6 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 .map(|code| self.lookup(span, code)),
             Some(Shape::Vector) => self.own_position(line).map(|at| self.lookup(span, at)),
         }
-    }
-
-    /// The value on the user's scale of `raw`, which is one of the parameters of `line`.
-    pub(in crate::engine) fn natural(&mut self, line: &'a Line, raw: Sym<'g>) -> Result<Sym<'g>> {
-        let is_moved =
-            self.noncentred.contains(&line.handle.line) && !self.over_time.is_latent(line);
-        let Some(dist) = line.dist().filter(|_| is_moved) else {
-            return Ok(raw);
-        };
-        let args = self.args(line)?;
-        let arg = |role, absent| dist.family.arg_with(role, &args).unwrap_or(raw.constant(absent));
-        Ok(arg(ArgRole::Location, 0.0) + arg(ArgRole::Scale, 1.0) * raw)
     }
 
     pub(super) fn expr(&mut self, line: &'a Line, expr: &Expr) -> Result<Sym<'g>> {
@@ -313,13 +298,12 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let span = self.schema.span(vector);
         if self.summed(column).is_some() {
             let code = self.code(column, groups)?;
-            return self.natural(vector, self.lookup(span, code));
+            return Ok(self.lookup(span, code));
         }
         if !self.generate.effects.contains(&vector.handle.line) {
             let unseen = if self.has_data() { Unseen::Refused } else { Unseen::NotAllowed };
             let code = self.level(column.clone(), groups, unseen)?;
-            return self
-                .once(vector, Some(code), |this| this.natural(vector, this.lookup(span, code)));
+            return Ok(self.lookup(span, code));
         }
         if self.generate.groups != GroupChoice::New {
             // Each column of labels stands for a group of its own.
@@ -427,14 +411,14 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
             Token::Entry(handle, label) => {
                 let vector = self.line(*handle);
                 let at = self.schema.names.find(&vector.entry_name(label))?;
-                self.natural(vector, self.param(at))
+                Ok(self.param(at))
             }
             Token::Product(basis, handle) => {
                 let vector = self.line(*handle);
                 let span = self.schema.span(vector);
                 let mut sum = self.graph.constant(0.0);
                 for (column, at) in self.basis(basis, span.len())?.into_iter().zip(span) {
-                    sum = sum + self.natural(vector, self.param(at))? * column;
+                    sum = sum + self.param(at) * column;
                 }
                 Ok(sum)
             }

@@ -27,7 +27,7 @@ enum Roots {
 }
 
 impl Prior {
-    /// A prior that gives `roots`: its arguments, or its value on the user's scale.
+    /// A prior that gives `roots`: its arguments.
     pub(in crate::engine) fn new<'g>(
         lowering: &Lowering<'g, '_>,
         statement: &Statement<'g, '_>,

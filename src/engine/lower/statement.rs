@@ -20,8 +20,6 @@ pub(crate) struct Statement<'g, 'a> {
     pub(crate) line: &'a Line,
     pub(crate) family: &'a Arc<dyn Family>,
     pub(crate) variate: Sym<'g>,
-    /// The variate on the user's scale, which differs if it is non-centred.
-    pub(crate) natural: Sym<'g>,
     pub(crate) args: Vec<Sym<'g>>,
     pub(crate) rows: usize,
     pub(crate) censoring: Option<Censoring<'g>>,

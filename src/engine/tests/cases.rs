@@ -236,8 +236,8 @@ impl Case {
         (0..self.schema.len()).map(|_| self.rng.random_range(-0.8..0.8)).collect()
     }
 
-    /// The log posterior at `point`, in which `a` is standardised if it is `noncentred`.
-    pub(super) fn log_density(&self, point: &[f64], noncentred: bool) -> f64 {
+    /// The log posterior at `point`.
+    pub(super) fn log_density(&self, point: &[f64]) -> f64 {
         let mut p = Params(BTreeMap::new());
         for (name, &value) in self.schema.names.all.iter().zip(point) {
             p.0.entry(name.split('[').next().unwrap().to_owned()).or_default().push(value);
@@ -246,12 +246,7 @@ impl Case {
             PRIORS.iter().flat_map(|(name, _, prior)| p.all(name).iter().map(|&x| prior(x))).sum();
         for g in 0..p.all("a").len() {
             let (mean, sd) = self.effects.1(&p, g);
-            let a = &mut p.0.get_mut("a").unwrap()[g];
-            if noncentred {
-                *a = mean + sd * *a;
-                total += sd.ln();
-            }
-            total += normal(*a, mean, sd);
+            total += normal(p.all("a")[g], mean, sd);
         }
         for row in &self.rows {
             let eta = self.summands.iter().map(|summand| summand.1(&p, row)).sum();

@@ -126,7 +126,7 @@ impl Grid {
             "use fewer points, or `nuts`",
         )?;
 
-        let mut posterior = Posterior::new(&graph, &schema, data, &[])?;
+        let mut posterior = Posterior::new(&graph, &schema, data)?;
         let (starts, programs) = (Starts::new(&posterior, &[])?, Programs::new(&mut posterior));
         let modes = match search(&mut posterior, &programs, &starts, true, &|| true)?.found {
             Err(failure) if given.iter().any(Option::is_none) => {

@@ -2,12 +2,14 @@
 
 use rand::SeedableRng;
 
-use super::launch::{Launch, Terrain};
+use super::preconditioner::Geometry;
+use super::setup::Setup;
 use super::whitened::Whitened;
 use crate::draws::{SamplerStats, Transition};
 use crate::engine::Order;
 use crate::error::{Error, Result, err};
 use crate::infer::progress::Counter;
+use crate::optimize::dot;
 use crate::random::Rng;
 use crate::random::noise;
 
@@ -21,7 +23,7 @@ pub(super) trait Sampler: Sync {
     const ORDER: Order;
 
     /// The default length of the warm-up.
-    fn warmup(&self, terrain: Terrain, params: usize) -> usize;
+    fn warmup(&self, geometry: Geometry, params: usize) -> usize;
 
     /// Runs the chain's iterations, and gives [`Chain::keep`] those that it wants.
     fn sample(&self, chain: &mut Chain<'_>) -> Result<()>;
@@ -62,7 +64,7 @@ pub(super) struct Trace {
 }
 
 pub(super) struct Chain<'a> {
-    pub(super) launch: &'a Launch,
+    pub(super) setup: &'a Setup,
     pub(super) index: usize,
     /// Whether this is the only chain, and so may spread its rows over the threads.
     pub(super) alone: bool,
@@ -78,7 +80,7 @@ pub(super) struct Chain<'a> {
 
 impl<'a> Chain<'a> {
     pub(super) fn density(&self) -> Whitened<'a> {
-        Whitened::new(self.launch, self.index, self.alone)
+        self.setup.density(self.index, self.alone)
     }
 
     /// The first start that is plausible and that the sampler `accepts`. After any that the chain
@@ -91,6 +93,7 @@ impl<'a> Chain<'a> {
         if let Some(end) = self.resume.take().filter(|end| accepts(end)) {
             return Ok(end);
         }
+        let centre = density.value_at_centre();
         let mut rng = Rng::from_rng(&mut self.rng);
         let mut start = vec![0.0; density.len()];
         // In many dimensions, twice the spread is far from any mass and takes long to leave.
@@ -98,7 +101,7 @@ impl<'a> Chain<'a> {
         for attempt in 0..STARTS {
             noise(&mut rng, &mut start);
             start.iter_mut().for_each(|x| *x *= widest * START_SHRINKAGE.powi(attempt));
-            if density.is_plausible(&start) && accepts(&start) {
+            if is_plausible(&start, centre - density.value(&start)) && accepts(&start) {
                 return Ok(start);
             }
         }
@@ -120,4 +123,12 @@ impl<'a> Chain<'a> {
             self.index + 1
         )
     }
+}
+
+/// Whether a `start` whose log density has this `fall` from the centre is no less likely than a draw
+/// from heavy tails would be. One far below that is on a cliff, where a chain would spend its whole
+/// warm-up.
+fn is_plausible(start: &[f64], fall: f64) -> bool {
+    let gaussian_fall = dot(start, start) / 2.0;
+    fall < 4.0 * gaussian_fall + 20.0
 }

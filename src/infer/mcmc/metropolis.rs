@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand_distr::Exp1;
 
 use super::chain::{Chain, Sampler};
-use super::launch::Terrain;
+use super::preconditioner::Geometry;
 use super::run::run;
 use super::settings::{Settings, setters};
 use crate::data::Data;
@@ -83,8 +83,8 @@ impl Metropolis {
 impl Sampler for Metropolis {
     const ORDER: Order = Order::Value;
 
-    fn warmup(&self, terrain: Terrain, params: usize) -> usize {
-        (params.min(MOST_ADAPTED) + 1) * if terrain == Terrain::Gaussian { 150 } else { 1000 }
+    fn warmup(&self, geometry: Geometry, params: usize) -> usize {
+        (params.min(MOST_ADAPTED) + 1) * if geometry == Geometry::Gaussian { 150 } else { 1000 }
     }
 
     fn sample(&self, chain: &mut Chain<'_>) -> Result<()> {
@@ -95,7 +95,7 @@ impl Sampler for Metropolis {
         let mut params = density.last_params().to_vec();
         let mut step = vec![0.0; x.len()];
         let mut proposed = step.clone();
-        let trust = if chain.launch.terrain == Terrain::Gaussian { 200.0 } else { 10.0 };
+        let trust = if chain.setup.geometry == Geometry::Gaussian { 200.0 } else { 10.0 };
         let mut proposal = Proposal::new(x.len(), trust);
         let mut accepted = 0;
         for iteration in 0..schedule.iterations() {

@@ -1,15 +1,22 @@
 //! Markov chain Monte Carlo. A sampler sees only a whitened log density.
 
 mod chain;
-mod launch;
+mod copula;
+mod hyperparameters;
+mod metric;
 mod metropolis;
 mod multilevel;
+mod noncentring;
 mod nuts;
 mod persist;
-mod pooling;
+mod preconditioner;
+mod quantiles;
 mod run;
 mod settings;
-mod skew;
+mod setup;
+mod softplus;
+#[cfg(test)]
+mod tests;
 mod whitened;
 
 pub use metropolis::{Metropolis, metropolis};

@@ -1,5 +1,6 @@
 //! The No-U-Turn sampler (Hoffman and Gelman, 2014), from nuts-rs.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use nuts_rs::{
@@ -8,10 +9,10 @@ use nuts_rs::{
 };
 
 use super::chain::{Chain, Sampler, Schedule};
-use super::launch::Terrain;
+use super::preconditioner::Geometry;
 use super::run::run;
 use super::settings::{Settings, setters};
-use super::whitened::Whitened;
+use super::whitened::{Outside, Whitened};
 use crate::data::Data;
 use crate::draws::{Draws, Transition};
 use crate::engine::Order;
@@ -34,6 +35,9 @@ const MOST_HALVINGS: u64 = 6;
 /// What each attempt that diverges divides the rate of rejection by. That shortens the steps by
 /// about 40%.
 const CAUTION: f64 = 3.0;
+
+/// The force where the density is level, as a share of a standard Normal's.
+const FAINT_PULL: f64 = 0.01;
 
 /// Samples by Hamiltonian Monte Carlo: 4 chains of 1,000 draws, in parallel. The book's `ulam`.
 ///
@@ -103,7 +107,7 @@ impl Nuts {
 
     /// Sets the acceptance rate that the step size is tuned for: Stan's `adapt_delta`. Raise it if
     /// there are divergences. The default is 0.8 where the posterior is close to Gaussian,
-    /// and 0.9 or 0.98 elsewhere.
+    /// and from 0.85 to 0.98 elsewhere.
     pub fn target_accept(mut self, rate: f64) -> Self {
         self.target_accept = Some(rate);
         self
@@ -135,25 +139,26 @@ impl Nuts {
         run(self, &self.settings, model, data, seed)
     }
 
-    fn tuning(&self, terrain: Terrain, schedule: Schedule) -> DiagNutsSettings {
+    fn tuning(&self, geometry: Geometry, schedule: Schedule) -> DiagNutsSettings {
         let mut settings = DiagNutsSettings {
             num_tune: schedule.warmup as u64,
             maxdepth: self.max_depth.into(),
             ..Default::default()
         };
         let adapt = &mut settings.adapt_options;
-        let rejected = match terrain {
-            Terrain::Gaussian => 0.2,
-            Terrain::Skewed | Terrain::Multilevel => 0.1,
-            Terrain::Unknown => 0.02,
+        let rejected = match geometry {
+            Geometry::Gaussian => 0.2,
+            Geometry::Multilevel => 0.15,
+            Geometry::Skewed => 0.1,
+            Geometry::Unknown => 0.02,
         };
         let rejected = rejected / CAUTION.powi(schedule.caution as i32);
         adapt.step_size_settings.target_accept = self.target_accept.unwrap_or(1.0 - rejected);
-        if terrain == Terrain::Unknown {
+        if geometry == Geometry::Unknown {
             // Across a curved ridge, gradients make the posterior seem narrower than it is.
             adapt.mass_matrix_options.use_grad_based_estimate = false;
         }
-        if terrain == Terrain::Gaussian && schedule.attempt == 0 {
+        if geometry == Geometry::Gaussian && schedule.attempt == 0 {
             // This integrator follows a standard Normal exactly, and so takes long steps. They
             // would keep it out of any heavier tail, unless they were split there.
             settings.trajectory_kind = KineticEnergyKind::ExactNormal;
@@ -171,20 +176,23 @@ impl Nuts {
 impl Sampler for Nuts {
     const ORDER: Order = Order::Gradient;
 
-    fn warmup(&self, terrain: Terrain, _: usize) -> usize {
-        match terrain {
-            Terrain::Gaussian => 100,
-            Terrain::Skewed | Terrain::Multilevel => 300,
-            Terrain::Unknown => 1000,
+    fn warmup(&self, geometry: Geometry, _: usize) -> usize {
+        match geometry {
+            Geometry::Gaussian => 100,
+            Geometry::Multilevel => 150,
+            Geometry::Skewed => 300,
+            Geometry::Unknown => 1000,
         }
     }
 
     fn sample(&self, chain: &mut Chain<'_>) -> Result<()> {
         let schedule = chain.schedule;
         let mut density = chain.density();
+        let outside = Cell::new(None);
+        let math = CpuMath::new(Density { whitened: chain.density(), outside: &outside });
         let mut sampler = self
-            .tuning(chain.launch.terrain, schedule)
-            .new_chain(0, CpuMath::new(Density(chain.density())), &mut chain.rng)
+            .tuning(chain.setup.geometry, schedule)
+            .new_chain(0, math, &mut chain.rng)
             .map_err(|error| err!(Setting, "the sampler refused its settings: {error}"))?;
         chain.start(&mut density, |x| sampler.set_position(x).is_ok())?;
 
@@ -197,17 +205,19 @@ impl Sampler for Nuts {
         }
         for iteration in schedule.warmup..schedule.iterations() {
             let (x, _, stats, step) = sampler.expanded_draw().map_err(broke_down)?;
+            let hit_wall = step.diverging && outside.get() == Some(Outside::Wall);
             let transition = Transition {
                 log_density: stats.point.logp,
                 acceptance: stats.adapt.step_size.mean_tree_accept,
                 step_size: step.step_size,
                 tree_depth: stats.depth as u32,
                 leapfrog_steps: step.num_gradients,
-                divergent: step.diverging,
+                divergent: step.diverging && !hit_wall,
                 energy: stats.point.energy,
             };
             let counts = &mut chain.trace.stats;
             counts.divergences += usize::from(transition.divergent);
+            counts.rejections += usize::from(hit_wall);
             counts.saturated += usize::from(stats.maxdepth_reached);
             counts.deepest = counts.deepest.max(transition.tree_depth);
             if schedule.is_draw(iteration) {
@@ -221,7 +231,11 @@ impl Sampler for Nuts {
     }
 }
 
-struct Density<'a>(Whitened<'a>);
+struct Density<'a> {
+    whitened: Whitened<'a>,
+    /// Why the last point had no gradient, if it had none.
+    outside: &'a Cell<Option<Outside>>,
+}
 
 /// A point where the density or its gradient is not finite, which ends a trajectory.
 #[derive(Debug, thiserror::Error)]
@@ -236,7 +250,7 @@ impl LogpError for NotFinite {
 
 impl HasDims for Density<'_> {
     fn dim_sizes(&self) -> HashMap<String, u64> {
-        HashMap::from([("unconstrained_parameter".to_owned(), self.0.len() as u64)])
+        HashMap::from([("unconstrained_parameter".to_owned(), self.whitened.len() as u64)])
     }
 }
 
@@ -246,11 +260,18 @@ impl CpuLogpFunc for Density<'_> {
     type ExpandedVector = Vec<f64>;
 
     fn dim(&self) -> usize {
-        self.0.len()
+        self.whitened.len()
     }
 
     fn logp(&mut self, position: &[f64], gradient: &mut [f64]) -> Result<f64, NotFinite> {
-        self.0.gradient(position, gradient).ok_or(NotFinite)
+        let value = self.whitened.gradient(position, gradient);
+        self.outside.set(value.err());
+        // nuts-rs will not start where a slope is 0, as on a flat top. Any force keeps the draws
+        // right, since they are weighed by the density itself.
+        for (slope, x) in gradient.iter_mut().zip(position).filter(|(slope, _)| **slope == 0.0) {
+            *slope = -FAINT_PULL * x;
+        }
+        value.map_err(|_| NotFinite)
     }
 
     fn expand_vector<R: rand::Rng + ?Sized>(

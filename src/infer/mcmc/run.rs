@@ -5,16 +5,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::chain::{Chain, Sampler, Schedule, Trace};
-use super::launch::Launch;
 use super::persist;
 use super::settings::Settings;
+use super::setup::Setup;
 use crate::data::Data;
 use crate::draws::{Chains, Draws, Origin, SamplerStats};
 use crate::engine::Schema;
 use crate::error::{Result, err};
 use crate::infer::progress::{Counter, Monitor};
 use crate::model::Model;
-use crate::summary::first_not_finite;
+use crate::summary::{extremes, first_not_finite};
 use crate::{limits, random};
 
 pub(super) fn run<S: Sampler>(
@@ -30,17 +30,21 @@ pub(super) fn run<S: Sampler>(
     let known_iterations = settings.chains * (settings.warmup.unwrap_or(0) + settings.draws);
     let monitor = Monitor::new(settings.progress.as_ref(), known_iterations);
     monitor.report(0)?;
-    let launch = Launch::new(&schema, data, &settings.starts, S::ORDER)?;
+    let setup =
+        Setup::new(&schema, data, &settings.starts, S::ORDER, &|| monitor.report(0).is_ok());
+    // A search that was cancelled has failed for no other reason.
+    monitor.report(0)?;
+    let setup = setup?;
 
     let mut schedules = vec![Schedule {
         attempt: 0,
-        warmup: settings.warmup.unwrap_or_else(|| sampler.warmup(launch.terrain, schema.len())),
+        warmup: settings.warmup.unwrap_or_else(|| sampler.warmup(setup.geometry, schema.len())),
         draws: settings.draws,
         thinning: 1,
         caution: 0,
     }];
     let ends = vec![None; settings.chains];
-    let mut run = Run { sampler, schema, launch, seed, monitor, ends };
+    let mut run = Run { sampler, schema, setup, seed, monitor, ends };
     loop {
         run.monitor.total =
             settings.chains * schedules.iter().map(Schedule::iterations).sum::<usize>();
@@ -56,7 +60,7 @@ pub(super) fn run<S: Sampler>(
 struct Run<'a, S> {
     sampler: &'a S,
     schema: Arc<Schema>,
-    launch: Launch,
+    setup: Setup,
     seed: u64,
     monitor: Monitor<'a>,
     /// Where each chain stands, once it has run.
@@ -74,7 +78,7 @@ impl<S: Sampler> Run<'_, S> {
         }
         let sample = |(index, draws)| {
             let mut chain = Chain {
-                launch: &self.launch,
+                setup: &self.setup,
                 index,
                 alone: chains == 1,
                 schedule,
@@ -92,7 +96,8 @@ impl<S: Sampler> Run<'_, S> {
         let traces: Vec<Result<Trace>> =
             places.into_par_iter().enumerate().with_max_len(1).map(sample).collect();
 
-        let mut record = Chains::new(chains, SamplerStats::default(), self.launch.bases.len());
+        let mut record =
+            Chains::new(chains, SamplerStats::default(), self.setup.preconditioners.len());
         record.attempts = schedule.attempt + 1;
         record.thinning = schedule.thinning;
         for (trace, end) in traces.into_iter().zip(&mut self.ends) {
@@ -101,14 +106,8 @@ impl<S: Sampler> Run<'_, S> {
             record.transitions.extend(trace.transitions);
             *end = trace.end;
         }
-        for natural in &self.launch.naturals {
-            natural.for_each_entry(&mut values, count, |_, natural, raw| {
-                raw.copy_from_slice(natural);
-                Ok(())
-            })?;
-        }
-        if let Some(at) = first_not_finite(&values) {
-            let name = &self.schema.names.all[at / count];
+        if let Some(at) = values.chunks(count).position(runs_off) {
+            let name = &self.schema.names.all[at];
             let error = err!(
                 NoMaximum,
                 "the chains ran off to infinity in `{name}`, so the posterior is probably \
@@ -118,4 +117,14 @@ impl<S: Sampler> Run<'_, S> {
         }
         Draws::new(self.schema.clone(), values, count, Origin::Chains(record))
     }
+}
+
+/// Whether one parameter's `draws` have gone as far toward infinity as numbers let them.
+fn runs_off(draws: &[f64]) -> bool {
+    /// No proper posterior spans this factor above 1.
+    const VAST: f64 = 1e100;
+    let (least, greatest) = extremes(draws);
+    let largest = greatest.max(-least);
+    let spans_all = || draws.iter().any(|x| VAST * x.abs().max(1.0) < largest);
+    first_not_finite(draws).is_some() || (largest > VAST && spans_all())
 }

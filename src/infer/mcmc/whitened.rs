@@ -1,36 +1,61 @@
 //! The sampler's density, in coordinates where its Gaussian approximation is standard.
 
-use super::launch::{Base, Launch};
-use super::pooling::Pooling;
-use super::skew::Skew;
-use crate::engine::{Constrained, Evaluator, Transform};
+use super::noncentring::NonCentred;
+use super::preconditioner::{Preconditioner, Target};
+use super::quantiles::Mapped;
+use crate::engine::{Constrained, Evaluator};
+use crate::graph::ArrayState;
+use crate::optimize::dot;
+use crate::random;
+use crate::random::noise;
+
+/// The sds from the centre within which a density of 0 is taken for a wall. A trajectory that has
+/// blown up lands further out.
+const WALL_WITHIN: f64 = 30.0;
 
 pub(super) struct Whitened<'a> {
-    base: &'a Base,
-    transform: &'a Transform,
-    skews: Vec<Skew>,
-    poolings: Vec<Pooling>,
+    target: &'a Target,
+    preconditioner: &'a Preconditioner,
+    mapped: Vec<Mapped>,
+    noncentred: Option<NonCentred<'a>>,
+    natural: Option<ArrayState<'a>>,
     evaluator: Evaluator<'a>,
     constrained: Constrained,
+    /// The direct parameters' distances from the centre.
+    offsets: Vec<f64>,
     position: Vec<f64>,
+    /// The gradient in the position.
+    slopes: Vec<f64>,
+}
+
+/// Why a point has no gradient.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Outside {
+    /// The model gives it a density of 0.
+    Wall,
+    Overflow,
 }
 
 impl<'a> Whitened<'a> {
-    pub(super) fn new(launch: &'a Launch, chain: usize, parallel: bool) -> Self {
-        let (base, transform, mut evaluator) = (
-            &launch.bases[chain % launch.bases.len()],
-            &launch.transform,
-            launch.program.evaluator(),
-        );
+    /// With `parallel`, large tables go to several threads.
+    pub(super) fn new(
+        target: &'a Target,
+        preconditioner: &'a Preconditioner,
+        parallel: bool,
+    ) -> Self {
+        let mut evaluator = target.program.evaluator();
         evaluator.parallel = parallel;
         Self {
-            base,
-            transform,
-            skews: launch.skews.clone(),
-            poolings: launch.poolings.clone(),
+            target,
+            preconditioner,
+            mapped: vec![Mapped::default(); preconditioner.copula.maps.len()],
+            noncentred: preconditioner.noncentring.as_ref().map(|map| map.state()),
+            natural: target.natural.as_ref().map(|natural| natural.state()),
             evaluator,
-            constrained: transform.constrained(),
-            position: vec![0.0; transform.len()],
+            constrained: target.transform.constrained(),
+            offsets: vec![0.0; preconditioner.direct.len()],
+            position: preconditioner.centre.clone(),
+            slopes: vec![0.0; target.transform.len()],
         }
     }
 
@@ -38,111 +63,102 @@ impl<'a> Whitened<'a> {
         self.position.len()
     }
 
+    /// Moves to `x`, and returns the log Jacobian.
     #[inline]
     fn enter(&mut self, x: &[f64]) -> f64 {
-        self.position.copy_from_slice(x);
-        self.base.factor.unwhiten(&mut self.position);
-        let skewed: f64 = self.skews.iter_mut().map(|skew| skew.apply(&mut self.position)).sum();
-        self.position
-            .iter_mut()
-            .zip(&self.base.centre)
-            .for_each(|(position, centre)| *position += centre);
-        let ln_jacobian = skewed + self.transform.constrain(&self.position, &mut self.constrained);
-        self.poolings
-            .iter_mut()
-            .fold(ln_jacobian, |sum, pooling| sum + pooling.apply(&mut self.constrained.params))
+        let Preconditioner { centre, direct, copula, .. } = self.preconditioner;
+        let transform = &self.target.transform;
+        let (own, latent) = x.split_at(direct.len());
+        self.offsets.copy_from_slice(own);
+        let mut ln_jacobian = copula.forward(&mut self.offsets, &mut self.mapped);
+        if self.noncentred.is_some() {
+            self.position.copy_from_slice(centre);
+        }
+        for (&at, offset) in direct.iter().zip(&self.offsets) {
+            self.position[at] = centre[at] + offset;
+        }
+        if let Some(noncentred) = &mut self.noncentred {
+            transform.constrain(&self.position, &mut self.constrained);
+            ln_jacobian += noncentred.forward(&self.constrained.params, latent, &mut self.position);
+        }
+        transform.constrain(&self.position, &mut self.constrained) + ln_jacobian
     }
 
-    /// The parameters at `x`.
+    /// The unconstrained position at `x`.
+    pub(super) fn position(&mut self, x: &[f64]) -> &[f64] {
+        self.enter(x);
+        &self.position
+    }
+
+    /// The model's parameters at `x`.
     pub(super) fn params(&mut self, x: &[f64]) -> &[f64] {
         self.enter(x);
-        &self.constrained.params
+        self.last_params()
     }
 
-    /// The parameters where the density was last evaluated.
-    pub(super) fn last_params(&self) -> &[f64] {
+    /// The same where the density was last evaluated. Ask only once for each evaluation.
+    pub(super) fn last_params(&mut self) -> &[f64] {
+        if let Some((natural, state)) = self.target.natural.as_ref().zip(self.natural.as_mut()) {
+            natural.restore(state, &mut self.constrained.params);
+        }
         &self.constrained.params
     }
 
     /// The log density, or minus infinity where it is not finite.
     #[inline]
     pub(super) fn value(&mut self, x: &[f64]) -> f64 {
-        let value = self.enter(x) + self.evaluator.at(&self.constrained.params)[0];
+        let mut value = self.enter(x);
+        if value.is_finite() {
+            value += self.evaluator.at(&self.constrained.params)[0];
+        }
         if value.is_finite() { value } else { f64::NEG_INFINITY }
     }
 
     /// The log density, if it and its `gradient` are finite.
     #[inline]
-    pub(super) fn gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Option<f64> {
+    pub(super) fn gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<f64, Outside> {
         let ln_jacobian = self.enter(x);
-        let output = self.evaluator.at(&self.constrained.params);
-        let value = output[0] + ln_jacobian;
-        gradient.copy_from_slice(&output[1..]);
-        self.poolings
-            .iter()
-            .for_each(|pooling| pooling.pull_back_gradient(&self.constrained.params, gradient));
-        self.transform.pull_back_gradient(&self.constrained, gradient, true);
-        self.skews.iter().for_each(|skew| skew.pull_back_gradient(gradient));
-        self.base.factor.whiten_gradient(gradient);
-        gradient.iter().fold(value.is_finite(), |all, x| all & x.is_finite()).then_some(value)
-    }
-
-    /// Whether a `start` is no less likely than a draw from heavy tails would be. One far below
-    /// that is on a cliff, where a chain would spend its whole warm-up.
-    pub(super) fn is_plausible(&mut self, start: &[f64]) -> bool {
-        let expected = crate::optimize::dot(start, start) / 2.0;
-        self.value(start) > self.base.value - 4.0 * expected - 20.0
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::data::Data;
-    use crate::engine::{Order, Schema};
-    use crate::model::Model;
-    use crate::random::noise;
-
-    /// Covers the maps that only samplers use: pooling, skew, and the straightened log.
-    #[test]
-    fn the_gradient_is_that_of_the_value() -> crate::Result<()> {
-        let data = Data::from_columns([
-            ("y", [13, 22, 24, 43, 33, 19, 40, 28, 55, 71]),
-            ("x", [11, 15, 36, 48, 74, 80, 92, 130, 175, 2750]),
-            ("g", [1, 1, 1, 2, 2, 2, 3, 3, 4, 4]),
-        ])?;
-        let pooled =
-            "y ~ dnorm(a[g], s), a[g] ~ dnorm(m, tau), m ~ dnorm(30, 20), c(s, tau) ~ dexp(0.1)";
-        let bent =
-            "y ~ dpois(exp(a[g]) * x^b[g] / k), a[g] ~ dnorm(1, 1), b[g] ~ dexp(1), k ~ dexp(1)";
-        let product = "y ~ dnorm(m + z[g] * tau, s), z[g] ~ dnorm(0, 2), m ~ dnorm(30, 20), c(s, tau) ~ dexp(0.1)";
-        let precision = pooled.replace("(m, tau)", "(m, 1 / sqrt(tau))");
-        for text in [pooled, &precision, product, bent] {
-            let schema = Schema::fit(&Model::parse(text, &data)?, &data)?;
-            let launch = Launch::new(&schema, &data, &[], Order::Gradient)?;
-            let straightened = launch
-                .transform
-                .softplus_scales
-                .iter()
-                .any(|softplus_scale| softplus_scale.is_finite());
-            assert!(straightened || (launch.poolings.len(), launch.skews.len()) == (1, 2));
-            let mut density = Whitened::new(&launch, 0, false);
-            let (mut x, mut gradient) = (vec![0.0; density.len()], vec![0.0; density.len()]);
-            noise(&mut crate::random::stream(1, text, 0), &mut x);
-            density.gradient(&x, &mut gradient).expect("the density is finite");
-            for (at, slope) in gradient.into_iter().enumerate() {
-                let mut moved = |by: f64| {
-                    let mut x = x.clone();
-                    x[at] += by;
-                    density.value(&x)
-                };
-                let difference = (moved(1e-5) - moved(-1e-5)) / 2e-5;
-                assert!(
-                    (slope - difference).abs() < 1e-6 * (1.0 + slope.abs()),
-                    "{text}: {slope}, {difference}"
-                );
-            }
+        if !ln_jacobian.is_finite() {
+            return Err(Outside::Overflow);
         }
-        Ok(())
+        let output = self.evaluator.at(&self.constrained.params);
+        if !output[0].is_finite() {
+            let is_wall = self.target.has_walls && x.iter().all(|x| x.abs() < WALL_WITHIN);
+            return Err(if is_wall { Outside::Wall } else { Outside::Overflow });
+        }
+        let Preconditioner { direct, copula, .. } = self.preconditioner;
+        let transform = &self.target.transform;
+        self.slopes.copy_from_slice(&output[1..]);
+        transform.pull_back_gradient(&self.constrained, &mut self.slopes, true);
+        let (own, latent) = gradient.split_at_mut(direct.len());
+        own.iter_mut().zip(direct).for_each(|(slope, &at)| *slope = self.slopes[at]);
+        if let Some(noncentred) = &mut self.noncentred {
+            let through_map = noncentred.reverse(&self.slopes, latent);
+            transform.pull_back_gradient(&self.constrained, through_map, false);
+            own.iter_mut().zip(direct).for_each(|(slope, &at)| *slope += through_map[at]);
+        }
+        copula.reverse(own, &self.mapped);
+        let is_finite = gradient.iter().fold(true, |all, x| all & x.is_finite());
+        if is_finite { Ok(output[0] + ln_jacobian) } else { Err(Outside::Overflow) }
+    }
+
+    pub(super) fn value_at_centre(&mut self) -> f64 {
+        self.value(&vec![0.0; self.len()])
+    }
+
+    /// The mean squared gap between the log density and a standard Normal's, at a few points drawn
+    /// half as wide again, to feel the tails.
+    pub(super) fn approximation_error(&mut self) -> f64 {
+        const PROBES: usize = 32;
+        let centre = self.value_at_centre();
+        let mut rng = random::stream(0, "probe", 0);
+        let mut x = vec![0.0; self.len()];
+        let gaps = (0..PROBES).map(|_| {
+            noise(&mut rng, &mut x);
+            x.iter_mut().for_each(|x| *x *= 1.5);
+            (self.value(&x) - centre + dot(&x, &x) / 2.0).powi(2)
+        });
+        let error = gaps.sum::<f64>() / PROBES as f64;
+        if error.is_nan() { f64::INFINITY } else { error }
     }
 }

@@ -40,7 +40,7 @@ fn the_gradient_matches_the_value_by_the_trace_and_by_differences() {
         let data = simulated(300, seed as u64);
         let schema = Schema::fit(&Model::parse(&text, &data).unwrap(), &data).unwrap();
         let graph = Graph::new();
-        let mut posterior = Posterior::new(&graph, &schema, &data, &[]).unwrap();
+        let mut posterior = Posterior::new(&graph, &schema, &data).unwrap();
         let starts = Starts::new(&posterior, &[]).unwrap();
         let programs = Programs::new(&mut posterior);
         let mut plan = Plan::new(&mut posterior, programs, &starts).unwrap();

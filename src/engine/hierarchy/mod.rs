@@ -1,0 +1,13 @@
+//! A multilevel model as a Gaussian in its *latent* parameters given its *hyperparameters*.
+//!
+//! The hyperparameters are the scales and spreads. The rest are latent: group effects, but also
+//! intercepts and slopes. Everything here that depends on the hyperparameters is an array on the
+//! graph, so it may be any expression and its derivatives are derived. It need only be roughly
+//! right, since it serves a change of variables.
+
+mod multipliers;
+mod priors;
+mod roles;
+mod summary;
+
+pub(crate) use summary::{Hierarchy, Multiplier, PriorRow};

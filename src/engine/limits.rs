@@ -1,0 +1,170 @@
+//! Takes away the walls that a prior's limits make where they depend on parameters or on columns.
+//!
+//! In `lo ~ dunif(0, hi)` the parameter keeps its fixed support, but comes to stand for how far `lo`
+//! lies between its limits. The Jacobian is added, so this is for samplers alone.
+
+use std::ops::Range;
+
+use super::lower::{Statement, Store};
+use super::schema::Schema;
+use super::term::Term;
+use super::transform::Transform;
+use crate::graph::{Array, ArrayPlan, ArrayState, Interval, Order, Sym};
+
+/// One line of parameters whose limits are transformed away.
+struct Limited<'g> {
+    span: Range<usize>,
+    support: Interval,
+    /// The lower and upper limits.
+    ends: [End<'g>; 2],
+}
+
+#[derive(Clone, Copy)]
+enum End<'g> {
+    Shared(Sym<'g>),
+    ByEntry(Array<'g>),
+}
+
+/// Each comes after those that its limits depend on.
+#[derive(Default)]
+pub(super) struct Limits<'g>(Vec<Limited<'g>>);
+
+/// Turns the parameters that stand for others into those others.
+pub(crate) struct NaturalValues {
+    plan: ArrayPlan,
+    /// The positions of each line, and the first slot of its values.
+    lines: Vec<(Range<usize>, usize)>,
+}
+
+impl<'g> Limits<'g> {
+    /// Finds the limits, and rewrites the `terms`, of which there is one for each statement.
+    pub(super) fn remove(
+        schema: &Schema,
+        statements: &[Statement<'g, '_>],
+        terms: &mut [Term<'g>],
+        transform: &Transform,
+        store: &Store<'g>,
+    ) -> (Self, Option<NaturalValues>) {
+        let graph = terms[0].density.graph();
+        let mut limits = Self::default();
+        let mut jacobians = vec![graph.constant(0.0); terms.len()];
+        let mut values = Vec::new();
+        for (prior, jacobian) in statements.iter().zip(&mut jacobians) {
+            if prior.line.is_outcome() {
+                continue;
+            }
+            let span = schema.span(prior.line);
+            let ends = prior.family.support(prior.variate, &prior.args);
+            let are_fixed = ends.iter().all(|end| end.as_const().is_some());
+            if are_fixed || !is_replaceable(&span, prior, ends, terms, transform) {
+                continue;
+            }
+            let over_entries = |node: Sym<'g>| graph.map(&[node], prior.rows, &store.columns)[0];
+            let ends = ends.map(|end| match limits.substitute(end) {
+                end if end.varies() => End::ByEntry(over_entries(end)),
+                end => End::Shared(end),
+            });
+            let limited = Limited { support: transform.support[span.start], span, ends };
+            let natural = limited.natural(prior.variate);
+            *jacobian = natural.derivative(prior.variate).abs().ln();
+            let array =
+                if natural.varies() { over_entries(natural) } else { graph.stack(&[natural]) };
+            values.push((limited.span.clone(), array.slots()));
+            limits.0.push(limited);
+        }
+        for (term, jacobian) in terms.iter_mut().zip(jacobians) {
+            term.density = limits.substitute(term.density) + jacobian;
+        }
+        let slots: Vec<_> = values.iter().map(|(_, slots)| slots.clone()).collect();
+        let lines = values.into_iter().map(|(span, slots)| (span, slots.start)).collect();
+        let plan = ArrayPlan::of_slots(graph, &slots, Order::Value);
+        (limits, plan.map(|plan| NaturalValues { plan, lines }))
+    }
+
+    /// `node`, which is in the model's own parameters, in those that stand for them.
+    pub(super) fn substitute(&self, node: Sym<'g>) -> Sym<'g> {
+        if self.0.is_empty() {
+            return node;
+        }
+        node.substitute_slots(|leaf| Some(self.holding(leaf.as_params()?.start)?.natural(leaf)))
+    }
+
+    pub(super) fn contains(&self, at: usize) -> bool {
+        self.holding(at).is_some()
+    }
+
+    fn holding(&self, at: usize) -> Option<&Limited<'g>> {
+        self.0.iter().find(|limited| limited.span.contains(&at))
+    }
+}
+
+/// Whether every use of the parameters at `span` can be rewritten alike.
+fn is_replaceable<'g>(
+    span: &Range<usize>,
+    prior: &Statement<'g, '_>,
+    ends: [Sym<'g>; 2],
+    terms: &[Term<'g>],
+    transform: &Transform,
+) -> bool {
+    let reads_span = |node: Sym<'g>| node.params().iter().any(|at| span.contains(at));
+    let densities: Vec<Sym<'g>> = terms.iter().map(|term| term.density).collect();
+    let nodes = prior.variate.graph().walk(&densities, Sym::has_param);
+    // An array that is defined already would go on reading the stand-in.
+    let is_plain_use = |leaf: &Sym<'g>| match leaf.as_params() {
+        Some(read) if span.start <= read.start && read.end <= span.end => true,
+        _ => !reads_span(*leaf),
+    };
+    prior.rows == span.len()
+        && transform.shared_bounds(span.clone()).is_some()
+        && !ends.into_iter().any(reads_span)
+        && nodes.iter().filter(|node| node.as_slots().is_some()).all(is_plain_use)
+}
+
+impl<'g> Limited<'g> {
+    /// The value that `raw`, which is or looks up one of these parameters, stands for.
+    fn natural(&self, raw: Sym<'g>) -> Sym<'g> {
+        let first = raw.as_slots().map_or(0, |slots| slots.start - self.span.start);
+        let entry = raw.args().next().unwrap_or(raw.constant(0.0)) + first as f64;
+        let [mut lo, mut hi] = self.ends.map(|end| match end {
+            End::Shared(end) => end,
+            End::ByEntry(ends) => ends.lookup(entry),
+        });
+        let Interval { lo: least, hi: greatest } = self.support;
+        if lo.range().lo < least {
+            lo = lo.max(raw.constant(least));
+        }
+        if hi.range().hi > greatest {
+            hi = hi.min(raw.constant(greatest));
+        }
+        if least.is_finite() && greatest.is_finite() {
+            return lo + (hi - lo) * ((raw - least) / (greatest - least));
+        }
+        let step = if least.is_finite() {
+            raw - least
+        } else if greatest.is_finite() {
+            greatest - raw
+        } else {
+            raw.exp()
+        };
+        if hi.is(f64::INFINITY) {
+            lo + step
+        } else if lo.is(f64::NEG_INFINITY) {
+            hi - step
+        } else {
+            lo + (hi - lo) * step.ln().inv_logit()
+        }
+    }
+}
+
+impl NaturalValues {
+    pub(crate) fn state(&self) -> ArrayState<'_> {
+        self.plan.state()
+    }
+
+    pub(crate) fn restore(&self, state: &mut ArrayState<'_>, params: &mut [f64]) {
+        let slots = state.forward(params);
+        for (span, first) in &self.lines {
+            params[span.clone()].copy_from_slice(&slots[*first..][..span.len()]);
+        }
+    }
+}

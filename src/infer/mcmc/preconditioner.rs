@@ -1,0 +1,54 @@
+//! The density that is sampled, and the coordinates in which it is about standard Normal.
+
+use super::copula::Copula;
+use super::metric;
+use super::noncentring::NonCentring;
+use crate::engine::{NaturalValues, Program, Transform};
+use crate::numeric::Factor;
+use crate::optimize::Point;
+
+pub(super) struct Target {
+    pub(super) program: Program,
+    pub(super) transform: Transform,
+    pub(super) natural: Option<NaturalValues>,
+    /// Whether the density may be 0 somewhere inside the supports of the parameters.
+    pub(super) has_walls: bool,
+}
+
+/// The coordinates about one mode.
+pub(super) struct Preconditioner {
+    /// An unconstrained position.
+    pub(super) centre: Vec<f64>,
+    /// The parameters that the `copula` gives. They come first among the sampler's coordinates, and
+    /// any others are non-centred.
+    pub(super) direct: Vec<usize>,
+    pub(super) copula: Copula,
+    pub(super) noncentring: Option<NonCentring>,
+}
+
+/// How far the Gaussian approximation can be trusted, which sets the length and care of the warm-up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Geometry {
+    Gaussian,
+    /// Skewed or heavy-tailed, but about as wide as the approximation says.
+    Skewed,
+    /// Non-centred, and not Gaussian.
+    Multilevel,
+    Unknown,
+}
+
+impl Preconditioner {
+    pub(super) fn linear(centre: Vec<f64>, factor: Factor) -> Self {
+        let direct = (0..centre.len()).collect();
+        Self { centre, direct, copula: Copula::gaussian(factor), noncentring: None }
+    }
+
+    /// By the curvature at `point`, or else by its diagonal. `work` is that of the density.
+    pub(super) fn at(point: &Point, work: usize) -> Self {
+        let whole = metric::whole(&point.curvature, work);
+        Self::linear(
+            point.position.clone(),
+            whole.unwrap_or_else(|| metric::diagonal(&point.scales())),
+        )
+    }
+}

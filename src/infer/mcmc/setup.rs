@@ -1,0 +1,224 @@
+//! Everything that is worked out before the chains run: where they start, and in what coordinates.
+
+use super::copula::Copula;
+use super::metric;
+use super::multilevel::{Centred, Multilevel};
+use super::preconditioner::{Geometry, Preconditioner, Target};
+use super::softplus;
+use super::whitened::Whitened;
+use crate::data::Data;
+use crate::engine::{Order, Posterior, Schema};
+use crate::error::{ErrorKind, Result, err};
+use crate::graph::Graph;
+use crate::model::OwnedKey;
+use crate::optimize::laplace::{Marginal, Plan};
+use crate::optimize::{
+    Cause, Failure, JointDensity, Monitor, Objective, Programs, Starts, feasible, search,
+};
+
+/// The greatest errors of the approximation to a posterior that is close to Gaussian, and to one
+/// that is merely skewed.
+const GAUSSIAN: f64 = 1.0;
+const SKEWED: f64 = 30.0;
+
+/// An error that costs a sampler less than mending it would.
+const NEGLIGIBLE: f64 = 0.05;
+
+pub(super) struct Setup {
+    pub(super) target: Target,
+    /// One for each mode with real mass. The chains take them in turn.
+    pub(super) preconditioners: Vec<Preconditioner>,
+    pub(super) geometry: Geometry,
+}
+
+impl Setup {
+    /// The target's program is of this `order`.
+    pub(super) fn new(
+        schema: &Schema,
+        data: &Data,
+        starts: &[(OwnedKey, f64)],
+        order: Order,
+        monitor: Monitor<'_>,
+    ) -> Result<Self> {
+        let graph = Graph::new();
+        let (mut posterior, natural) = Posterior::for_sampling(&graph, schema, data)?;
+        if order == Order::Gradient {
+            posterior.check_smooth("nuts")?;
+        }
+        let target = Target {
+            program: posterior.compile(Order::Gradient),
+            transform: posterior.transform.clone(),
+            natural,
+            has_walls: posterior.has_walls(),
+        };
+        let starts = Starts::new(&posterior, starts)?;
+        let programs = Programs::new(&mut posterior);
+        let mut search = ModeSearch { posterior, programs, starts, monitor, target };
+        let (preconditioners, geometry) = search.run()?;
+        let ModeSearch { mut target, programs, .. } = search;
+        if order == Order::Value {
+            target.program = programs.value;
+        }
+        Ok(Self { target, preconditioners, geometry })
+    }
+
+    /// The density as one chain sees it.
+    pub(super) fn density(&self, chain: usize, parallel: bool) -> Whitened<'_> {
+        let preconditioner = &self.preconditioners[chain % self.preconditioners.len()];
+        Whitened::new(&self.target, preconditioner, parallel)
+    }
+}
+
+struct ModeSearch<'g, 'a> {
+    posterior: Posterior<'g, 'a>,
+    programs: Programs,
+    starts: Starts,
+    monitor: Monitor<'a>,
+    target: Target,
+}
+
+impl ModeSearch<'_, '_> {
+    fn run(&mut self) -> Result<(Vec<Preconditioner>, Geometry)> {
+        if !self.posterior.structure.roles.scales.is_empty()
+            && let Some(found) = self.multilevel()
+        {
+            return self.graded_multilevel(found);
+        }
+        let work = self.target.program.work();
+        let searched =
+            search(&mut self.posterior, &self.programs, &self.starts, true, self.monitor)?;
+        let mut found = match searched.found {
+            Ok(modes) => modes.iter().map(|mode| Preconditioner::at(&mode.point, work)).collect(),
+            Err(failure) => {
+                // With a parameter for every row, the joint density has a spike as the sd vanishes
+                // although the posterior is proper. The sd's marginal density tells them apart.
+                if failure.cause == Cause::Spike
+                    && let Some(found) = self.multilevel().filter(|found| found[0].is_mode)
+                {
+                    return self.graded_multilevel(found);
+                }
+                vec![self.without_a_mode(*failure)?]
+            }
+        };
+        let mut error = self.error(&found);
+        if let [only] = &mut found[..]
+            && error > GAUSSIAN
+        {
+            let spreads = &self.posterior.structure.roles.spreads;
+            error = softplus::try_each(&mut self.target, only, error, &self.programs, spreads);
+        }
+        if let [only] = &mut found[..]
+            && error > NEGLIGIBLE
+        {
+            error = self.try_copula(only, error);
+        }
+        let geometry = match error {
+            ..GAUSSIAN => Geometry::Gaussian,
+            ..SKEWED => Geometry::Skewed,
+            _ => Geometry::Unknown,
+        };
+        Ok((found, geometry))
+    }
+
+    /// Gives each parameter its own quantiles if that halves the `error`, and returns what is left.
+    fn try_copula(&self, preconditioner: &mut Preconditioner, error: f64) -> f64 {
+        /// Each costs some 40 evaluations, and among more the error lies mostly in their dependence.
+        const MOST_PARAMETERS: usize = 32;
+        let transform = &self.target.transform;
+        if transform.len() > MOST_PARAMETERS {
+            return error;
+        }
+        let mut joint = JointDensity::new(&self.programs, transform, true).monitored(self.monitor);
+        let Some(point) = joint.point(preconditioner.centre.clone()) else { return error };
+        let work = self.target.program.work();
+        let copula =
+            Copula::fit(&point, &transform.bounded, work, |position| joint.value(position));
+        let before = std::mem::replace(&mut preconditioner.copula, copula);
+        let left = Whitened::new(&self.target, preconditioner, true).approximation_error();
+        if left < error / 2.0 {
+            return left;
+        }
+        preconditioner.copula = before;
+        error
+    }
+
+    /// The non-centred coordinates about each mode of the marginal posterior, or about where the
+    /// search ended.
+    fn multilevel(&mut self) -> Option<Vec<Centred>> {
+        let modes = self.marginal_modes();
+        let model =
+            Multilevel::new(&mut self.posterior, &self.target, &self.programs, self.monitor)?;
+        let mut found: Vec<_> =
+            modes.into_iter().filter_map(|mode| model.precondition(mode, true)).collect();
+        if found.is_empty() {
+            let mut joint = JointDensity::new(&self.programs, &self.target.transform, true);
+            found.push(model.precondition(feasible(&mut joint, &self.starts)?, false)?);
+        }
+        Some(found)
+    }
+
+    /// The position of each mode with real mass, by Laplace's method.
+    fn marginal_modes(&mut self) -> Vec<Vec<f64>> {
+        /// Past so many top-level parameters, the Hessian of their marginal costs more than the run.
+        const MOST_TOP_LEVEL: usize = 300;
+        let effects = self.posterior.structure.effects.positions.len();
+        if effects == 0 || self.target.transform.len() - effects > MOST_TOP_LEVEL {
+            return Vec::new();
+        }
+        // A model that is too large for this, or has no mode, may yet be sampled.
+        let Ok(plan) = Plan::new(&mut self.posterior, self.programs.clone(), &self.starts) else {
+            return Vec::new();
+        };
+        let mut marginal = Marginal::new(&plan, true, self.monitor);
+        let modes = marginal.search().and_then(|searched| searched.found.ok()).unwrap_or_default();
+        modes.iter().filter_map(|mode| marginal.whole_position(&mode.position)).collect()
+    }
+
+    fn error(&self, found: &[Preconditioner]) -> f64 {
+        let each =
+            found.iter().map(|own| Whitened::new(&self.target, own, true).approximation_error());
+        each.fold(0.0, f64::max)
+    }
+
+    /// The error grows with the number of effects however well they mix, so it can show only that
+    /// the posterior is Gaussian.
+    fn graded_multilevel(&self, found: Vec<Centred>) -> Result<(Vec<Preconditioner>, Geometry)> {
+        if let Some(at) = found.iter().find_map(|each| each.unbounded) {
+            let name = &self.posterior.schema().names.all[at];
+            let error = err!(
+                NoMaximum,
+                "the posterior is improper, so it cannot be sampled: there are too few groups to \
+                 rule out any large value of `{name}`; give it a proper prior"
+            );
+            return Err(error.naming([name]));
+        }
+        let found: Vec<Preconditioner> =
+            found.into_iter().map(|each| each.preconditioner).collect();
+        let geometry =
+            if self.error(&found) < GAUSSIAN { Geometry::Gaussian } else { Geometry::Multilevel };
+        Ok((found, geometry))
+    }
+
+    /// Coordinates about where the search ended. It is an error if that shows the posterior to be
+    /// improper.
+    fn without_a_mode(&self, failure: Failure) -> Result<Preconditioner> {
+        /// A curvature below this says nothing of the width.
+        const LEVEL: f64 = 1e-6;
+        let is_flat = |name: &String| {
+            let at = self.posterior.schema().names.position(name);
+            at.is_some_and(|at| self.posterior.structure.flat[at])
+        };
+        // This density has its Jacobian, so it must fall off everywhere to have finite mass.
+        let kind = failure.error.kind();
+        if kind == ErrorKind::NoMaximum
+            || (kind == ErrorKind::Flat && failure.error.names().iter().all(is_flat))
+        {
+            return Err(failure.error.reworded(|cause| {
+                format!("the posterior is improper, so it cannot be sampled: {cause}")
+            }));
+        }
+        let mut scales = failure.point.scales();
+        scales.iter_mut().filter(|scale| **scale < LEVEL).for_each(|scale| *scale = 1.0);
+        Ok(Preconditioner::linear(failure.point.position, metric::diagonal(&scales)))
+    }
+}
