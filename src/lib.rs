@@ -64,12 +64,31 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 //!
+//! # Find a treatment's average effect, and cross-validate
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_csv("dose,age,cured,N\n0,30,6,20\n1,30,15,20\n0,60,2,20\n1,60,9,20".as_bytes())?;
+//! let model = Model::parse(
+//!     "cured ~ dbinom(N, p)
+//!      logit(p) <- a + b * dose + c * standardize(age)
+//!      c(a, b, c) ~ dnorm(0, 1.5)",
+//!     &data,
+//! )?;
+//!
+//! let post = Effect::between("dose", 0, 1).run(&nuts(&model, &data, 42)?, "p", &data)?;
+//! assert!((0.3..0.4).contains(&post.median("effect")?));
+//! println!("{}", Cv::leave_one_out().run(&model, &data, 42)?);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
 //! # Features
 //!
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `plot` | The module `plot`, which writes SVG and PNG |
-//! | `serde` | `save` and `load` on [`Fit`] and [`Draws`] |
+//! | `serde` | `save` and `load` on [`Fit`] and [`Draws`]; tables from structs; `Serialize` for results |
 //! | `openblas` | Factorisations by the system's OpenBLAS |
 //! | `lapack` | Factorisations by a LAPACK that you link |
 //!
@@ -144,6 +163,10 @@ pub mod prelude {
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/comparison.md")]
+    struct Comparison;
+    #[doc = include_str!("../docs/predictions.md")]
+    struct Predictions;
     #[doc = include_str!("../docs/data.md")]
     struct Data;
     #[doc = include_str!("../docs/errors.md")]
