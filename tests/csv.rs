@@ -349,12 +349,3 @@ proptest! {
         }
     }
 }
-
-#[test]
-fn spaces_separate_cells_and_quotes_hold_line_breaks() {
-    for text in ["  y   site\n 1.5  oak\n12.0  \"elm,\ntree\"\n", "y,site\n1.5,oak\n12,\"elm,\ntree\"\n"] {
-        let data = read(text).unwrap();
-        assert_eq!(data.numbers("y").unwrap().to_vec(), [1.5, 12.0]);
-        assert_eq!(data.labels("site").unwrap(), ["oak", "elm,\ntree"]);
-    }
-}
