@@ -13,7 +13,7 @@ use crate::engine::{Names, Roles, Weights};
 const SCATTER_WORK: usize = 2_000_000_000;
 const ASCENT_WORK: usize = 4_000_000_000;
 const SCAN_WORK: usize = 1_000_000_000;
-const CYCLE_WORK: usize = 40_000_000_000;
+const CYCLE_WORK: u64 = 40_000_000_000;
 
 /// Newton steps that a start typically takes, with its first fitting; and that one is allowed
 /// unless it is the highest so far.
@@ -203,7 +203,8 @@ impl<'a> Search<'a> {
         let Some(params) = self.best_params() else { return };
         let work = self.objective.work();
         let values = if self.roles.periodic.contains(&at) {
-            let most = CYCLE_WORK / (work * self.roles.periodic.len());
+            let most = CYCLE_WORK / (work as u64 * self.roles.periodic.len() as u64);
+            let most = usize::try_from(most).unwrap_or(usize::MAX);
             let grid = scan::cycle_grid(self.roles, self.starts, &params, at, most.max(COARSE));
             self.unscanned.extend(grid.has_gaps.then_some(at));
             grid.values
