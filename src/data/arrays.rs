@@ -106,7 +106,12 @@ impl Data {
 
     /// Whether there is no column but those of scalars.
     pub(crate) fn is_bare(&self) -> bool {
-        self.names().iter().chain(self.beside.arrays.keys()).all(|name| self.scalar(name).is_some())
+        !self.beside.awaits_rows
+            && self
+                .names()
+                .iter()
+                .chain(self.beside.arrays.keys())
+                .all(|name| self.scalar(name).is_some())
     }
 
     /// The finite numbers called `name`, with their shape.

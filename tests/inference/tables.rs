@@ -145,7 +145,8 @@ fn a_model_can_be_put_together_at_run_time() -> Result<()> {
 #[test]
 fn a_file_with_only_the_plot_1_10_does_not_predict_for_1_1() -> Result<()> {
     let read = |text: &str| Data::from_csv(text.as_bytes());
-    let post = post("y ~ dnorm(a[plot], 0.01), a[plot] ~ dnorm(0, 99)", &read("plot,y\n1.1,3\n1.10,8")?)?;
+    let post =
+        post("y ~ dnorm(a[plot], 0.01), a[plot] ~ dnorm(0, 99)", &read("plot,y\n1.1,3\n1.10,8")?)?;
     near(expected(&post, "y", &read("plot\n1.10")?)?.mean()?[0], 8.0, 0.01);
     near(expected(&post, "y", &read("plot\n1.1")?)?.mean()?[0], 3.0, 0.01);
     Ok(())
@@ -155,5 +156,9 @@ fn a_file_with_only_the_plot_1_10_does_not_predict_for_1_1() -> Result<()> {
 fn tied_knots_are_blamed_on_the_ties() {
     let data = table([("x", &each(40, |i| (i as f64 - 29.0).max(0.0))), ("y", &normals(40, 1))]);
     let tied = fit("y ~ dnorm(bs(x, knots = 4) %*% w, 1), w ~ dnorm(0, 1)", &data);
-    refused(tied, rethinking::ErrorKind::InvalidValue, &["is 0 in 30 of its 40 rows", "knots = c("]);
+    refused(
+        tied,
+        rethinking::ErrorKind::InvalidValue,
+        &["is 0 in 30 of its 40 rows", "knots = c("],
+    );
 }

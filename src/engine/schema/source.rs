@@ -155,7 +155,8 @@ fn levels(
     let same_levels = factor.labels == known.all;
     let mut positions = Vec::with_capacity(factor.labels.len());
     for (code, label) in factor.labels.iter().enumerate() {
-        let position = if same_levels { Some(code) } else { factor.find(code, |label| known.position(label)) };
+        let position =
+            if same_levels { Some(code) } else { factor.find(code, |label| known.position(label)) };
         positions.push(match position {
             Some(position) => position as f64,
             None if unseen == Unseen::Allowed => -1.0 - (random::key(0, label) >> 12) as f64,
