@@ -1,10 +1,6 @@
-//! Whole vectors and matrices in an expression, and the single entries that they expand to.
+//! Whole vectors and matrices in an expression, and positions in them.
 
-use std::fmt;
 use std::sync::Arc;
-
-use super::{Basis, Expr, Handle, Token};
-use crate::graph::Algebra;
 
 /// An operation on whole arrays. None reaches the graph: expansion turns each into entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,114 +166,5 @@ impl Index {
             Self::Listed { at, .. } => at.reads_table(),
             _ => true,
         }
-    }
-}
-
-/// An array that is too large to write out, and is worked out whole.
-#[derive(Debug)]
-pub(crate) enum Dense {
-    /// An expression at each point of a grid.
-    Map(Expr, Grid),
-    /// An expression in each row of the fitted table, or in each of a column's `groups`.
-    Rows {
-        value: Expr,
-        groups: Option<Arc<str>>,
-    },
-    Apply(Algebra, Vec<Arc<Dense>>),
-}
-
-/// A vector that is jointly Normal, less its mean.
-#[derive(Debug)]
-pub(crate) struct Process {
-    pub(crate) name: String,
-    /// The line of its noise, or of the outcome.
-    pub(crate) line: Handle,
-    pub(crate) len: usize,
-    /// The column whose groups the entries are. With none, they are the fitted rows.
-    pub(crate) groups: Option<Arc<str>>,
-    pub(crate) deviations: Arc<Dense>,
-    /// Whether the deviations are an outcome's, and so can be drawn afresh.
-    pub(crate) is_observed: bool,
-    /// The triangle of the covariance.
-    pub(crate) covariance: Arc<Dense>,
-    /// The columns that place each entry, if the covariance holds for any other points too.
-    pub(crate) coordinates: Option<Vec<String>>,
-}
-
-/// One entry of an array, as expansion leaves it.
-#[derive(Debug)]
-pub(crate) enum Element {
-    /// The position itself.
-    Position(Index),
-    /// Of a line of parameters.
-    Param(Handle, Index),
-    /// Of this many operands.
-    Choice(Index, usize),
-    /// Of a vector or matrix in the data.
-    Datum(Arc<str>, Vec<Index>),
-    /// With a position on each axis, and that axis's length.
-    Dense(Arc<Dense>, Vec<(Index, usize)>),
-    /// The one of each row, or of its group.
-    Process(Arc<Process>, Index),
-    /// This column of a spline's basis of `width` columns.
-    Basis { basis: Arc<Basis>, column: usize, width: usize },
-    /// The chance that a discrete value which is summed out is this one of its states.
-    Chance(Handle, usize),
-}
-
-impl Element {
-    pub(super) fn arity(&self) -> usize {
-        if let Self::Choice(_, count) = self { *count } else { 0 }
-    }
-
-    pub(super) fn handle(&self) -> Option<Handle> {
-        if let Self::Param(handle, _) = self { Some(*handle) } else { None }
-    }
-
-    pub(crate) fn indexes(&self) -> Vec<&Index> {
-        match self {
-            Self::Position(index)
-            | Self::Param(_, index)
-            | Self::Choice(index, _)
-            | Self::Process(_, index) => vec![index],
-            Self::Datum(_, indexes) => indexes.iter().collect(),
-            Self::Dense(_, indexes) => indexes.iter().map(|(index, _)| index).collect(),
-            Self::Basis { .. } | Self::Chance(..) => Vec::new(),
-        }
-    }
-
-    /// The column of the table that says which entry this is.
-    pub(crate) fn column(&self) -> Option<&str> {
-        match self {
-            Self::Basis { basis, .. } => match &**basis {
-                Basis::Spline { column, .. } => Some(column),
-                Basis::Columns(_) => None,
-            },
-            _ => self.indexes().into_iter().find_map(Index::column),
-        }
-    }
-
-    /// Whether it differs from row to row of a table.
-    pub(crate) fn reads_table(&self) -> bool {
-        matches!(self, Self::Basis { .. } | Self::Chance(..))
-            || self.indexes().into_iter().any(Index::reads_table)
-    }
-}
-
-/// A key that is the same each time that a model is expanded.
-impl fmt::Display for Element {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Datum(name, _) => f.write_str(name)?,
-            Self::Basis { basis, column, .. } => write!(f, "{}[{column}]", basis.text())?,
-            _ => f.write_str("entry")?,
-        }
-        write!(f, "{:?}", self.indexes())
-    }
-}
-
-impl From<Element> for Expr {
-    fn from(element: Element) -> Self {
-        Self::leaf(Token::Element(Arc::new(element)))
     }
 }

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Expr, Token};
-
 /// A line of a model, and a serial number that no line of another model has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Handle {
@@ -40,11 +38,6 @@ pub struct Defined(pub(crate) Handle);
 pub struct Vector(pub(crate) Handle);
 
 impl Vector {
-    /// For each row, the entry that its value in `column` names: the book's `a[column]`.
-    pub fn by(self, column: &str) -> Expr {
-        Expr::leaf(Token::Index(self.0, column.into()))
-    }
-
     /// The one entry with this label: `a.entry("oak")`, or `b.entry(2)` counting from 1.
     pub fn entry(self, label: impl ToString) -> Entry {
         Entry(self.0, label.to_string().into())

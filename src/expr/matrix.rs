@@ -2,30 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Expr, Token, Vector};
+use super::{Basis, Expr, Knots, Token, Vector};
 
 /// A matrix with one row for each row of the data, from [`matrix`], [`bspline`] or [`bspline_at`].
 #[derive(Clone, Debug)]
 pub struct Matrix(pub(super) Arc<Basis>);
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Basis {
-    /// The columns `X.1`, `X.2`, ...
-    Columns(String),
-    Spline {
-        column: String,
-        knots: Knots,
-        degree: usize,
-    },
-}
-
-/// The knots of a spline, with the two at its ends.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Knots {
-    /// This many, at evenly spaced quantiles of the fitted data.
-    Count(usize),
-    At(Vec<f64>),
-}
 
 /// The matrix whose columns are `name.1`, `name.2`, and so on.
 ///

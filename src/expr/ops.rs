@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use super::{Col, Defined, Entry, Expr, Func, Param, Token};
+use super::{Col, Defined, Entry, Expr, Func, Param, Token, Vector};
 
 macro_rules! conversions {
     ($($from:ty => |$value:ident| $token:expr,)*) => {$(
@@ -204,5 +204,12 @@ impl Col<'_> {
 impl<T: Into<Expr>> std::iter::Sum<T> for Expr {
     fn sum<I: Iterator<Item = T>>(terms: I) -> Self {
         terms.map(Into::into).reduce(|sum, term| sum + term).unwrap_or_else(|| 0.into())
+    }
+}
+
+impl Vector {
+    /// For each row, the entry that its value in `column` names: the book's `a[column]`.
+    pub fn by(self, column: &str) -> Expr {
+        Expr::leaf(Token::Index(self.0, column.into()))
     }
 }

@@ -17,7 +17,7 @@ use faer::linalg::triangular_solve::{
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
-use super::array::{Operation, tangents_by_differences};
+use super::operation::{Operation, tangents_by_differences};
 use crate::numeric::math::LN_SQRT_2PI;
 
 #[derive(Clone, Copy, Debug)]

@@ -1,14 +1,9 @@
 //! Expressions at one row of data for many parameter vectors at once.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{ArrayPlan, Graph, Order, Role, Scratch, Sym, Tape, View};
-
-/// A column, shared with the table that it came from.
-pub(crate) type Values = Arc<Vec<f64>>;
+use super::{ArrayPlan, Graph, Order, Role, Scratch, Sym, Tape, Values, View, push};
 
 /// Parameter vectors, with all the values of one parameter together.
 #[derive(Clone, Copy)]
@@ -211,10 +206,4 @@ impl Tape {
         };
         (Self::compile(graph, roots, &[], role), slots)
     }
-}
-
-/// Adds an item, and returns its position.
-pub(crate) fn push<T>(items: &mut Vec<T>, item: T) -> usize {
-    items.push(item);
-    items.len() - 1
 }

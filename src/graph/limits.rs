@@ -8,33 +8,7 @@
 //! In a value it stays NaN, as `x * (1 / x)` has no one limit, except where a density says
 //! otherwise through [`Sym::mul_no_nan`].
 
-use super::{Interval, Kind, Node, Op, Sym};
-
-/// Whether a new node is sure to be a finite number. `nodes` holds its operands. Sums and products
-/// are taken not to overflow, and a parameter by itself not to be 0 or huge.
-pub(super) fn is_finite(kind: Kind, range: Interval, nodes: &[Node]) -> bool {
-    let bounded = range.lo.is_finite() && range.hi.is_finite();
-    let (op, args) = match kind {
-        Kind::Const(_) | Kind::Column(_) => return bounded,
-        Kind::Op(op, ids) => (op, ids.map(|id| nodes[id as usize])),
-        _ => return true,
-    };
-    let [a, b, _] = args;
-    let is_param = |node: Node| matches!(node.kind, Kind::Param(_) | Kind::Lookup { .. });
-    let defined = match op {
-        Op::Less | Op::Equal => return true,
-        Op::Div => is_param(b) || !b.range.contains(0.0),
-        Op::Exp | Op::ExpM1 => is_param(a) || bounded,
-        Op::Sqrt => a.range.lo >= 0.0,
-        Op::Ln | Op::LnGamma | Op::Pow => a.range.lo > 0.0,
-        Op::Ln1p => a.range.lo > -1.0,
-        Op::Add | Op::Sub | Op::Mul | Op::MulNoNan | Op::Max | Op::Select | Op::Abs => true,
-        Op::Square | Op::Sin | Op::Cos | Op::Tanh | Op::InvLogit | Op::LnAddExp => true,
-        Op::NormalCdf | Op::LnNormalCdf | Op::InverseMills => true,
-        _ => false,
-    };
-    defined && args[..op.arity()].iter().all(|arg| arg.finite)
-}
+use super::{Op, Sym};
 
 impl<'g> Sym<'g> {
     /// Whether this is sure to be a finite number in every row.

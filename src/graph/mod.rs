@@ -3,14 +3,16 @@
 
 mod algebra;
 mod apply;
-#[allow(dead_code, reason = "no line of a model makes an array yet")]
 mod array;
 mod curvature;
 mod derive;
 mod draw_tape;
 mod interval;
 mod limits;
+mod node;
 mod op;
+mod operation;
+mod registry;
 mod rewrite;
 mod series;
 mod special;
@@ -18,6 +20,7 @@ mod sym;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::cell::RefCell;
 use std::collections::BinaryHeap;
@@ -26,49 +29,40 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use algebra::{Algebra, continue_normal};
 pub(crate) use apply::{Span, blocks};
-pub(crate) use array::{Array, Operation};
-pub(crate) use array::{ArrayPlan, ArrayState, ChainRule, Order};
-pub(crate) use draw_tape::{DrawScratch, DrawTape, Points, Values, push};
+pub(crate) use array::{Array, ArrayPlan, ArrayState, ChainRule, Order};
+pub(crate) use draw_tape::{DrawScratch, DrawTape, Points};
 pub(crate) use interval::Interval;
+pub(crate) use node::Id;
+use node::{Kind, Node, depends};
 pub(crate) use op::Op;
+pub(crate) use operation::Operation;
 pub(crate) use series::{State, Steps, System};
-pub(crate) use sym::{Sym, View};
 pub(crate) use tape::{BLOCK, Io, Role, Scratch, Tape};
-
-/// A node's position. Operands always come before the nodes that use them.
-pub(crate) type Id = u32;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Kind {
-    Const(u64),
-    Param(usize),
-    Column(usize),
-    Input(usize),
-    Lookup { first: u32, len: u32, index: Id },
-    Op(Op, [Id; 3]),
-}
-
-/// What a node depends on, as a set of these bits.
-mod depends {
-    pub(super) const PARAM: u8 = 1;
-    pub(super) const COLUMN: u8 = 2;
-    /// Varies from row to row because a parameter is looked up by group.
-    pub(super) const LOOKUP: u8 = 4;
-}
-
-#[derive(Clone, Copy)]
-struct Node {
-    kind: Kind,
-    depends: u8,
-    range: Interval,
-    finite: bool,
-}
+pub(crate) use values::{Values, push};
 
 /// The arena. Equal expressions are one node.
 pub(crate) struct Graph {
     nodes: RefCell<Vec<Node>>,
     known: RefCell<FxHashMap<Kind, Id>>,
-    arrays: RefCell<array::Registry>,
+    arrays: RefCell<registry::Registry>,
+}
+
+/// A node of a graph, as a value that ordinary arithmetic works on.
+#[derive(Clone, Copy)]
+pub(crate) struct Sym<'g> {
+    graph: &'g Graph,
+    id: Id,
+}
+
+/// What a node is, to match on.
+#[derive(Clone, Copy)]
+pub(crate) enum View<'g> {
+    Const(f64),
+    Param(usize),
+    Column(usize),
+    Input(usize),
+    Lookup { first: usize, len: usize, index: Sym<'g> },
+    Op(Op, [Sym<'g>; 3]),
 }
 
 impl Graph {
@@ -140,7 +134,7 @@ impl Graph {
         let id = *self.known.borrow_mut().entry(kind).or_insert_with(|| {
             let (depends, range) = facts();
             let mut nodes = self.nodes.borrow_mut();
-            let finite = limits::is_finite(kind, range, &nodes);
+            let finite = node::is_finite(kind, range, &nodes);
             nodes.push(Node { kind, depends, range, finite });
             (nodes.len() - 1) as Id
         });

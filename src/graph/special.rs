@@ -1,7 +1,7 @@
 //! Functions that CDFs are written with, made from the primitive operations.
 
 use super::op::Op;
-use super::sym::{Sym, View};
+use super::{Sym, View};
 
 impl<'g> Sym<'g> {
     /// [`less`](Self::less), as a constant wherever the ranges settle it.

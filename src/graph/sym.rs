@@ -3,24 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::ops;
 
-use super::{Graph, Id, Interval, Kind, Op, depends};
-
-#[derive(Clone, Copy)]
-pub(crate) struct Sym<'g> {
-    graph: &'g Graph,
-    id: Id,
-}
-
-/// What a node is, to match on.
-#[derive(Clone, Copy)]
-pub(crate) enum View<'g> {
-    Const(f64),
-    Param(usize),
-    Column(usize),
-    Input(usize),
-    Lookup { first: usize, len: usize, index: Sym<'g> },
-    Op(Op, [Sym<'g>; 3]),
-}
+use super::{Graph, Id, Interval, Kind, Op, Sym, View, depends};
 
 impl Graph {
     pub(crate) fn sym(&self, id: Id) -> Sym<'_> {

@@ -6,7 +6,7 @@ use ndarray::{AsArray, Ix2};
 
 use super::mixing::{Halves, halved};
 use super::moments::{extremes, first_not_finite, mean_sd, unit_scale};
-use super::normal_quantile;
+use super::normal::normal_quantile;
 use super::ranked::Ranked;
 use super::table::Digits;
 use crate::error::{Result, err};

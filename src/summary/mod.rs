@@ -10,6 +10,7 @@ mod interval;
 mod lanes;
 mod mixing;
 mod moments;
+mod normal;
 mod precis;
 mod ranked;
 pub(crate) mod table;
@@ -19,18 +20,6 @@ pub use interval::{Interval, hpdi, pi};
 pub(crate) use interval::{Rule, Scratch, check_prob};
 pub(crate) use mixing::ess_mean;
 pub(crate) use moments::{extremes, finite_sd, first_not_finite, mean, mean_sd};
+pub(crate) use precis::sealed;
 pub use precis::{Precis, Row, Summarize, precis};
 pub(crate) use ranked::Ranked;
-
-pub(crate) mod sealed {
-    /// The work behind [`Summarize`](super::Summarize), out of other crates' reach.
-    pub trait Sealed {
-        /// The table for a `prob` that has been checked.
-        fn precis(&self, prob: f64) -> crate::Result<super::Precis>;
-    }
-}
-
-/// The standard normal quantile of a `prob` strictly between 0 and 1.
-fn normal_quantile(prob: f64) -> f64 {
-    -std::f64::consts::SQRT_2 * statrs::function::erf::erfc_inv(2.0 * prob)
-}

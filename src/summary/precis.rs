@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::convergence::Convergence;
 use super::interval::{Interval, Rule, Scratch, check_prob};
 use super::moments::{extremes, finite_sd, mean_sd, unit_scale};
-use super::normal_quantile;
+use super::normal::normal_quantile;
 use super::table::{Digits, Table, percent};
 use crate::data::Data;
 use crate::error::{Error, Result, list};
@@ -18,7 +18,15 @@ const LONGEST_SHOWN: usize = 20;
 /// Something that [`precis`] can summarise: a fit, draws or a table of data.
 ///
 /// The trait is sealed, so only this crate implements it.
-pub trait Summarize: super::sealed::Sealed {}
+pub trait Summarize: sealed::Sealed {}
+
+pub(crate) mod sealed {
+    /// The work behind [`Summarize`](super::Summarize), out of other crates' reach.
+    pub trait Sealed {
+        /// The table for a `prob` that has been checked.
+        fn precis(&self, prob: f64) -> crate::Result<super::Precis>;
+    }
+}
 
 /// The mean, sd and central interval of each parameter of a fit or of draws, or each column of data.
 ///

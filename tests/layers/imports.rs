@@ -12,6 +12,7 @@ struct Mention {
     path: Vec<String>,
     /// What the file calls it.
     name: String,
+    /// Whether the file only passes it on.
     is_reexport: bool,
 }
 
@@ -111,7 +112,10 @@ fn mentions(tokens: &[String]) -> Vec<Mention> {
             let is_reexport = before == "pub" || before == ")";
             at += 1;
             read_tree(tokens, &mut at, Vec::new(), &mut |path, name| {
-                mentions.push(Mention { path, name, is_reexport });
+                // A function may share its name with its file, so only types are looked for.
+                let is_type = name.starts_with(char::is_uppercase);
+                let is_used = is_type && tokens.iter().filter(|token| **token == name).count() > 1;
+                mentions.push(Mention { is_reexport: is_reexport && !is_used, path, name });
             });
         } else if tokens[at + 1] == "::" && before != "in" {
             read_tree(tokens, &mut at, Vec::new(), &mut |path, _| {

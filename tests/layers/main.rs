@@ -110,11 +110,15 @@ fn the_checks_see_through_reexports_and_paths_in_code() {
         ("data", "pub(crate) use a::{A as Alias, B}; pub use b::C;"),
         ("data/a", "use super::C; pub(in crate::model) struct A; // use crate::graph::G;"),
         ("data/b", "fn f() { super::Alias::new(); crate::Model::new() }"),
-        ("graph", "use std::{fmt, io};"),
+        ("graph", "use std::{fmt, io}; pub use n::N; pub struct G(N);"),
+        ("graph/n", "use super::G;"),
         ("model", "use crate::graph::G;"),
     ];
     let module = |path: &str| path.split_terminator('/').map(str::to_owned).collect();
     let sources = Sources::of(files.map(|(path, text)| (module(path), text.to_owned())));
     assert_eq!(upward_imports(&sources), ["data/b imports model"]);
-    assert_eq!(Vec::from_iter(cycles(&sources)), ["data/a -> data/b, data/b -> data/a"]);
+    assert_eq!(
+        Vec::from_iter(cycles(&sources)),
+        ["data/a -> data/b, data/b -> data/a", "graph -> graph/n, graph/n -> graph"]
+    );
 }

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::lowering::Lowering;
 use super::store::Store;
 use super::table::{Table, source_of};
@@ -16,25 +14,6 @@ use crate::model::{Line, Origin};
 
 /// The most choices that each row weighs in turn. More are put in an array and looked up.
 const FEW_CHOICES: usize = 12;
-
-/// What a lowering knows of arrays.
-#[derive(Default)]
-pub(super) struct Arrays<'g> {
-    /// The columns of grids.
-    columns: FxHashMap<Derived, Sym<'g>>,
-    /// Those, and the columns that were looked up by them.
-    of_grids: FxHashSet<Sym<'g>>,
-    dense: FxHashMap<*const Dense, (Arc<Dense>, Array<'g>)>,
-    /// Whether the table has a row for each point of a process, be it fitted or new.
-    is_of_points: bool,
-}
-
-impl<'g> Arrays<'g> {
-    /// Whether `column` has a value for each entry of an array, and not for each row of the table.
-    pub(super) fn is_of_grid(&self, column: Sym<'g>) -> bool {
-        self.of_grids.contains(&column)
-    }
-}
 
 impl<'g, 'a> Lowering<'g, 'a> {
     /// The triangle of a process's `covariance` among any points, which are the table's rows.

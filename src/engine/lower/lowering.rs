@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::arrays::Arrays;
+use super::array_cache::Arrays;
 use super::carried::OverTime;
 use super::stage::{Generate, GroupChoice, Need, Stage};
 use super::store::Store;

@@ -3,6 +3,7 @@
 //! A [`Lowering`] gives names their meaning, reading columns through a `Table` into a [`Store`]. A
 //! [`Statement`] is one `~` line over its own rows, with its data checked.
 
+mod array_cache;
 mod arrays;
 mod carried;
 mod check;

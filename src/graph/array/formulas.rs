@@ -10,7 +10,7 @@ use std::sync::Arc;
 use pulp::{Simd, WithSimd};
 use rustc_hash::FxHashMap;
 
-use super::definition::Formulas;
+use crate::graph::registry::Formulas;
 use crate::graph::{Graph, Interval, Io, Role, Scratch, Sym, Tape, Values, View, blocks, push};
 use crate::numeric::{block, dispatch};
 

@@ -5,10 +5,8 @@
 //! [`ArrayPlan`] works out the arrays that some nodes need, and carries derivatives back through
 //! them.
 
-mod definition;
 mod formulas;
 mod hessian;
-mod operation;
 mod plan;
 #[cfg(test)]
 mod tests;
@@ -16,14 +14,11 @@ mod tests;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(super) use definition::Registry;
-use definition::{Formulas, Rule};
 pub(crate) use hessian::ChainRule;
-pub(crate) use operation::Operation;
-pub(super) use operation::tangents_by_differences;
 pub(crate) use plan::{ArrayPlan, ArrayState, Order};
 
-use super::{Graph, Interval, Sym, Tape, Values, View};
+use super::registry::{Formulas, Rule};
+use super::{Graph, Interval, Operation, Sym, Tape, Values, View};
 
 /// A run of slots.
 #[derive(Clone, Copy)]
@@ -134,6 +129,7 @@ impl Graph {
 }
 
 impl<'g> Array<'g> {
+    #[cfg(test)]
     pub(crate) fn len(self) -> usize {
         self.len
     }

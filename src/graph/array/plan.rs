@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::definition::Rule;
 use super::formulas::{Pass, Place, Rules};
-use super::operation::Operation;
+use crate::graph::operation::Operation;
+use crate::graph::registry::Rule;
 use crate::graph::{Graph, Scratch, Sym, Values};
 
 /// How many derivatives are wanted.

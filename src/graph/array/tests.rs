@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::{ArrayPlan, ChainRule, Operation, Order};
+use super::{ArrayPlan, ChainRule, Order};
+use crate::graph::Operation;
 use crate::graph::{DrawTape, Graph, Interval, Points, Sym, Values};
 use crate::random::{self, Rng};
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::axis::Axis;
 use super::bound::{PROBES, PowerLaw};
-use super::{Axis, GridFit};
+use super::fit::GridFit;
 use crate::engine::{Batch, Schema};
 use crate::graph::Points;
 

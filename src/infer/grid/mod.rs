@@ -1,11 +1,13 @@
 //! Grid approximation: the posterior at every combination of evenly spaced values.
 
+mod axis;
 mod bound;
 mod evaluate;
 mod fit;
 
 use std::sync::Arc;
 
+use axis::Axis;
 use evaluate::evaluate;
 pub use fit::{GridFit, sample_grid};
 
@@ -67,33 +69,6 @@ pub fn grid(model: &Model, data: &Data) -> Result<GridFit> {
 #[must_use]
 pub struct Grid {
     axes: Vec<(OwnedKey, Axis)>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Axis {
-    lo: f64,
-    hi: f64,
-    points: usize,
-    given: bool,
-}
-
-impl Axis {
-    fn step(self) -> f64 {
-        (self.hi - self.lo) / (self.points - 1) as f64
-    }
-
-    fn values(self) -> Vec<f64> {
-        let last = self.points - 1;
-        (0..=last)
-            .map(|k| {
-                if k == last {
-                    self.hi
-                } else {
-                    self.lo + (self.hi - self.lo) * k as f64 / last as f64
-                }
-            })
-            .collect()
-    }
 }
 
 impl Grid {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::operation::Operation;
-use crate::graph::{Id, Values};
+use super::{Id, Values};
 
 /// Nodes over `rows` rows. Their values lie end to end.
 #[derive(Debug, PartialEq)]
@@ -45,7 +45,7 @@ impl Rule {
 
 /// The arrays of a graph, in the order of their slots. Each reads only slots before its own.
 #[derive(Default)]
-pub(in crate::graph) struct Registry {
+pub(super) struct Registry {
     params: Option<usize>,
     pub(super) definitions: Vec<Definition>,
 }
@@ -56,7 +56,7 @@ impl Registry {
         self.params = Some(count);
     }
 
-    pub(in crate::graph) fn is_param(&self, slot: usize) -> bool {
+    pub(super) fn is_param(&self, slot: usize) -> bool {
         self.params.is_none_or(|count| slot < count)
     }
 
@@ -84,7 +84,7 @@ impl Registry {
     }
 
     /// The parameters that `inputs` are or depend on, in order.
-    pub(in crate::graph) fn params_under(&self, inputs: &[Range<usize>]) -> Vec<usize> {
+    pub(super) fn params_under(&self, inputs: &[Range<usize>]) -> Vec<usize> {
         let own = |slots: &Range<usize>| slots.clone().take_while(|&slot| self.is_param(slot));
         let mut params: Vec<usize> = inputs.iter().flat_map(own).collect();
         let mut arrays: Vec<usize> = inputs.iter().flat_map(|slots| self.holding(slots)).collect();
@@ -97,7 +97,7 @@ impl Registry {
     }
 
     /// Whether `slots` are of arrays that no parameter moves.
-    pub(in crate::graph) fn is_constant(&self, slots: &Range<usize>) -> bool {
+    pub(super) fn is_constant(&self, slots: &Range<usize>) -> bool {
         !self.is_param(slots.start)
             && self.definitions[self.holding(slots)].iter().all(|array| array.params.is_empty())
     }

@@ -39,7 +39,7 @@ pub(crate) trait Operation: Debug + Send + Sync + RefUnwindSafe {
     }
 }
 
-pub(in crate::graph) fn tangents_by_differences(
+pub(super) fn tangents_by_differences(
     operation: &(impl Operation + ?Sized),
     input: &[f64],
     output: &[f64],

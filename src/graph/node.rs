@@ -1,0 +1,58 @@
+//! A node as the arena stores it.
+
+use super::{Interval, Op};
+
+/// A node's position. Operands always come before the nodes that use them.
+pub(crate) type Id = u32;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Const(u64),
+    Param(usize),
+    Column(usize),
+    Input(usize),
+    Lookup { first: u32, len: u32, index: Id },
+    Op(Op, [Id; 3]),
+}
+
+/// What a node depends on, as a set of these bits.
+pub(super) mod depends {
+    pub(in crate::graph) const PARAM: u8 = 1;
+    pub(in crate::graph) const COLUMN: u8 = 2;
+    /// Varies from row to row because a parameter is looked up by group.
+    pub(in crate::graph) const LOOKUP: u8 = 4;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Node {
+    pub(super) kind: Kind,
+    pub(super) depends: u8,
+    pub(super) range: Interval,
+    pub(super) finite: bool,
+}
+
+/// Whether a new node is sure to be a finite number. `nodes` holds its operands. Sums and products
+/// are taken not to overflow, and a parameter by itself not to be 0 or huge.
+pub(super) fn is_finite(kind: Kind, range: Interval, nodes: &[Node]) -> bool {
+    let bounded = range.lo.is_finite() && range.hi.is_finite();
+    let (op, args) = match kind {
+        Kind::Const(_) | Kind::Column(_) => return bounded,
+        Kind::Op(op, ids) => (op, ids.map(|id| nodes[id as usize])),
+        _ => return true,
+    };
+    let [a, b, _] = args;
+    let is_param = |node: Node| matches!(node.kind, Kind::Param(_) | Kind::Lookup { .. });
+    let defined = match op {
+        Op::Less | Op::Equal => return true,
+        Op::Div => is_param(b) || !b.range.contains(0.0),
+        Op::Exp | Op::ExpM1 => is_param(a) || bounded,
+        Op::Sqrt => a.range.lo >= 0.0,
+        Op::Ln | Op::LnGamma | Op::Pow => a.range.lo > 0.0,
+        Op::Ln1p => a.range.lo > -1.0,
+        Op::Add | Op::Sub | Op::Mul | Op::MulNoNan | Op::Max | Op::Select | Op::Abs => true,
+        Op::Square | Op::Sin | Op::Cos | Op::Tanh | Op::InvLogit | Op::LnAddExp => true,
+        Op::NormalCdf | Op::LnNormalCdf | Op::InverseMills => true,
+        _ => false,
+    };
+    defined && args[..op.arity()].iter().all(|arg| arg.finite)
+}
