@@ -83,6 +83,23 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 //!
+//! # Fit survival times, some of them censored
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_columns([("days", [3, 5, 9, 12, 12]), ("died", [1, 1, 1, 0, 0])])?;
+//!
+//! let mut m = Model::builder();
+//! let life = Weibull::new(m.param("shape", LogNormal::new(0, 0.5)), m.param("scale", LogNormal::new(2, 1)));
+//! let alive = m.define("alive", life.lccdf(col("days")).exp());
+//! m.observe("days", life.right_censored(col("died").equals(0)));
+//!
+//! let post = nuts(&m.build()?, &data, 42)?;
+//! assert!(link(&post, alive, &Data::from_columns([("days", [2])])?)?.mean()?[0] > 0.8);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
 //! # Features
 //!
 //! | Feature | Adds |

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Between them, these have everything that a fit freezes.
-const FORMULAS: [&str; 11] = [
+const FORMULAS: [&str; 14] = [
     "y ~ dnorm(mu, sigma), mu <- a + b * standardize(x) + c * center(x^2), c(a, b, c) ~ dnorm(0, 5), sigma ~ dcauchy(0, 1)",
     "y ~ dnorm(mu, 1), mu <- a[id] + b[id] * x + c, a[id] ~ dnorm(0, 2), b[id] ~ dnorm(0, 1), c ~ dnorm(0, 1)",
     "y ~ dnorm(mu, s[g]), mu <- a[g] - a['oak'] / 2, a[g] ~ dnorm(mean(x), 2), s[g] ~ dlnorm(0, 0.3), levels(g) <- c('oak', 'ash', '007', 'elm')",
@@ -25,6 +25,9 @@ const FORMULAS: [&str; 11] = [
     "y ~ dnorm(mu, 1), mu <- b^2 * x, b ~ dnorm(0.1, 2)",
     "x ~ dnorm(mu, s), mu <- a + u[id], u[id] ~ dnorm(0, tau), a ~ dnorm(0, 5), s ~ dexp(1), tau ~ dgamma(20, 20)",
     "count ~ dpois(mu), mu <- r[id], r[id] ~ dgamma(k, 1), k ~ dgamma(20, 10)",
+    "x ~ dweibull(k, mu) T[0.5, ], censored(x, x + 1) <- 2 * (count == 0), weights(x) <- rank / mean(rank), c(k, mu) ~ dlnorm(1, 1)",
+    "count | x > 0 ~ hurdle(0.2, mixture(0.3, dpois(mu), dpois(1))), mu ~ dgamma(2, 1) T[0.1, 9]",
+    "rank ~ dcategorical(softmax(0, mu, b, 0)), mu <- b * x, b ~ dnorm(0, 1), levels(rank) <- c(1, 2, 3, 4)",
 ];
 
 /// Simulated rows with no randomness.
@@ -189,5 +192,16 @@ fn no_row_is_saved() -> Result<()> {
         Ok::<_, rethinking::Error>(serde_json::to_string(&fit).unwrap().len())
     };
     assert!(size(10)?.abs_diff(size(10_000)?) < 50);
+    Ok(())
+}
+
+#[test]
+fn labels_of_outcomes_and_comparisons_are_kept() -> Result<()> {
+    let data = table().with_column("said", ["no", "yes", "yes", "no", "yes"].repeat(12))?;
+    let text =
+        "said ~ dbern(Phi(a * (g == 'oak'))), a ~ dnorm(0, 1), levels(said) <- c('no', 'yes')";
+    let draws = sample_mvn(&map(&Model::parse(text, &data)?, &data)?, 50, 1)?;
+    let chances = |draws: &Draws| probability(draws, "said", "yes", &data)?.matrix();
+    assert_eq!(chances(&reloaded(&draws))?, chances(&draws)?);
     Ok(())
 }

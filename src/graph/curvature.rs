@@ -40,6 +40,9 @@ impl Sym<'_> {
             let curvature = match node.view() {
                 _ if !node.has_param() => Curvature::FIXED,
                 View::Op(..) if node.args().all(|arg| curvatures[&arg].fixed) => Curvature::FIXED,
+                _ if let Some(x) = node.inside_ln_inv_cloglog() => {
+                    Curvature::new(false, curvatures[&x].concave)
+                }
                 View::Op(op, args) => compose(
                     op,
                     args,

@@ -254,6 +254,13 @@ impl<'g> Sym<'g> {
         }
     }
 
+    /// `x`, if this is what [`ln_1m_exp`](Self::ln_1m_exp) makes of `-exp(x)`.
+    pub(super) fn inside_ln_inv_cloglog(self) -> Option<Self> {
+        let View::Op(Op::Select, [_, x, plain]) = self.view() else { return None };
+        let exponent = plain.inside(Op::Ln1mExp)?;
+        (exponent.negated()?.inside(Op::Exp)? == x && exponent.ln_1m_exp() == self).then_some(x)
+    }
+
     /// `ln(self * exp(a) + (1 - self) * exp(b))`.
     pub(crate) fn ln_mix(self, a: Self, b: Self) -> Self {
         (self.ln() + a).ln_add_exp(self.ln_1m() + b)

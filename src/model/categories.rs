@@ -113,7 +113,7 @@ impl Spec {
     }
 
     /// Refuses declared levels that are not as many as the outcome's categories.
-    pub(super) fn check_categories(&self, line: &Line) -> Result<()> {
+    pub(crate) fn check_categories(&self, line: &Line) -> Result<()> {
         let (Some(dist), Some(labels)) = (line.dist(), self.levels_of(&line.name)) else {
             return Ok(());
         };

@@ -173,6 +173,7 @@ impl fmt::Display for Model {
                 let is_fixed = line.is_outcome() && line.is_fixed();
                 if (is_fixed || like_priors.contains(&line.handle.line))
                     && text.starts_with(&line.name)
+                    && !text.starts_with('`')
                 {
                     format!("`{}`{}", line.name, &text[line.name.len()..])
                 } else {

@@ -133,7 +133,18 @@ fn typed(seed: u64) -> Option<(Model, Data)> {
     }
     for _ in 0..w.rng.random_range(1..3) {
         let (name, x) = (w.column(), w.uses.iter().sum::<Expr>() + w.expr());
-        match (w.rng.random_range(0..5), w.vectors.first().copied()) {
+        match (w.rng.random_range(0..10), w.vectors.first().copied()) {
+            (5, _) => m.observe(name, Weibull::new(2, x).interval_censored(w.leaf(), w.leaf())),
+            (6, _) => m.observe(name, Poisson::new(x).truncated(w.expr(), 9).hurdle(w.leaf())),
+            (7, _) => {
+                let own = Custom::new(|own| Normal::new(x, 1).lccdf(own.or(w.leaf())));
+                m.observe(name, Mixture::new([(w.leaf(), own)]).and(0.5, Laplace::new(0, 1)));
+            }
+            (8, _) => {
+                let test = col(w.column()).is(w.name());
+                m.observe(name, Categorical::softmax([x, w.leaf()]).when(&test));
+                m.observe(name, Poisson::new(1).when(!test).weighted(w.expr()));
+            }
             (0, Some(cutpoints)) => m.observe(name, OrderedLogit::new(x, cutpoints)),
             (1, _) => m.observe(name, OrderedLogit::with_cutpoints(x, [w.leaf()])),
             (2, _) => m.observe(name, Custom::new(|own| -(own - x).abs())),
@@ -159,7 +170,8 @@ fn round_trips(seeds: Range<u64>) -> usize {
 }
 
 #[rustfmt::skip]
-const PIECES: [&str; 48] = [
+const PIECES: [&str; 56] = [
+    "mixture(", "hurdle(", " T[", "softmax(", "censored(", "weights(", "poisson_lpmf(", "!Y",
     "(", ")", "[", "]", ",", ";", "\n", "\r", " ", "~", "<-", "=", "+", "-", "*", "/", "^", "**", "%*%", "$", "|",
     "`", "\"", "'", "“", "”", "\\", "#", ".", "1e", "2L", "1e999", "Inf", "c(", "bs(", "alist(", "quap(",
     "levels(", "logit(", "custom(", "dordlogit(", "beta_binomial(", "knots = ", "vector[2]:", "gq>", "\0", "−", "\u{301}",

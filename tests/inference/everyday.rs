@@ -281,3 +281,11 @@ fn a_row_at_a_limit_counts_as_that_limit() -> Result<()> {
     assert_coef(&fit(text, &far)?, "b", rest.coef("b")?, rest.sd("b")?);
     Ok(())
 }
+
+#[test]
+fn a_list_of_probabilities_may_have_a_name() -> Result<()> {
+    let data = table([("y", &[1.0, 2.0, 2.0, 3.0, 3.0, 3.0, 3.0])]);
+    let fitted = fit("y ~ dcategorical(p), p <- softmax(0, a, b), c(a, b) ~ dflat()", &data)?;
+    assert_coef(&fitted, "b", 4f64.ln(), 1.25f64.sqrt());
+    Ok(())
+}

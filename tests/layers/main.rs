@@ -24,8 +24,7 @@ const LAYERS: &[&[&str]] = &[
 ];
 
 /// Files that may still be in a cycle.
-const EXCEPTIONS: &[&str] =
-    &["graph/array", "graph/limits", "infer/grid/evaluate", "model/formula/expression"];
+const EXCEPTIONS: &[&str] = &["graph/array", "graph/limits", "infer/grid/evaluate"];
 
 fn sources() -> Sources {
     Sources::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"))

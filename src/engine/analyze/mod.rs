@@ -1,5 +1,6 @@
 //! What the graph shows of a model: the support of each parameter, and the part that it plays.
 
+mod concavity;
 mod effects;
 mod fit;
 mod integrable;

@@ -1,5 +1,6 @@
 //! The part that each parameter plays, which tells a search where other modes may lie.
 
+use super::concavity::is_concave;
 use super::effects::{distinct, is_spread};
 use crate::engine::lower::Statement;
 use crate::graph::{DrawTape, Op, Points, Sym, Values, View};
@@ -61,7 +62,10 @@ impl Roles {
         Self {
             nonlinear: distinct([nonlinear(&outcomes), periodic.clone()].concat()),
             kinked: distinct([kinked(densities), compared(&outcomes)].concat()),
-            concave: densities.iter().all(|density| density.is_concave(&free)),
+            concave: statements
+                .iter()
+                .zip(densities)
+                .all(|(own, &density)| is_concave(own, density, &free)),
             positions: (0..spreads.len()).collect(),
             spreads,
             scales,

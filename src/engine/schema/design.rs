@@ -50,6 +50,8 @@ impl Design {
             design.read_levels(spec, column, data)?;
         }
         for line in &spec.lines {
+            // Only now is a vector of probabilities spread out, so that they can be counted.
+            spec.check_categories(line)?;
             design.read_groups(spec, line, data);
             design.read_cutpoints(spec, line, data)?;
             design.read_bases(spec, line, data)?;

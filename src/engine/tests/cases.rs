@@ -101,6 +101,42 @@ const LIKELIHOODS: &[Likelihood] = &[
         |y, eta, s, _| Gamma::new(s, eta.exp()).unwrap().ln_pdf(y),
     ),
     (
+        "dnorm(eta, SPREAD)\nweights(y) <- abs(y)",
+        |u| 4.0 * u - 2.0,
+        |y, eta, s, _| y.abs() * normal(y, eta, s),
+    ),
+    (
+        "dlogis(eta, SPREAD)\ncensored(y, y + 1) <- 2 * (y > 1) - (y < 0) + (y < -1) * 2",
+        |u| 4.0 * u - 2.0,
+        |y, eta, s, _| {
+            let (below, above) = (inv_logit((y - eta) / s), inv_logit((eta - y) / s));
+            match y {
+                ..-1.0 => above.ln(),
+                ..0.0 => below.ln(),
+                ..=1.0 => (below * above / s).ln(),
+                _ => (inv_logit((y + 1.0 - eta) / s) * above * -(-1.0 / s).exp_m1()).ln(),
+            }
+        },
+    ),
+    (
+        "dnorm(eta, SPREAD)\ny | y > 0 ~ mixture(q, dnorm(eta, 1), dstudent(3, 0, 1))",
+        |u| 4.0 * u - 2.0,
+        |y, eta, s, p| {
+            let q = p.get("q");
+            let mixed = q * normal(y, eta, 1.0).exp() + (1.0 - q) * student(y, 0.0, 1.0).exp();
+            normal(y, eta, s) + if y > 0.0 { mixed.ln() } else { 0.0 }
+        },
+    ),
+    (
+        "hurdle(q, dpois(exp(eta)))",
+        |u| (4.0 * u).floor(),
+        |y, eta, _, p| {
+            let count = Poisson::new(eta.exp()).unwrap().ln_pmf(y as u64);
+            let past = count - (-(-eta.exp()).exp_m1()).ln();
+            if y == 0.0 { p.get("q").ln() } else { (1.0 - p.get("q")).ln() + past }
+        },
+    ),
+    (
         "dordlogit(eta, cuts)",
         |u| (4.0 * u).floor() + 1.0,
         |y, eta, _, p| {

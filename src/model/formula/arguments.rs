@@ -1,9 +1,9 @@
 //! The arguments of a call, matched as R matches them: by name, and the rest in order.
 
 use super::cursor::Cursor;
-use super::expression::{Step, Steps};
 use super::fault::{Fault, Parsed, fault};
 use super::lex::Kind;
+use super::step::{Step, Steps};
 use crate::error::list;
 use crate::expr::{ArrayFunc, Func};
 use crate::model::size::check_terms;

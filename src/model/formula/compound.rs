@@ -3,9 +3,9 @@
 use super::arguments::{Argument, Call};
 use super::cursor::{Cursor, Reference, Subscript};
 use super::distribution::{Density, basic, is_known};
-use super::expression::{Step, Steps};
 use super::fault::{Parsed, fault};
 use super::lex::Kind;
+use super::step::{Step, Steps};
 use super::subscripts::joint;
 use crate::dist::{Dist, Joint, Zero, gamma_poisson};
 use crate::expr::Measure;

@@ -2,10 +2,10 @@
 
 use super::cursor::{Cursor, Name};
 use super::distribution::Density;
-use super::expression::Step;
 use super::fault::{Parsed, fault};
 use super::lex::Kind;
 use super::statement::Statement;
+use super::step::Step;
 
 pub(super) struct Constraint<'a> {
     name: Name<'a>,

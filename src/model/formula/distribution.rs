@@ -1,8 +1,8 @@
 //! From a call right of `~` to a family with all its arguments.
 
 use super::arguments::{Argument, Call, Slots};
-use super::expression::{Step, Steps};
 use super::fault::{Fault, Parsed, fault};
+use super::step::{Step, Steps};
 use crate::dist::{Basic, Dist, FAMILIES, Joint, categorical};
 use crate::error::Error;
 use crate::expr::Func;

@@ -1,37 +1,13 @@
 //! Expressions, with R's precedence, read straight into postfix order.
 
-use std::borrow::Cow;
-
 use super::arguments::{Argument, Call};
 use super::cursor::{Cursor, Name, Reference, Subscript};
 use super::fault::{Fault, Parsed, fault};
 use super::lex::{Kind, Lexeme};
+use super::step::{Factor, Step, Steps};
 use super::subscripts::array_function;
 use crate::error::Error;
 use crate::expr::{ArrayFunc, Func, Knots, starts_name};
-
-/// A step of an expression whose names have no meaning yet.
-#[derive(Clone)]
-pub(super) enum Step<'a> {
-    Number(f64),
-    Reference(Reference<'a>),
-    /// `column == "label"`
-    Is(Name<'a>, Cow<'a, str>),
-    /// `X %*% b`
-    Product(Box<(Factor<'a>, Name<'a>)>),
-    Call(Func),
-    Label(Cow<'a, str>),
-    Array(ArrayFunc, usize),
-}
-
-/// What stands left of `%*%`: a matrix, or a column with the knots and degree of its spline.
-#[derive(Clone)]
-pub(super) struct Factor<'a> {
-    pub(super) name: Name<'a>,
-    pub(super) spline: Option<(Knots, usize)>,
-}
-
-pub(super) type Steps<'a> = Vec<Step<'a>>;
 
 const COMPARISONS: [(Kind, Func); 6] = [
     (Kind::Sign('<'), Func::Less),

@@ -23,6 +23,7 @@ mod scope;
 mod series;
 mod settle;
 mod statement;
+mod step;
 mod subscripts;
 mod wrapper;
 

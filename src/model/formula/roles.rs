@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clash::clash;
 use super::cursor::{Name, Reference, Subscript};
-use super::expression::Step;
 use super::fault::{Parsed, fault};
 use super::statement::Statement;
+use super::step::Step;
 use crate::data::Data;
 use crate::model::Shape;
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::cursor::{Name, Reference, Subscript};
-use super::expression::{Factor, Step};
 use super::fault::{Fault, Parsed, fault};
 use super::statement::Statement;
+use super::step::{Factor, Step};
 use crate::data::Data;
 use crate::error::{err, nearest};
 use crate::expr::{Basis, Expr, Handle, Token};

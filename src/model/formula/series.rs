@@ -1,8 +1,8 @@
 //! The calls `lag(x, k, before, by = g)` and `ode(rate, t, start, by = g)`.
 
 use super::arguments::{Argument, Call};
-use super::expression::{Step, Steps};
 use super::fault::{Parsed, fault};
+use super::step::{Step, Steps};
 use crate::expr::Func;
 
 pub(super) fn series<'a>(call: Call<'a>, steps: &mut Steps<'a>) -> Parsed<'a, ()> {

@@ -6,9 +6,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::{Name, Reference, Subscript};
-use super::expression::{Step, Steps};
 use super::fault::{Parsed, fault};
 use super::statement::Statement;
+use super::step::{Step, Steps};
 use crate::data::Data;
 use crate::expr::{ArrayFunc, Expr};
 use crate::model::{Dim, Kind, ROW, Type};

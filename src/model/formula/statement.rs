@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, Name, Reference, Subscript};
 use super::distribution::Density;
-use super::expression::{Step, Steps};
 use super::fault::{Parsed, fault};
 use super::lex::Kind;
+use super::step::{Step, Steps};
 use crate::dist::{Dist, Remark};
 use crate::expr::Func;
 use crate::model::{Declaration, ROW, Type};

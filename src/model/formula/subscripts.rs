@@ -2,9 +2,9 @@
 
 use super::arguments::{Argument, Call};
 use super::cursor::{Cursor, Reference, Subscript};
-use super::expression::{Step, Steps};
 use super::fault::{Parsed, fault};
 use super::lex::Kind;
+use super::step::{Step, Steps};
 use crate::dist::{Dist, Joint};
 use crate::expr::ArrayFunc;
 use crate::model::{self, Declaration, Dim, Prefix, Type};
