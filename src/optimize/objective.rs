@@ -34,6 +34,11 @@ pub(crate) trait Objective {
 
     fn restart(&mut self) {}
 
+    /// `start` moved toward the data, if there is a way to do that for less than a step costs.
+    fn first_guess(&mut self, start: Vec<f64>) -> Vec<f64> {
+        start
+    }
+
     /// `start` with the spreads about as wide as its other coordinates call for.
     fn fit_spreads(&mut self, start: Vec<f64>) -> Vec<f64>;
 

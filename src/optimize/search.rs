@@ -95,12 +95,8 @@ impl<'a> Search<'a> {
             let start = if has_scales { self.fit_spreads(centre) } else { centre };
             return self.finish(start, usize::MAX);
         }
-        let mut start = centre.clone();
-        if !self.roles.scales.is_empty() {
-            // The effects take up what the locations miss, so they need about the right scales.
-            start = self.fit_spreads(start);
-        }
         self.objective.weigh(Weights { prior: FAINT, ..Weights::POSTERIOR });
+        let mut start = self.objective.first_guess(centre.clone());
         let mut stop = Stop::roughly(&self.locations);
         // Steps on a marginal are dear, and two sds is near enough to tell the modes apart.
         stop.within = if self.roles.scales.is_empty() { stop.within * FAINT } else { 4.0 };

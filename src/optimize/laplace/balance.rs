@@ -17,6 +17,13 @@ const RATIO: f64 = 3.0;
 /// Scales in one block past which they are loadings, which have no common direction.
 const MOST_SCALES: usize = 12;
 
+/// `start` with the locations fitted as if there were no effects.
+pub(super) fn fit_unpooled(plan: &Plan, joint: &mut JointDensity<'_>, start: Vec<f64>) -> Vec<f64> {
+    let mut free: Vec<bool> = plan.roles.spreads.iter().map(|spread| !spread).collect();
+    plan.roles.scales.iter().for_each(|&at| free[at] = false);
+    improve(&mut EffectsHeld { plan, joint }, start, Stop::roughly(&free))
+}
+
 /// It leaves `joint` with other weights.
 pub(super) fn balance(plan: &Plan, joint: &mut JointDensity<'_>, start: Vec<f64>) -> Vec<f64> {
     let mut free = plan.roles.spreads.clone();

@@ -56,14 +56,14 @@ impl InnerMode {
 pub(super) struct Inner<'p> {
     plan: &'p Plan,
     pub(super) joint: JointDensity<'p>,
-    /// The latest, and one that is likely to be come back to.
-    last: Option<Rc<Curvature>>,
+    /// The last two, and one that is likely to be come back to.
+    recent: [Option<Rc<Curvature>>; 2],
     kept: Option<Rc<Curvature>>,
 }
 
 impl<'p> Inner<'p> {
     pub(super) fn new(plan: &'p Plan, joint: JointDensity<'p>) -> Self {
-        Self { plan, joint, last: None, kept: None }
+        Self { plan, joint, recent: [None, None], kept: None }
     }
 
     pub(super) fn keep(&mut self, mode: &InnerMode) {
@@ -117,14 +117,15 @@ impl<'p> Inner<'p> {
 
     /// The factor of `block`, or the block itself if it is not positive definite.
     fn factorise(&mut self, block: Precision) -> Result<Rc<Curvature>, Precision> {
-        let mut known = self.last.iter().chain(&self.kept);
+        let mut known = self.recent.iter().flatten().chain(&self.kept);
         if let Some(same) = known.find(|known| known.block.values == block.values) {
             return Ok(same.clone());
         }
         let Some(factor) = block.factor(&[]) else { return Err(block) };
         let curvature =
             Curvature { ln_det: factor.ln_det(), block, factor, inverse: OnceCell::new() };
-        Ok(self.last.insert(Rc::new(curvature)).clone())
+        self.recent.swap(0, 1);
+        Ok(self.recent[0].insert(Rc::new(curvature)).clone())
     }
 
     /// The first of ever shorter steps that does not lower the density.

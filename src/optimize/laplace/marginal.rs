@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use super::balance::balance;
+use super::balance::{balance, fit_unpooled};
 use super::determinant::{by_differences, by_trace};
 use super::inner::{Inner, InnerMode};
 use super::plan::Plan;
@@ -273,6 +273,11 @@ impl Objective for Marginal<'_> {
 
     fn restart(&mut self) {
         self.secant = Secant::new(self.plan.transform.len());
+    }
+
+    fn first_guess(&mut self, start: Vec<f64>) -> Vec<f64> {
+        let unpooled = fit_unpooled(self.plan, &mut self.inner.joint, start);
+        self.fit_spreads(unpooled)
     }
 
     fn fit_spreads(&mut self, start: Vec<f64>) -> Vec<f64> {
