@@ -9,6 +9,7 @@ mod compile;
 mod hierarchy;
 mod limits;
 mod lower;
+mod lowered;
 mod posterior;
 mod reduce;
 mod schema;

@@ -1,23 +1,24 @@
-//! The plan for a model on its data: a sum of terms, each over a table as small as is exact.
+//! A log posterior as a sum of terms, each over a table as small as is exact, and the programs that
+//! are compiled from them.
 
 use super::compile::{self, Batch, Order, Program, Trace};
 use super::hierarchy::Hierarchy;
 use super::limits::{Limits, NaturalValues};
+use super::lowered::LoweredModel;
 use super::reduce;
 use super::term::{Term, TermKind};
 use crate::data::Data;
 use crate::dist::fraction;
-use crate::engine::analyze::{Structure, check_integrable, steps};
-use crate::engine::lower::{Lowering, Prior, Statement};
+use crate::engine::analyze::{Structure, steps};
+use crate::engine::lower::Statement;
 use crate::engine::schema::Schema;
 use crate::engine::transform::Transform;
-use crate::error::{Error, Result};
-use crate::graph::{Graph, Interval, Op, Sym, Values};
+use crate::error::Result;
+use crate::graph::{Graph, Op, Sym};
 use crate::numeric::Partition;
 
 pub(crate) struct Posterior<'g, 'a> {
-    lowering: Lowering<'g, 'a>,
-    statements: Vec<Statement<'g, 'a>>,
+    pub(crate) model: LoweredModel<'g, 'a>,
     limits: Limits<'g>,
     /// One for each statement, before they were reduced.
     whole_terms: Vec<Term<'g>>,
@@ -41,7 +42,8 @@ impl<'g, 'a> Posterior<'g, 'a> {
         data: &'a Data,
     ) -> Result<(Self, Option<NaturalValues>)> {
         let mut posterior = Self::unreduced(graph, schema, data)?;
-        let Self { lowering, statements, terms, transform, .. } = &mut posterior;
+        let Self { model: LoweredModel { lowering, statements }, terms, transform, .. } =
+            &mut posterior;
         let (limits, natural) =
             Limits::remove(schema, statements, terms, transform, &lowering.store);
         posterior.limits = limits;
@@ -53,54 +55,37 @@ impl<'g, 'a> Posterior<'g, 'a> {
         let reduced = self
             .whole_terms
             .iter()
-            .flat_map(|&term| reduce::reduce(term, &mut self.lowering.store));
+            .flat_map(|&term| reduce::reduce(term, &mut self.model.lowering.store));
         self.terms = gathered(reduced.collect());
         self
     }
 
     pub(super) fn unreduced(graph: &'g Graph, schema: &'a Schema, data: &'a Data) -> Result<Self> {
-        let mut lowering = Lowering::bound(graph, schema, data);
-        let lines = schema
-            .spec()
-            .order
-            .iter()
-            .map(|&at| &schema.spec().lines[at])
-            .filter(|line| line.dist().is_some());
-        let mut statements =
-            lines.map(|line| lowering.statement(line)).collect::<Result<Vec<_>>>()?;
-        lowering.sum_out(&mut statements)?;
+        let model = LoweredModel::new(graph, schema, data)?;
+        let statements = &model.statements;
         let densities: Vec<Sym<'g>> = statements.iter().map(Statement::in_posterior).collect();
-        let structure = Structure::of(schema, &statements, &densities, &lowering.store.columns);
-        let kind = |statement: &Statement<'g, 'a>| {
-            if statement.line.is_outcome() {
+        let structure =
+            Structure::of(schema, statements, &densities, &model.lowering.store.columns);
+        let mut terms = Vec::new();
+        for (statement, density) in statements.iter().zip(densities) {
+            steps::check_cdfs(schema, statement, density)?;
+            let kind = if statement.line.is_outcome() {
                 TermKind::Likelihood
             } else if structure.effects.contains(schema.span(statement.line).start) {
                 TermKind::Effects
             } else {
                 TermKind::Prior
-            }
-        };
-        for (statement, &density) in statements.iter().zip(&densities) {
-            steps::check_cdfs(schema, statement, density)?;
+            };
+            let weight = graph.constant(1.0);
+            terms.push(Term { density, weight, rows: statement.rows, kind, reduced: false });
         }
-        let term = |(statement, &density): (&Statement<'g, 'a>, &Sym<'g>)| Term {
-            density,
-            weight: graph.constant(1.0),
-            rows: statement.rows,
-            kind: kind(statement),
-            reduced: false,
-        };
-        let terms = statements.iter().zip(&densities).map(term).collect();
-        let transform =
-            Transform::new(reachable(schema, &statements), schema.design.ordered.clone());
         Ok(Self {
-            lowering,
-            statements,
+            transform: model.transform(),
+            model,
             limits: Limits::default(),
             whole_terms: Vec::new(),
             terms,
             jacobians: 0,
-            transform,
             structure,
         })
     }
@@ -108,7 +93,8 @@ impl<'g, 'a> Posterior<'g, 'a> {
     /// Takes out the Jacobians of simplexes and correlation matrices, so that the mode is that of
     /// their own entries.
     pub(crate) fn on_natural_scale(&mut self) {
-        let fractions = self.statements.iter().filter(|own| own.family.is(&fraction::STRETCHED));
+        let fractions =
+            self.model.statements.iter().filter(|own| own.family.is(&fraction::STRETCHED));
         let term = |own: &Statement<'g, 'a>| Term {
             density: -fraction::ln_jacobian(own.variate, &own.args),
             weight: own.variate.constant(1.0),
@@ -122,7 +108,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
     }
 
     pub(crate) fn schema(&self) -> &'a Schema {
-        self.lowering.schema
+        self.model.schema()
     }
 
     pub(crate) fn compile(&mut self, order: Order) -> Program {
@@ -132,18 +118,12 @@ impl<'g, 'a> Posterior<'g, 'a> {
     fn compile_terms(&mut self, terms: &[Term<'g>], order: Order) -> Program {
         // The transform sums the steps between cutpoints, which fills their rows.
         let full = self.transform.ordered.concat();
-        compile::compile(terms, &mut self.lowering.store, self.transform.len(), &full, order)
-    }
-
-    /// Refuses effects that Laplace's method cannot integrate out soundly.
-    pub(crate) fn check_integrable(&self) -> Result<()> {
-        let Structure { effects, roles, .. } = &self.structure;
-        check_integrable(self.schema(), &self.statements, effects, roles)
+        compile::compile(terms, &mut self.model.lowering.store, self.transform.len(), &full, order)
     }
 
     /// The term whose gradient is that of the determinant in Laplace's method.
     pub(crate) fn trace(&mut self, effects: &Partition) -> Option<Trace> {
-        compile::compile_trace(&self.terms, &mut self.lowering.store, effects)
+        compile::compile_trace(&self.terms, &mut self.model.lowering.store, effects)
     }
 
     /// The log density for many points at once.
@@ -154,6 +134,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
             return Batch::new(self.compile_terms(&terms, Order::Value), None);
         }
         let whole = self
+            .model
             .lowering
             .graph
             .sum(self.terms.iter().map(|term| term.density * term.weight * term.rows as f64));
@@ -172,23 +153,19 @@ impl<'g, 'a> Posterior<'g, 'a> {
         let rows = self.terms.iter().filter(|term| is_large(term)).map(|term| term.rows).max()?;
         let mut terms = self.terms.clone();
         for term in terms.iter_mut().filter(|term| is_large(term)) {
-            *term = reduce::subsample(*term, kept, &mut self.lowering.store);
+            *term = reduce::subsample(*term, kept, &mut self.model.lowering.store);
         }
         let programs =
             [Order::Value, Order::Hessian].map(|order| self.compile_terms(&terms, order));
         Some((programs, rows as f64 / kept as f64))
     }
 
-    /// The priors, each after those that it depends on, giving their arguments.
-    pub(crate) fn priors(&self) -> Vec<Prior> {
-        let priors = self.statements.iter().filter(|statement| !statement.line.is_outcome());
-        priors.map(|prior| Prior::new(&self.lowering, prior, &prior.args)).collect()
-    }
-
     /// The model as a Gaussian given its hyperparameters, and the value and Hessian programs of the
     /// priors that have no rows in that.
     pub(crate) fn hierarchy(&mut self) -> (Hierarchy, [Program; 2]) {
-        let Self { lowering, statements, limits, transform, structure, .. } = self;
+        let Self {
+            model: LoweredModel { lowering, statements }, limits, transform, structure, ..
+        } = self;
         let (hierarchy, has_rows) =
             Hierarchy::new(statements, limits, &structure.roles, transform, &mut lowering.store);
         let others = self
@@ -203,27 +180,8 @@ impl<'g, 'a> Posterior<'g, 'a> {
     /// Whether the density may be 0 somewhere inside the supports of the parameters.
     pub(crate) fn has_walls(&self) -> bool {
         let densities: Vec<Sym<'g>> = self.terms.iter().map(|term| term.density).collect();
-        let mut nodes = self.lowering.graph.walk(&densities, Sym::has_param).into_iter();
+        let mut nodes = self.model.lowering.graph.walk(&densities, Sym::has_param).into_iter();
         nodes.any(|node| node.has_param() && node.inside(Op::Guard).is_some())
-    }
-
-    /// The columns of the data that the model reads.
-    pub(crate) fn columns(&self) -> Vec<Values> {
-        self.lowering
-            .sources
-            .iter()
-            .map(|&(_, first)| self.lowering.store.columns[first].clone())
-            .collect()
-    }
-
-    /// Refuses a parameter that places a step, for a `method` that follows the gradient.
-    pub(crate) fn check_smooth(&self, method: &str) -> Result<()> {
-        steps::check_smooth(self.schema(), &self.statements, &self.lowering.store, method)
-    }
-
-    /// Why the density is not finite at `point`.
-    pub(crate) fn fault(&self, point: &[f64]) -> Option<Error> {
-        self.statements.iter().find_map(|statement| self.lowering.fault(statement, point))
     }
 }
 
@@ -245,26 +203,4 @@ fn gathered(terms: Vec<Term<'_>>) -> Vec<Term<'_>> {
         }));
     }
     terms
-}
-
-/// The support, less what the outcomes rule out: in `y ~ dunif(0, b)`, `b` is at least every `y`.
-fn reachable(schema: &Schema, statements: &[Statement<'_, '_>]) -> Vec<Interval> {
-    let mut support = schema.design.support.clone();
-    for outcome in statements.iter().filter(|statement| statement.line.is_outcome()) {
-        let (seen, [lo, hi]) =
-            (outcome.variate.range(), outcome.family.support(outcome.variate, &outcome.args));
-        for (end, allowed) in [
-            (lo, Interval::new(f64::NEG_INFINITY, seen.lo)),
-            (hi, Interval::new(seen.hi, f64::INFINITY)),
-        ] {
-            if let Some(at) = end.as_param() {
-                let left = support[at].meet(allowed);
-                // If nothing is left, the search fails and names the row.
-                if left.lo < left.hi {
-                    support[at] = left;
-                }
-            }
-        }
-    }
-    support
 }

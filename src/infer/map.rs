@@ -116,8 +116,8 @@ impl Map {
         let effects = posterior.structure.effects.positions.len();
         let top_level = [schema.len() - effects];
         limits::check("parameters in `map`", &top_level, limits::MAP_PARAMETERS, "use `nuts`")?;
-        posterior.check_smooth("map")?;
-        posterior.check_integrable()?;
+        posterior.model.check_smooth("map")?;
+        posterior.model.check_integrable(&posterior.structure)?;
         let starts = Starts::new(&posterior, &self.starts)?;
         let evaluations = Evaluations::new(self.progress.as_ref());
         let fit = if effects == 0 { joint_fit } else { marginal_fit };
@@ -165,7 +165,7 @@ fn marginal_fit(
     let partition = &plan.partition;
     let mut marginal = Marginal::new(&plan, false, monitor);
     let Some(Searched { found, unscanned }) = marginal.search() else {
-        return Err(posterior.fault(&starts.centre_params()).map_or_else(
+        return Err(posterior.model.fault(&starts.centre_params()).map_or_else(
             || no_inner_mode(schema, &partition.inner),
             |_| nowhere(posterior, starts),
         ));

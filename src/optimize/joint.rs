@@ -151,7 +151,7 @@ pub(crate) fn search(
 
 /// The error for a density that is finite nowhere that was tried.
 pub(crate) fn nowhere(posterior: &Posterior<'_, '_>, starts: &Starts) -> Error {
-    let cause = posterior.fault(&starts.centre_params()).unwrap_or_else(|| {
+    let cause = posterior.model.fault(&starts.centre_params()).unwrap_or_else(|| {
         err!(
             InvalidValue,
             "the log density or its derivatives overflow; rescale the data and priors"

@@ -45,7 +45,7 @@ impl Starts {
             }
         }
         let searched = (0..transform.len()).collect();
-        let (priors, columns) = (posterior.priors(), posterior.columns());
+        let (priors, columns) = (posterior.model.priors(), posterior.model.columns());
         Ok(Self { priors, columns, transform, given, searched })
     }
 

@@ -43,7 +43,7 @@ impl Setup {
         let graph = Graph::new();
         let (mut posterior, natural) = Posterior::for_sampling(&graph, schema, data)?;
         if order == Order::Gradient {
-            posterior.check_smooth("nuts")?;
+            posterior.model.check_smooth("nuts")?;
         }
         let target = Target {
             program: posterior.compile(Order::Gradient),
