@@ -14,7 +14,7 @@ from common import command
 from figures import SEEDS, Figure
 from rows import Row
 
-PACKAGES = ("nutpie", "pymc", "arviz-stats", "scikit-learn", "scipy", "numpy")
+PACKAGES = ("nutpie", "stanli", "pymc", "arviz-stats", "scikit-learn", "scipy", "numpy")
 
 
 @dataclass(frozen=True)

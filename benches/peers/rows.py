@@ -12,6 +12,8 @@ import numpy_peers
 import problems
 import pymc_models as models
 import pymc_peers as pymc
+import series
+import stanli_peer as stanli
 from common import Peer, Problem, Task
 
 
@@ -30,6 +32,14 @@ class Row:
 def _reduced(peer: Peer) -> Peer:
     """Shown but not ranked: its author, not the peer, has shrunk the data."""
     return Peer(f"{peer.name}, rows merged by hand", peer.prepare, ranked=False)
+
+
+def _series(
+    work: str, problem: Callable[[], Problem], start: dict[str, object] | None = None
+) -> Row:
+    """Its Stan program has the name of its problem."""
+    peers = [stanli.nuts(problem.__name__, metric, 300, 0.8, start) for metric in ("diag", "dense")]
+    return Row(f"NUTS, {work}", "nuts", problem, must=2, aim=10, peers=peers)
 
 
 ROWS = {
@@ -98,6 +108,11 @@ ROWS = {
             pymc.nuts(models.student, "low_rank", warmup=100, accept=0.7),
         ],
     ),
+    "nuts-ar": _series("autoregression of order 5", series.autoregression),
+    "nuts-arma": _series("ARMA(1, 1)", series.arma),
+    "nuts-garch": _series("GARCH(1, 1)", series.garch),
+    "nuts-markov": _series("two hidden states", series.hidden_states),
+    "nuts-ode": _series("Lotka-Volterra", series.predator_prey, series.PREDATOR_PREY_START),
     "metropolis-cv": Row(
         "Metropolis, constant cv",
         "metropolis",
