@@ -100,6 +100,20 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 //!
+//! # Forecast a series
+//!
+//! Rows are taken in the order given, and a table to simulate follows on from the fitted rows.
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let past = Data::from_columns([("y", [16.1, 7.9, 4.2, 1.9, 1.0])])?;
+//! let model = Model::parse("y ~ dnorm(b * lag(y, 1), 0.1), b ~ dnorm(0, 1)", &past)?;
+//! let next = sim(&nuts(&model, &past, 42)?, "y", &Data::with_rows(2), 42)?.pi(0.89)?;
+//! assert!(next.lower()[1] < 0.25 && 0.25 < next.upper()[1]);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
 //! # Features
 //!
 //! | Feature | Adds |
@@ -152,7 +166,7 @@ pub use infer::{
 pub use model::{Dim, Key, LinearBuilder, Model, ModelBuilder};
 pub use ndarray;
 pub use predict::{
-    Band, Effect, Expected, Link, Prediction, Predictor, Sim, expected, link, probability, sim,
+    Band, Effect, Expected, Link, Prediction, Predictor, Sim, expected, link, probability, sim, state_probabilities,
 };
 pub use threads::with_threads;
 pub use warning::{Warning, WarningKind};
@@ -171,7 +185,7 @@ pub mod prelude {
     pub use crate::{
         Cv, Draws, Effect, Expected, Fit, Grid, Link, Map, Metropolis, Model, Mvn, Nuts, Sim,
         expected, grid, link, log_lik, map, metropolis, nuts, probability, psis, sample_grid,
-        sample_importance, sample_mvn, sample_prior, sim, waic,
+        sample_importance, sample_mvn, sample_prior, sim, state_probabilities, waic,
     };
 }
 
@@ -190,6 +204,8 @@ mod manual {
     struct Errors;
     #[doc = include_str!("../docs/methods.md")]
     struct Methods;
+    #[doc = include_str!("../docs/series.md")]
+    struct Series;
     #[doc = include_str!("../docs/outcomes.md")]
     struct Outcomes;
     #[cfg(feature = "plot")]

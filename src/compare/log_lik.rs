@@ -169,7 +169,8 @@ impl LogLik {
         if schema.spec().has_history() {
             // That has checked the table, but the fitted rows need not keep to its ranges.
             lowering = Lowering::unbound(&unbound, schema, generate);
-            density = lowering.statement(line)?.log_density();
+            let statement = lowering.statement(line)?;
+            density = lowering.one_step_ahead(&statement)?;
         }
         let name = format!("log_lik({})", line.name);
         let predictor = Predictor::new(draws, &mut lowering, density, name, Randomness::Simulated)?;

@@ -68,6 +68,11 @@ pub(crate) trait Family: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
 
     fn domain(&self) -> Domain;
 
+    /// How many states it has, if it is a Markov chain.
+    fn chain_states(&self) -> Option<usize> {
+        None
+    }
+
     /// The ends of the support, as nodes of the graph that `x` is in.
     fn support<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> [Sym<'g>; 2];
 

@@ -92,6 +92,6 @@ impl<A> Dist<A> {
 
     /// Whether its values are few and known, so that they can be summed over.
     pub(crate) fn has_few_states(&self) -> bool {
-        ["dbern", "dcategorical", "categorical_logit"].contains(&self.family.name())
+        ["dbern", "dcategorical", "categorical_logit", "markov"].contains(&self.family.name())
     }
 }

@@ -43,6 +43,7 @@ impl Line {
     fn has_arrays(&self) -> bool {
         !self.declared.is_plain()
             || self.dist().is_some_and(|dist| dist.joint().is_some())
+            || self.chain_states().is_some()
             || self.tokens().any(|token| matches!(token, Token::Array(..)))
     }
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Line, Spec};
+use super::{Kind, Line, ROW, Shape, Spec, Type};
 use crate::error::{Error, Result};
 use crate::expr::{SeriesCall, Token};
 
@@ -38,6 +38,14 @@ impl Spec {
                 for (position, token) in cuts {
                     self.lines[at].exprs_mut()[k].tokens[position] = token;
                 }
+            }
+        }
+        // A parameter that lags itself, and has no other entries, has one for each row.
+        let latent = super::series::Cycles::of(self).is_latent;
+        for line in self.lines.iter_mut().filter(|line| latent[line.handle.line]) {
+            if line.shape() == Some(&Shape::Scalar) {
+                let by_row = || Type { each: vec![ROW.into()], ..Type::new(Kind::Real, []) };
+                line.declared.ty.get_or_insert_with(by_row);
             }
         }
         Ok(())

@@ -167,9 +167,11 @@ impl Spec {
 }
 
 impl Model {
-    /// The names of the outcomes, in the order written.
+    /// The names of the outcomes, in the order written. A Markov chain beside others is not one.
     pub fn outcomes(&self) -> impl Iterator<Item = &str> {
-        self.0.outcomes().map(|line| &line.name[..])
+        let has_others = self.0.outcomes().any(|line| line.chain_states().is_none());
+        let is_listed = move |line: &&Line| line.chain_states().is_none() || !has_others;
+        self.0.outcomes().filter(is_listed).map(|line| &line.name[..])
     }
 
     /// The names of the defined quantities other than constants and whole arrays, in the order written.

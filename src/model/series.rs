@@ -1,10 +1,16 @@
 //! What a model does over time, and what can be wrong with that.
 
-use super::{Line, Role, Shape, Spec};
+use super::{Line, Origin, Role, Shape, Spec};
+use crate::data::Data;
 use crate::error::{Result, err};
 use crate::expr::{SeriesCall, Token};
 
 impl Line {
+    /// How many states it has, if it is a Markov chain.
+    pub(crate) fn chain_states(&self) -> Option<usize> {
+        self.dist()?.family.chain_states()
+    }
+
     /// Its calls of `lag` and `ode`.
     pub(crate) fn series_calls(&self) -> impl Iterator<Item = SeriesCall<'_>> {
         self.exprs().iter().flat_map(|expr| SeriesCall::all(&expr.tokens))
@@ -26,15 +32,15 @@ impl Cycles {
     pub(crate) fn of(spec: &Spec) -> Self {
         let count = spec.lines.len();
         let whole = spec.cycles(|_| true);
+        let is_param = |at: usize| spec.lines[at].shape().is_some() && !matches!(spec.lines[at].declared.origin, Origin::Imputed(_));
         let mut param_in = vec![None; count];
-        spec.params().for_each(|line| param_in[whole[line.handle.line]] = Some(line.handle.line));
+        (0..count).filter(|&at| is_param(at)).for_each(|at| param_in[whole[at]] = Some(at));
         let mut is_cut = vec![false; count];
         for line in &spec.lines {
             let mut subjects = line.series_calls().flat_map(|call| call.subject);
             is_cut[whole[line.handle.line]] |=
                 subjects.any(|token| matches!(token, Token::Named(_) | Token::This));
         }
-        let is_param = |at: usize| spec.lines[at].shape().is_some();
         Self {
             recursion: spec.cycles(|line| line.dist().is_none()),
             along: (0..count)
@@ -55,6 +61,22 @@ impl Cycles {
 }
 
 impl Spec {
+    /// The lines of the Markov chains.
+    pub(crate) fn chains(&self) -> impl Iterator<Item = &Line> {
+        self.outcomes().filter(|line| line.chain_states().is_some())
+    }
+
+    /// Whether the distribution of the outcome `line` reads that on `other`, or its column.
+    pub(crate) fn reads(&self, line: &Line, other: &Line) -> bool {
+        let mut tokens = line.exprs().iter().chain(&line.declared.variate).flat_map(|expr| self.definitions_under(&expr.tokens)).flatten();
+        line.is_outcome() && line.handle != other.handle && tokens.any(|token| token.column() == Some(&other.name))
+    }
+
+    /// Whether `data` has every outcome that is not summed out, as it need not for a prior.
+    pub(crate) fn is_observed_in(&self, data: &Data) -> bool {
+        self.outcomes().all(|line| data.has(&line.name) || line.states().is_some() || line.declared.variate.is_some())
+    }
+
     /// Whether any line has a `lag` or an `ode`.
     pub(crate) fn is_over_time(&self) -> bool {
         self.lines.iter().any(|line| line.series_calls().next().is_some())
@@ -84,6 +106,7 @@ impl Spec {
         }
         let cycles = Cycles::of(self);
         for line in &self.lines {
+            self.check_chain(line)?;
             for call in line.series_calls() {
                 let fault = if call.is_lag {
                     self.lag_fault(line, &call, &cycles)
@@ -102,6 +125,18 @@ impl Spec {
         Ok(())
     }
 
+    fn check_chain(&self, line: &Line) -> Result<()> {
+        let name = &line.name;
+        let is_chain = |family: &dyn crate::dist::Family| family.chain_states().is_some();
+        let fault = match line.chain_states() {
+            Some(0 | 1) => "needs at least 2 states: the chances of each in a first row, and then after each state",
+            None if line.dist().is_some_and(|dist| dist.family.any(&is_chain)) => "takes no condition, bound or mixture",
+            Some(_) if !line.declared.is_plain() => "takes no type; it has one state for each row",
+            _ => return Ok(()),
+        };
+        Err(err!(Model, "the `markov` of `{name}` {fault}").naming([name]))
+    }
+
     fn lag_fault(&self, line: &Line, call: &SeriesCall<'_>, cycles: &Cycles) -> Option<String> {
         if self.rows_back(call).is_none() {
             return Some("must look back a positive whole number of rows".to_owned());
@@ -113,7 +148,7 @@ impl Spec {
         }
         let along = &self.lines[cycles.along[line.handle.line]?];
         let name = &along.name;
-        (along.shape() == Some(&Shape::Scalar)).then(|| {
+        (along.shape() == Some(&Shape::Scalar) && along.declared.ty.is_none()).then(|| {
             format!(
                 "is in the prior of `{name}`, which is one number; for a latent series, write \
                  `{name}[time] ~ ...` with a column of times, or `vector[N]: {name} ~ ...`"
@@ -165,7 +200,7 @@ impl Spec {
         found
     }
 
-    /// Whether later rows read the value of `outcome`.
+    /// Whether later rows depend on the value of `outcome`.
     pub(crate) fn is_fed_back(&self, outcome: &Line) -> bool {
         let is_read_by = |line: &Line, call: SeriesCall<'_>| {
             self.definitions_under(call.subject).into_iter().flatten().any(|token| match token {
@@ -173,6 +208,9 @@ impl Spec {
                 _ => token.column() == Some(&outcome.name),
             })
         };
+        if self.chains().any(|chain| chain.handle == outcome.handle || self.reads(outcome, chain)) {
+            return true;
+        }
         self.lines
             .iter()
             .any(|line| line.series_calls().any(|call| call.is_lag && is_read_by(line, call)))

@@ -19,6 +19,7 @@ mod request;
 mod rows;
 mod series;
 mod sim;
+mod states;
 mod target;
 
 pub use band::Band;
@@ -34,4 +35,5 @@ pub use prediction::Prediction;
 pub(crate) use predictor::ColumnUse;
 pub use predictor::Predictor;
 pub use sim::{Sim, sim};
+pub use states::state_probabilities;
 pub(crate) use target::find_outcome;

@@ -179,3 +179,32 @@ fn a_series_is_drawn_as_a_fan_and_not_as_a_regression() {
             .contains("plot::forecast")
     );
 }
+
+#[test]
+fn a_walk_along_the_rows_goes_on_with_them() {
+    let data = table([("y", &autoregression(12, 1.0, 11))]);
+    let draws = post("y ~ dnorm(level, 1), level <- x + 0, x ~ dnorm(lag(x, 1), 0.5)", &data);
+    let levels = link(&draws, "level", &Data::with_rows(12)).unwrap();
+    assert_standard((levels.row(0).unwrap() - draws.get("x[12]").unwrap()) / 0.5);
+    assert_standard(levels.difference(11, 7).unwrap());
+    assert_same(link(&draws, "level", &data).unwrap().row(2).unwrap(), draws.get("x[3]").unwrap().to_owned());
+}
+
+#[test]
+fn a_forecast_reads_the_imputed_values() {
+    let data = Data::from_columns([("y", [Some(0.5), Some(1.0), Some(0.3), None, Some(-0.4)])]).unwrap();
+    let draws = post("y ~ dnorm(m, 1), m <- b * (lag(y, 1) + lag(y, 2)), b ~ dnorm(0.4, 0.1)", &data);
+    let expected = (&draws.get("y_impute[1]").unwrap() - 0.4) * draws.get("b").unwrap();
+    assert_same(link(&draws, "m", &Data::with_rows(1)).unwrap().row(0).unwrap(), expected);
+}
+
+#[test]
+fn a_condition_may_read_a_lag() {
+    let y = autoregression(30, 0.5, 12);
+    let text = "y | lag(y, 1, 0) > 0 ~ dnorm(a, 1), y | lag(y, 1, 0) <= 0 ~ dnorm(-a, 1), a ~ dnorm(5, 1e-6)";
+    let draws = post(text, &table([("y", &y)]));
+    let sign = y[29].signum();
+    assert_standard(sim(&draws, "y", &Data::with_rows(1), 1).unwrap().row(0).unwrap() - 5.0 * sign);
+    let scores = log_lik(&draws, "y", &table([("y", &[-1.0, 0.5])])).unwrap().held_out().unwrap();
+    assert_near(scores.pointwise_elpd()[1], ln_normal(0.5, -5.0, 1.0), 1e-4);
+}

@@ -179,3 +179,58 @@ fn the_builder_says_what_formulas_do() {
                 x[t] ~ dnorm(rho * lag(x[t], 1, 0), 1)";
     assert_eq!(m.build().unwrap(), parse(text, &data));
 }
+
+#[test]
+fn a_walk_has_an_entry_for_each_row_or_as_many_as_declared() {
+    let y = normals(4, 12);
+    let point = [0.3, -0.1, 0.8, 0.2];
+    for left in ["x", "vector[4]: x", "x[i]"] {
+        let text = format!("y ~ dnorm(x, 1), {left} ~ dnorm(2 * lag(x, 1) - lag(x, 2), 0.5)");
+        assert_density(&text, &table([("y", &y)]), &point, EXACT, |p| {
+            let prior: f64 = (2..4).map(|k| ln_normal(p[k], 2.0 * p[k - 1] - p[k - 2], 0.5)).sum();
+            prior + (0..4).map(|row| ln_normal(y[row], p[row], 1.0)).sum::<f64>()
+        });
+    }
+    let data = table([("y", &y), ("k", &[1.0, 3.0, 3.0, 2.0])]);
+    let text = "y ~ dnorm(w[k], 1), vector[3]: w ~ dnorm(lag(w, 1, 5), 0.5)";
+    assert_density(text, &data, &point[..3], EXACT, |p| {
+        let prior: f64 = [5.0, p[0], p[1]].iter().zip(p).map(|(&last, &w)| ln_normal(w, last, 0.5)).sum();
+        prior + [0, 2, 2, 1].iter().zip(&y).map(|(&k, &y)| ln_normal(y, p[k], 1.0)).sum::<f64>()
+    });
+}
+
+#[test]
+fn a_gap_in_a_lagged_outcome_is_imputed() {
+    let data = Data::from_columns([("y", [Some(0.5), Some(1.0), None, Some(-0.4)])]).unwrap();
+    for mean in ["b * lag(y, 1), 1)", "m, 1), m <- b * lag(y, 1)"] {
+        assert_density(&format!("y ~ dnorm({mean}, b ~ dflat()"), &data, &[0.6, 0.2], EXACT, |p| {
+            [0.5, 1.0, p[1], -0.4].windows(2).map(|y| ln_normal(y[1], p[0] * y[0], 1.0)).sum()
+        });
+    }
+}
+
+/// With a flat first level, the Kalman filter starts from the first row.
+#[test]
+fn map_gives_the_kalman_filters_likelihood() {
+    let noise = normals(60, 14);
+    let y: Vec<f64> = autoregression(60, 1.0, 13).iter().zip(noise).map(|(x, e)| x + e).collect();
+    let kalman = |sigma: f64, tau: f64| {
+        let (mut level, mut variance) = (y[0], sigma * sigma);
+        let each = y[1..].iter().map(|&y| {
+            let spread = variance + tau * tau + sigma * sigma;
+            let density = ln_normal(y, level, spread.sqrt());
+            let gain = 1.0 - sigma * sigma / spread;
+            level += gain * (y - level);
+            variance = gain * sigma * sigma;
+            density
+        });
+        each.sum::<f64>()
+    };
+    let data = table([("y", &y)]);
+    let text = "y ~ dnorm(x, sigma), x ~ dnorm(lag(x, 1), tau), c(sigma, tau) ~ dunif(0, 100)";
+    let fit = map(&parse(text, &data), &data).unwrap();
+    let [sigma, tau] = ["sigma", "tau"].map(|name| fit.coef(name).unwrap());
+    assert_near(fit.log_marginal(), kalman(sigma, tau), 1e-8);
+    assert_near(kalman(sigma + 1e-4, tau) - kalman(sigma - 1e-4, tau), 0.0, 1e-7);
+    assert_near(kalman(sigma, tau + 1e-4) - kalman(sigma, tau - 1e-4), 0.0, 1e-7);
+}

@@ -5,3 +5,4 @@ mod errors;
 mod forecasts;
 mod lags;
 mod odes;
+mod states;

@@ -34,8 +34,7 @@ impl Schema {
         schema.design.support = supports;
         schema.design.ordered = ordered;
         schema.design.fitted = Some(Fingerprint::of(&schema.model, data));
-        let has_outcomes = schema.model.outcomes().all(|name| data.find(name).is_some());
-        if schema.spec().has_history() && has_outcomes && data.rows() > 0 {
+        if schema.spec().has_history() && schema.spec().is_observed_in(data) && data.rows() > 0 {
             schema.design.history = Some(data.clone());
         }
         schema.estimated_bounds = estimated_bounds;

@@ -123,7 +123,10 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.on_grid(derived)
     }
 
-    fn param_at(&mut self, vector: &'a Line, index: &Index) -> Result<Sym<'g>> {
+    pub(super) fn param_at(&mut self, vector: &'a Line, index: &Index) -> Result<Sym<'g>> {
+        if *index == Index::Row && self.schema.is_by_row(vector) && self.is_continued(vector) {
+            return self.continued_by_row(vector);
+        }
         if *index == Index::Row && self.schema.is_by_row(vector) && !self.is_on_fitted() {
             return self.latent(vector);
         }

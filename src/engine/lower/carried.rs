@@ -13,6 +13,7 @@ pub(super) struct OverTime<'g, 'a> {
     /// Whether the whole table is at hand. If not, a prediction will go along its rows.
     pub(super) is_whole: bool,
     pub(super) cycles: Cycles,
+    pub(super) has_chains: bool,
     /// Each call so far, by the parameter that it runs along and its text.
     pub(super) calls: FxHashMap<(Option<usize>, String), Sym<'g>>,
     /// For each leaf that some rows lack, the column that is 0 in those.
@@ -26,6 +27,8 @@ pub(super) struct OverTime<'g, 'a> {
     pub(super) stepping: Stepping<'g>,
     /// The lags whose subjects are still to be lowered, each with its position among them all.
     pub(super) pending: Vec<(usize, &'a Line, Vec<Token>)>,
+    /// The chains whose lags are still to be filled, each with the position of its first.
+    pub(super) unfiltered: Vec<(&'a Line, usize)>,
     /// The line of the subject that is being lowered.
     pub(super) fed: Option<&'a Line>,
 }
@@ -33,7 +36,7 @@ pub(super) struct OverTime<'g, 'a> {
 impl OverTime<'_, '_> {
     pub(super) fn of(spec: &Spec) -> Self {
         let cycles = if spec.is_over_time() { Cycles::of(spec) } else { Cycles::default() };
-        Self { cycles, ..Self::default() }
+        Self { cycles, has_chains: spec.chains().next().is_some(), ..Self::default() }
     }
 
     pub(super) fn is_latent(&self, line: &Line) -> bool {
@@ -47,6 +50,8 @@ pub(crate) struct Stepping<'g> {
     pub(crate) lags: Vec<Lag<'g>>,
     pub(crate) equations: Vec<Equations<'g>>,
     pub(crate) outcomes: Vec<Observed>,
+    /// The column to fill with each fitted row's position, and a negative number for each other row.
+    pub(crate) positions: Option<usize>,
     /// The graph's inputs, with the stages.
     pub(crate) inputs: usize,
     /// The stages from here on are drawn only to be fed back.
@@ -62,6 +67,8 @@ pub(crate) struct Lag<'g> {
     pub(crate) earlier: Sym<'g>,
     /// What a row hands on.
     pub(crate) next: Sym<'g>,
+    /// Whether a row hands that on even if it lacks a lag.
+    pub(super) is_unbroken: bool,
     pub(crate) rule: LagRule,
 }
 
@@ -101,6 +108,10 @@ pub(crate) struct OdeRule {
 pub(crate) struct Observed {
     pub(crate) name: String,
     pub(crate) column: usize,
+    /// The column to fill with whether later rows read the table's value.
+    pub(crate) is_seen: usize,
+    /// The first of the parameters that fill its gaps in the fitted rows.
+    pub(crate) imputed: Option<usize>,
     /// Whether the table must have it.
     pub(crate) is_needed: bool,
     /// Whether it is simulated on further rows even where the table has it.

@@ -37,7 +37,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
     /// The line of `column`, if it is summed out here. A prediction reads or simulates it instead.
     pub(super) fn summed(&self, column: &str) -> Option<&'a Line> {
         self.schema.inputs().gaps.get(column).filter(|_| self.has_data())?;
-        self.schema.spec().outcome(column).filter(|line| line.states().is_some())
+        let line = self.schema.spec().outcome(column).filter(|line| line.states().is_some())?;
+        (self.over_time.is_whole || line.chain_states().is_none()).then_some(line)
     }
 
     /// The values of `column` that its own distribution is of.
@@ -62,7 +63,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             .schema
             .spec()
             .outcomes()
-            .filter(|line| self.summed(&line.name).is_some())
+            .filter(|line| self.summed(&line.name).is_some() && line.chain_states().is_none())
             .collect();
         let counts: Vec<usize> =
             lines.iter().filter_map(|line| Some(line.states()?.len())).collect();
@@ -78,15 +79,15 @@ impl<'g, 'a> Lowering<'g, 'a> {
         statements: &mut [Statement<'g, 'a>],
     ) -> Result<()> {
         let summed = self.all_summed()?;
-        if summed.is_empty() {
+        let spec = self.schema.spec();
+        let unknown: Vec<&Line> = summed.iter().map(|&(line, _)| line).chain(spec.chains()).collect();
+        if unknown.is_empty() {
             return Ok(());
         }
-        let spec = self.schema.spec();
         for prior in spec.params() {
             let columns: Vec<&str> =
                 spec.tokens_behind(prior).into_iter().filter_map(Token::column).collect();
-            if let Some((line, _)) =
-                summed.iter().find(|(line, _)| columns.contains(&&line.name[..]))
+            if let Some(line) = unknown.iter().find(|line| columns.contains(&&line.name[..]))
             {
                 return Err(not_by_row(line, &format!("the prior of `{}`", prior.name)));
             }
@@ -97,7 +98,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             statement.share =
                 Some(if k == 0 { marginal(joint, &summed) } else { joint.constant(0.0) });
         }
-        Ok(())
+        self.sum_chains(statements)
     }
 
     /// The log density in each row of all the outcomes that read one of the `summed`, but `except`.

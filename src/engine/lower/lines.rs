@@ -53,7 +53,11 @@ impl<'g, 'a> Lowering<'g, 'a> {
             share: None,
         };
         self.place(&mut statement)?;
-        Check::of(&statement, self.schema, &self.sources).data(&mut self.store)?;
+        // A prediction learns a lagged condition only as it goes along the rows.
+        let is_carried = !self.over_time.is_whole && self.schema.spec().has_history();
+        if !(is_carried && statement.cases().iter().any(|case| case.test.has_param())) {
+            Check::of(&statement, self.schema, &self.sources).data(&mut self.store)?;
+        }
         Ok(statement)
     }
 

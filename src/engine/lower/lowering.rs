@@ -88,7 +88,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     ) -> Self {
         let mut lowering = Self::bound(graph, schema, data);
         lowering.table.may_lack_outcomes = true;
-        lowering.over_time.is_whole = schema.model.outcomes().all(|name| data.find(name).is_some());
+        lowering.over_time.is_whole = schema.spec().is_observed_in(data);
         lowering.learned = Some(BTreeMap::new());
         lowering
     }
@@ -138,7 +138,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             }
             Role::Define(expr) => this.expr(line, expr),
             Role::Param(..) => Ok(this.param(this.schema.span(line).start)),
-            Role::Outcome(_) if this.generate.outcomes.contains(&line.handle.line) => {
+            Role::Outcome(_) if this.is_drawn(line) => {
                 this.joint_outcome(line, true)?.map_or_else(|| this.stage(line, None), Ok)
             }
             Role::Outcome(_) => this.filled(&line.name),
@@ -230,12 +230,18 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// The outcome `name`, if it is to be simulated here. In its own distribution it is data.
     pub(super) fn simulated(&self, name: &str) -> Option<&'a Line> {
-        if self.generate.outcomes.is_empty() {
+        if self.generate.outcomes.is_empty() && !self.over_time.has_chains {
             return None;
         }
         let outcome = self.schema.spec().outcome(name)?;
         let is_open = self.open.iter().any(|line| line.handle == outcome.handle);
-        (!is_open && self.generate.outcomes.contains(&outcome.handle.line)).then_some(outcome)
+        (!is_open && self.is_drawn(outcome)).then_some(outcome)
+    }
+
+    /// A prediction always draws a hidden state.
+    fn is_drawn(&self, outcome: &Line) -> bool {
+        self.generate.outcomes.contains(&outcome.handle.line)
+            || !self.over_time.is_whole && outcome.chain_states().is_some()
     }
 
     /// The column `name`, or its simulated values. Every use of a column as numbers comes here.
@@ -281,6 +287,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let can_draw = line.dist().is_some_and(|dist| dist.family.can_draw());
         let args = if can_draw { self.args(line)? } else { Vec::new() };
         self.check_conditions(line, &args)?;
+        let args = self.predicted(line, args);
         self.stages.push(Stage { line, args, code, needs: Vec::new(), process: None });
         Ok(self.graph.input(self.stages.len() - 1, Interval::ALL))
     }

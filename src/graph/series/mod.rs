@@ -6,11 +6,13 @@
 
 mod inputs;
 mod linear;
+mod markov;
 mod ode;
 mod recursion;
 mod step;
 mod steps;
 
+pub(crate) use markov::Chain;
 pub(crate) use ode::System;
 pub(crate) use recursion::State;
 pub(crate) use steps::Steps;

@@ -128,7 +128,15 @@ fn arguments(
     for (k, arg) in dist.args.iter().enumerate() {
         let needs = format!("the `{}` of `{}`", dist.family.arg(k).names[0], dist.family.name());
         let is_list = dist.takes_list(k);
+        let states = dist.family.chain_states().filter(|&states| k <= states);
         match scope.expand(arg)? {
+            value if let Some(states) = states => {
+                let list = value.array(&scope.out)?;
+                if !matches!(&list.axes[..], [axis] if axis.len() == states) {
+                    return Err(list.misfit(&format!("each list of this `markov` needs {states} chances")));
+                }
+                args.extend(list.entries(&mut scope.out)?);
+            }
             Value::Unsized(handle) if is_list => args.push(Expr::leaf(Token::Name(handle))),
             Value::Array(list) if is_list && list.axes.len() == 1 => {
                 args.extend(list.entries(&mut scope.out)?);

@@ -21,15 +21,18 @@ pub(super) fn may_be_unknown(model: &Spec, line: &Line) -> bool {
         && is_used(model, &line.name)
 }
 
-/// Whether a line other than its own uses `column`.
+/// Whether another line, or a later row, uses `column`.
 fn is_used(model: &Spec, column: &str) -> bool {
     let mut others = model.lines.iter().filter(|line| line.name != column);
     others.any(|line| line.tokens().any(|token| token.column() == Some(column)))
+        || model.outcome(column).is_some_and(|line| model.is_fed_back(line))
 }
 
 /// The values of an expanded distribution that has few.
 fn states(dist: &Dist) -> Vec<f64> {
-    if dist.takes_list(0) {
+    if let Some(count) = dist.family.chain_states() {
+        (1..=count).map(|k| k as f64).collect()
+    } else if dist.takes_list(0) {
         (1..=dist.args.len()).map(|k| k as f64).collect()
     } else {
         vec![0.0, 1.0]
@@ -42,7 +45,7 @@ pub(super) fn label_states(scope: &mut Scope<'_>) -> Result<()> {
     for line in model.outcomes().filter(|line| may_be_unknown(model, line)) {
         let Some(dist) = line.dist().filter(|dist| dist.has_few_states()) else { continue };
         let indexes = model.lines.iter().any(|other| other.group() == Some(&line.name));
-        if !indexes || scope.out.data.gaps(&line.name).is_empty() {
+        if !indexes || line.chain_states().is_none() && scope.out.data.gaps(&line.name).is_empty() {
             continue;
         }
         let states = match (dist.takes_list(0), &dist.args[..]) {
@@ -79,6 +82,12 @@ pub(super) fn fill(model: &Spec, out: &mut Output) -> Result<Vec<Quantity>> {
     for line in outcomes {
         let Role::Outcome(dist) = &line.role else { continue };
         let name = &line.name;
+        if line.chain_states().is_some() {
+            out.data.gaps(name);
+            out.data.kept.gaps.entry(name.clone()).or_default();
+            out.spec.lines[line.handle.line].declared.origin = Origin::Summed(states(dist));
+            continue;
+        }
         let is_column =
             line.declared.variate.is_none() && matches!(line.declared.origin, Origin::User);
         let can_impute = !dist.family.is_discrete() && out.data.has_column(name);

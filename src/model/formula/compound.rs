@@ -29,6 +29,7 @@ impl<'a> Cursor<'_, 'a> {
             Some("mixture") => self.nested(Self::mixture)?.into(),
             Some("zero_inflated") => self.nested(|cursor| cursor.zeros(Zero::Inflated))?.into(),
             Some("hurdle") => self.nested(|cursor| cursor.zeros(Zero::Hurdle))?.into(),
+            Some("markov") => super::series::markov(self.call()?)?.into(),
             Some("dzigampois") => inflated_gamma_poisson(self.call()?)?.into(),
             Some("half_normal" | "half_cauchy") => half(self.call()?)?,
             Some(name) if let Some(known) = Joint::named(name) => {

@@ -135,8 +135,8 @@ const REFUSED: [(&str, &str, &str); 2] = [
     ),
 ];
 
-/// The distributions that are made of others.
-const WRAPPERS: [&str; 4] = ["mixture", "zero_inflated", "hurdle", "dzigampois"];
+/// The distributions that have a syntax of their own.
+const WRAPPERS: [&str; 5] = ["markov", "mixture", "zero_inflated", "hurdle", "dzigampois"];
 
 fn family(name: &str) -> Option<(&'static Basic, Option<&'static Variant>)> {
     let variant = VARIANTS.iter().find(|variant| variant.name == name);

@@ -1,8 +1,9 @@
-//! The calls `lag(x, k, before, by = g)` and `ode(rate, t, start, by = g)`.
+//! The calls `lag(x, k, before)`, `ode(rate, t, start)` and `markov(first, ...)`, each with any `by`.
 
 use super::arguments::{Argument, Call};
 use super::fault::{Parsed, fault};
 use super::step::{Step, Steps};
+use crate::dist::Dist;
 use crate::expr::Func;
 
 pub(super) fn series<'a>(call: Call<'a>, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
@@ -43,4 +44,21 @@ pub(super) fn series<'a>(call: Call<'a>, steps: &mut Steps<'a>) -> Parsed<'a, ()
     }
     steps.push(Step::Call(func));
     Ok(())
+}
+
+pub(super) fn markov(call: Call<'_>) -> Parsed<'_, Dist<Steps<'_>>> {
+    let name = call.name;
+    let mut follows = [1.0, 1.0, 0.0].map(Step::Number).to_vec();
+    let mut func = Func::LagFrom;
+    let mut lists = Vec::new();
+    for argument in call.arguments {
+        if argument.name == Some("by") && func == Func::LagFrom {
+            follows.append(&mut argument.single()?);
+            func = Func::LagFromBy;
+        } else {
+            lists.push(argument.unnamed(name)?.single()?);
+        }
+    }
+    follows.push(Step::Call(func));
+    Ok(Dist::markov(lists, follows))
 }

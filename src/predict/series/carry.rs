@@ -14,6 +14,7 @@ pub(in crate::predict) struct Carry {
     /// Gives what a row hands on to each lag.
     pub(super) handed: Pass,
     pub(super) outcomes: Vec<Observed>,
+    pub(super) positions: Option<usize>,
     /// For each stage, which of the `outcomes` it is.
     pub(super) outcome_of: Vec<Option<usize>>,
     pub(super) first_fed: usize,
@@ -46,7 +47,7 @@ impl Carry {
         stepping: Stepping<'g>,
         randomness: Randomness,
     ) -> Result<Self> {
-        let Stepping { lags, equations, outcomes, inputs, first_fed, is_density, lacks } = stepping;
+        let Stepping { lags, equations, outcomes, positions, inputs, first_fed, is_density, lacks } = stepping;
         let stages = &lowering.stages;
         let is_of_population =
             |stage: &Stage<'g, '_>| !stage.line.is_outcome() && stage.code.is_none();
@@ -100,6 +101,7 @@ impl Carry {
             handed: pass(&next)?,
             outcome_of: outcome_of.collect(),
             outcomes,
+            positions,
             first_fed,
             is_density,
             lacks,

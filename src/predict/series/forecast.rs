@@ -197,11 +197,19 @@ impl<'a> Walk<'a> {
 
     /// Sets `stage` to its observed value if later rows are to read that, and says whether it did.
     fn take_observed(&mut self, stage: usize, moment: usize) -> bool {
-        let is_simulated =
-            self.carry.outcome_of[stage].is_some_and(|at| self.carry.outcomes[at].is_simulated);
-        let value = self.observed(stage, self.timeline.order[moment]);
-        let value = value.filter(|_| moment < self.timeline.fitted || !is_simulated);
-        value.inspect(|&value| self.input(stage).fill(value)).is_some()
+        let Some(at) = self.carry.outcome_of[stage] else { return false };
+        let outcome = &self.carry.outcomes[at];
+        let Timeline { columns, order, fitted, .. } = self.timeline;
+        if columns[outcome.is_seen][order[moment]] != 0.0 {
+            self.input(stage).fill(columns[outcome.column][order[moment]]);
+            return true;
+        }
+        let draws = &self.request.plan.draws;
+        let imputed = outcome.imputed.filter(|_| moment < *fitted).and_then(|first| {
+            let gaps = draws.schema().ok()?.inputs().gaps.get(&outcome.name)?;
+            Some(draws.points().param(first + gaps.binary_search(&moment).ok()?))
+        });
+        imputed.inspect(|values| self.input(stage).copy_from_slice(values)).is_some()
     }
 
     /// An outcome that lacks a lag is taken as the table has it, as it is in the likelihood.

@@ -15,11 +15,12 @@ pub(super) struct Pair<'a> {
 /// The fitted rows that the table starts with: all of them, those that are `complete`, a long run of
 /// them, or none. Only outcomes can show that rows are the fitted ones.
 pub(super) fn fitted_rows(columns: &[Pair<'_>], rows: usize, complete: &[bool]) -> Vec<usize> {
-    let is_given = |pair: &&Pair<'_>| !pair.table[0].is_nan();
+    let is_given = |pair: &&Pair<'_>| pair.table.iter().any(|value| !value.is_nan());
     let given: Vec<&Pair<'_>> = columns.iter().filter(is_given).collect();
     let Some(outcome) = given.iter().find(|pair| pair.is_outcome) else { return Vec::new() };
     let is_same = |(row, fitted): (usize, usize)| {
-        given.iter().all(|pair| pair.table.get(row) == Some(&pair.fitted[fitted]))
+        let is_alike = |a: f64, b: f64| a == b || a.is_nan() && b.is_nan();
+        row < rows && given.iter().all(|pair| is_alike(pair.table[row], pair.fitted[fitted]))
     };
     let all = 0..complete.len();
     if all.clone().enumerate().all(is_same) {

@@ -61,6 +61,20 @@ impl Timeline {
         }
         order.extend(known.len()..rows);
         let steps = all_steps(carry, &order, &lag_series, &mut columns);
+        let by_moment = |value: &dyn Fn(usize, usize) -> f64| {
+            let mut values = vec![0.0; rows + fitted];
+            order.iter().enumerate().for_each(|(moment, &row)| values[row] = value(moment, row));
+            values
+        };
+        for outcome in &carry.outcomes {
+            let is_read = |moment| moment < fitted || !outcome.is_simulated;
+            let is_given = |row: usize| !columns[outcome.column][row].is_nan();
+            columns[outcome.is_seen] = by_moment(&|moment, row| f64::from(is_read(moment) && is_given(row)));
+        }
+        if let Some(column) = carry.positions {
+            let entries = plan.draws.schema()?.inputs().rows;
+            columns[column] = by_moment(&|moment, _| if moment < entries { moment as f64 } else { -1.0 - moment as f64 });
+        }
 
         let columns: Vec<Values> = columns.into_iter().map(Arc::new).collect();
         let mut timetables = Vec::new();

@@ -8,7 +8,7 @@ use crate::engine::lower::store::Store;
 use crate::engine::lower::table::source_of;
 use crate::engine::schema::{Source, Unseen};
 use crate::error::{Result, err};
-use crate::expr::{Expr, SeriesCall, Token};
+use crate::expr::{Expr, Index, SeriesCall, Token};
 use crate::graph::{Array, Interval, State, Steps, Sym, Values};
 use crate::model::Line;
 
@@ -59,6 +59,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         })?;
         match line.group() {
             Some(column) => self.indexed(line, &column.into()),
+            None if self.schema.is_by_row(line) => self.param_at(line, &Index::Row),
             None if line.shape().is_some() => self.variate(line),
             None => self.value(line),
         }
@@ -102,7 +103,6 @@ impl<'g, 'a> Lowering<'g, 'a> {
         line: &Line,
         args: &[Sym<'g>],
     ) -> Result<Sym<'g>> {
-        self.over_time.stepping.is_density = true;
         let counted = self.counted(args);
         let rows = self.table.rows();
         let is_checked =
@@ -139,6 +139,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     /// A lag that is no recursion: its subject, read from shifted columns.
     fn shifted(&mut self, line: &'a Line, call: &SeriesCall<'_>) -> Result<Sym<'g>> {
         let subject = self.part(line, call.subject)?;
+        self.check_known(line, &[subject])?;
         let axis = self.axis(line)?;
         let steps = self.steps(&axis, call, subject)?;
         let present = self.add_along(&axis, steps.present());
@@ -181,9 +182,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             }
         }
         let axis = self.axis(member)?;
-        if let Axis::Entries(param, groups) = &axis
-            && (groups.is_some() || self.schema.span(param).len() != self.table.rows())
-        {
+        if let Axis::Entries(param, _) = &axis {
             let (name, param) = (&member.name, &param.name);
             let error = err!(
                 Model,
@@ -198,6 +197,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         for (line, call, value) in &lags {
             let next = self.part(line, call.subject)?;
             let before = self.part(line, call.initial.expect("a recursion has a start"))?;
+            self.check_known(line, &[next, before])?;
             let steps = self.steps(&axis, call, next)?;
             let present = self.store.add_values(steps.present());
             let node = self.placeholder();
@@ -234,6 +234,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
     fn axis(&mut self, line: &Line) -> Result<Axis<'g, 'a>> {
         let Some(at) = self.over_time.cycles.along[line.handle.line] else { return Ok(Axis::Rows) };
         let param = &self.schema.spec().lines[at];
+        if self.schema.is_by_row(param) {
+            return Ok(Axis::Rows);
+        }
         let Some(column) = param.group() else { return Ok(Axis::Entries(param, None)) };
         let index = self.level(column.into(), column, Unseen::Refused)?;
         let codes = self.store.codes(index, self.table.rows());

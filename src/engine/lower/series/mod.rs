@@ -5,5 +5,6 @@
 //! it goes a row at a time, and whatever comes from other rows is an input that it carries along.
 
 mod lag;
+mod markov;
 mod ode;
 mod stepped;

@@ -40,6 +40,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let time = self.column(Source::Numbers(column.into()))?;
         let (system, outside) = System::new(time, &states, &rates);
         constants.extend(outside);
+        self.check_known(calls[0].0, &constants)?;
 
         let named =
             |(_, at)| (at, source_of(&self.sources, at).map_or("", Source::column).to_owned());

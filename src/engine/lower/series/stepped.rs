@@ -44,7 +44,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let by = by.map(str::to_owned);
         let rule =
             LagRule { text, rows, by, levels: None, present: index(present), lacks: Vec::new() };
-        let lag = Lag { earlier, next: earlier, rule };
+        let lag = Lag { earlier, next: earlier, is_unbroken: false, rule };
         (push(&mut self.over_time.stepping.lags, lag), earlier, present)
     }
 
@@ -60,6 +60,18 @@ impl<'g, 'a> Lowering<'g, 'a> {
             let is_new = code.less(zero);
             Ok(is_new.select(drawn, this.lookup(this.schema.span(line), is_new.select(zero, code))))
         })
+    }
+
+    /// A latent series that has an entry for each fitted row.
+    pub(in crate::engine::lower) fn continued_by_row(&mut self, line: &'a Line) -> Result<Sym<'g>> {
+        let column = *self.over_time.stepping.positions.get_or_insert_with(|| index(self.store.add_unbound()));
+        self.continued(line, self.graph.column(column, Interval::ALL))
+    }
+
+    /// 1 in the rows where later ones read the table's value of `outcome`, else 0.
+    pub(super) fn is_seen(&self, outcome: &Line) -> Sym<'g> {
+        let own = self.over_time.stepping.outcomes.iter().find(|own| own.name == outcome.name);
+        self.graph.column(own.expect("every outcome is listed").is_seen, Interval::ALL)
     }
 
     /// Whether `line` is a latent series that a prediction may have to carry on.
@@ -80,7 +92,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         }
         let mut stepping = std::mem::take(&mut self.over_time.stepping);
         let lacks = |nodes: &[Sym<'g>]| self.presences(nodes).into_iter().map(index).collect();
-        stepping.lags.iter_mut().for_each(|lag| lag.rule.lacks = lacks(&[lag.next]));
+        stepping.lags.iter_mut().filter(|lag| !lag.is_unbroken).for_each(|lag| lag.rule.lacks = lacks(&[lag.next]));
         stepping.lacks =
             self.stages.iter().map(|stage| lacks(&stage.args)).chain([lacks(&[root])]).collect();
 
@@ -108,6 +120,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 is_needed: self.sources.iter().any(|(known, _)| *known == source),
                 is_simulated: self.generate.outcomes.contains(&line.handle.line),
                 column: index(self.column(source)?),
+                is_seen: index(self.store.add_unbound()),
+                imputed: self.imputed(&line.name).map(|vector| self.schema.span(vector).start),
             };
             self.over_time.stepping.outcomes.push(outcome);
         }
@@ -120,7 +134,12 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let drawn: Vec<usize> = self.stages.iter().map(|stage| stage.line.handle.line).collect();
         self.forget(|line| line.shape().is_none() && !drawn.contains(&line.handle.line));
         self.generate.outcomes = spec.outcomes().map(|line| line.handle.line).collect();
-        while let Some((at, line, mut tokens)) = self.over_time.pending.pop() {
+        loop {
+            if let Some((line, first)) = self.over_time.unfiltered.pop() {
+                self.filter(line, first)?;
+                continue;
+            }
+            let Some((at, line, mut tokens)) = self.over_time.pending.pop() else { return Ok(()) };
             // The line is not opened, for then its outcome would be data.
             for token in tokens.iter_mut().filter(|token| matches!(token, Token::This)) {
                 *token = Token::Named(line.name[..].into());
@@ -128,7 +147,6 @@ impl<'g, 'a> Lowering<'g, 'a> {
             self.over_time.fed = Some(line);
             self.over_time.stepping.lags[at].next = Expr { tokens }.lower(self.graph, self)?;
         }
-        Ok(())
     }
 }
 
