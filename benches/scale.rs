@@ -5,8 +5,26 @@ mod cases;
 use std::time::{Duration, Instant};
 
 use cases::{LINE, LINEAR, LOGISTIC, MULTILEVEL, posterior, table};
+use rethinking::ndarray::Array1;
 use rethinking::prelude::*;
 use rethinking::{Result, with_threads};
+
+const SERIES: [(&str, &str); 5] = [
+    ("autoregression", "y ~ dnorm(a + b * lag(y, 1), s), c(a, b) ~ dnorm(0, 1), s ~ dexp(1)"),
+    (
+        "moving average",
+        "y ~ dnorm(m, s), m <- a + b * lag(y - m, 1, 0), c(a, b) ~ dnorm(0, 1), s ~ dexp(1)",
+    ),
+    (
+        "nonlinear recursion",
+        "y ~ dnorm(m, s), m <- a + b * x + lag(tanh(m) / 2, 1, 0), c(a, b) ~ dnorm(0, 1), s ~ dexp(1)",
+    ),
+    (
+        "hidden states",
+        "y ~ dnorm(b * (z - 1), 1), z ~ markov(c(1, 1), c(p, 1 - p), c(1 - p, p)), b ~ dexp(1), p ~ dbeta(2, 2)",
+    ),
+    ("ODE", "y ~ dnorm(u, s), u <- ode(a - u, t, b), c(a, b) ~ dnorm(0, 1), s ~ dexp(1)"),
+];
 
 /// The least time of at least three runs on so many threads.
 fn best<T>(threads: usize, job: &(impl Fn() -> Result<T> + Sync)) -> Result<Duration> {
@@ -99,6 +117,12 @@ fn main() -> Result<()> {
         for family in ["y ~ dnorm(eta, 1)", "yes ~ dbern(inv_logit(eta))"] {
             let name = format!("map, {family}, {groups} nested groups of 10 rows");
             memory(&name, || map(&Model::parse(&format!("{family}, {NESTED}"), &data)?, &data))?;
+        }
+    }
+    for rows in [10_000, 100_000, 1_000_000] {
+        let series = table(rows, 1, 1)?.with_column("t", Array1::linspace(0.0, 10.0, rows))?;
+        for (name, text) in SERIES {
+            memory(&format!("map, {name}, {rows} steps"), || fit(text, &series))?;
         }
     }
     let groups = table(100_000, 1, 10_000)?;

@@ -166,7 +166,8 @@ pub use infer::{
 pub use model::{Dim, Key, LinearBuilder, Model, ModelBuilder};
 pub use ndarray;
 pub use predict::{
-    Band, Effect, Expected, Link, Prediction, Predictor, Sim, expected, link, probability, sim, state_probabilities,
+    Band, Effect, Expected, Link, Prediction, Predictor, Sim, expected, link, probability, sim,
+    state_probabilities,
 };
 pub use threads::with_threads;
 pub use warning::{Warning, WarningKind};

@@ -130,7 +130,9 @@ impl Spec {
         // An outcome that others use may have gaps to fill.
         let is_idle = |line: &&Line| {
             let at = line.handle.line;
-            !estimated[at] && line.chain_states().is_none() && !uses.iter().any(|used| used.contains(&at))
+            !estimated[at]
+                && line.chain_states().is_none()
+                && !uses.iter().any(|used| used.contains(&at))
         };
         if let Some(Line { name, handle, .. }) = self.outcomes().find(is_idle) {
             if let Some(Line { name: other, .. }) = self.outcome_behind(handle.line, order, uses) {

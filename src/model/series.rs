@@ -32,7 +32,10 @@ impl Cycles {
     pub(crate) fn of(spec: &Spec) -> Self {
         let count = spec.lines.len();
         let whole = spec.cycles(|_| true);
-        let is_param = |at: usize| spec.lines[at].shape().is_some() && !matches!(spec.lines[at].declared.origin, Origin::Imputed(_));
+        let is_param = |at: usize| {
+            spec.lines[at].shape().is_some()
+                && !matches!(spec.lines[at].declared.origin, Origin::Imputed(_))
+        };
         let mut param_in = vec![None; count];
         (0..count).filter(|&at| is_param(at)).for_each(|at| param_in[whole[at]] = Some(at));
         let mut is_cut = vec![false; count];
@@ -68,13 +71,22 @@ impl Spec {
 
     /// Whether the distribution of the outcome `line` reads that on `other`, or its column.
     pub(crate) fn reads(&self, line: &Line, other: &Line) -> bool {
-        let mut tokens = line.exprs().iter().chain(&line.declared.variate).flat_map(|expr| self.definitions_under(&expr.tokens)).flatten();
-        line.is_outcome() && line.handle != other.handle && tokens.any(|token| token.column() == Some(&other.name))
+        let mut tokens = line
+            .exprs()
+            .iter()
+            .chain(&line.declared.variate)
+            .flat_map(|expr| self.definitions_under(&expr.tokens))
+            .flatten();
+        line.is_outcome()
+            && line.handle != other.handle
+            && tokens.any(|token| token.column() == Some(&other.name))
     }
 
     /// Whether `data` has every outcome that is not summed out, as it need not for a prior.
     pub(crate) fn is_observed_in(&self, data: &Data) -> bool {
-        self.outcomes().all(|line| data.has(&line.name) || line.states().is_some() || line.declared.variate.is_some())
+        self.outcomes().all(|line| {
+            data.has(&line.name) || line.states().is_some() || line.declared.variate.is_some()
+        })
     }
 
     /// Whether any line has a `lag` or an `ode`.
@@ -129,8 +141,12 @@ impl Spec {
         let name = &line.name;
         let is_chain = |family: &dyn crate::dist::Family| family.chain_states().is_some();
         let fault = match line.chain_states() {
-            Some(0 | 1) => "needs at least 2 states: the chances of each in a first row, and then after each state",
-            None if line.dist().is_some_and(|dist| dist.family.any(&is_chain)) => "takes no condition, bound or mixture",
+            Some(0 | 1) => {
+                "needs at least 2 states: the chances of each in a first row, and then after each state"
+            }
+            None if line.dist().is_some_and(|dist| dist.family.any(&is_chain)) => {
+                "takes no condition, bound or mixture"
+            }
             Some(_) if !line.declared.is_plain() => "takes no type; it has one state for each row",
             _ => return Ok(()),
         };

@@ -37,11 +37,17 @@ pub fn state_probabilities(draws: &Draws, name: &str) -> Result<Array2<f64>> {
     let line = schema.spec().chains().find(|line| line.name == name);
     let line = line.ok_or_else(|| Error::unknown("hidden state", name, &known))?;
     let Some(data) = &schema.design.history else {
-        return Err(err!(Missing, "these draws were made with no outcomes to tell of `{name}`; simulate it with `sim`").naming([name]));
+        return Err(err!(
+            Missing,
+            "these draws were made with no outcomes to tell of `{name}`; simulate it with `sim`"
+        )
+        .naming([name]));
     };
     let graph = Graph::new();
     let (total, emissions) = Lowering::bound(&graph, schema, data).chain(line)?;
-    let Some(plan) = ArrayPlan::of_slots(&graph, &[total.slots()], Order::Gradient).filter(|_| total.data().is_none()) else {
+    let Some(plan) = ArrayPlan::of_slots(&graph, &[total.slots()], Order::Gradient)
+        .filter(|_| total.data().is_none())
+    else {
         return Err(err!(Model, "no parameter bears on `{name}` or on its outcomes").naming([name]));
     };
     let total = total.slots().start;
@@ -56,17 +62,20 @@ pub fn state_probabilities(draws: &Draws, name: &str) -> Result<Array2<f64>> {
         for draw in (task..points.count).step_by(TASKS) {
             let point: Vec<f64> = (0..schema.len()).map(|at| points.param(at)[draw]).collect();
             if !state.forward(&point)[total].is_finite() {
-                let error = err!(InvalidValue, "draw {}: no path of `{name}` can give the data", draw + 1);
+                let error =
+                    err!(InvalidValue, "draw {}: no path of `{name}` can give the data", draw + 1);
                 return Err(error.naming([name]));
             }
             state.adjoints().fill(0.0);
             state.adjoints()[total] = 1.0;
             state.reverse();
             let adjoints = state.adjoints();
-            sums.indexed_iter_mut().for_each(|((row, k), sum)| *sum += adjoints[emissions[k] + row]);
+            sums.indexed_iter_mut()
+                .for_each(|((row, k), sum)| *sum += adjoints[emissions[k] + row]);
         }
         Ok(sums)
     };
     let parts: Vec<Result<Array2<f64>>> = (0..TASKS).into_par_iter().map(sum).collect();
-    Ok(parts.into_iter().try_fold(zeros(), |all, part| part.map(|part| all + part))? / points.count as f64)
+    Ok(parts.into_iter().try_fold(zeros(), |all, part| part.map(|part| all + part))?
+        / points.count as f64)
 }

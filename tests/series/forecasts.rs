@@ -187,13 +187,18 @@ fn a_walk_along_the_rows_goes_on_with_them() {
     let levels = link(&draws, "level", &Data::with_rows(12)).unwrap();
     assert_standard((levels.row(0).unwrap() - draws.get("x[12]").unwrap()) / 0.5);
     assert_standard(levels.difference(11, 7).unwrap());
-    assert_same(link(&draws, "level", &data).unwrap().row(2).unwrap(), draws.get("x[3]").unwrap().to_owned());
+    assert_same(
+        link(&draws, "level", &data).unwrap().row(2).unwrap(),
+        draws.get("x[3]").unwrap().to_owned(),
+    );
 }
 
 #[test]
 fn a_forecast_reads_the_imputed_values() {
-    let data = Data::from_columns([("y", [Some(0.5), Some(1.0), Some(0.3), None, Some(-0.4)])]).unwrap();
-    let draws = post("y ~ dnorm(m, 1), m <- b * (lag(y, 1) + lag(y, 2)), b ~ dnorm(0.4, 0.1)", &data);
+    let data =
+        Data::from_columns([("y", [Some(0.5), Some(1.0), Some(0.3), None, Some(-0.4)])]).unwrap();
+    let draws =
+        post("y ~ dnorm(m, 1), m <- b * (lag(y, 1) + lag(y, 2)), b ~ dnorm(0.4, 0.1)", &data);
     let expected = (&draws.get("y_impute[1]").unwrap() - 0.4) * draws.get("b").unwrap();
     assert_same(link(&draws, "m", &Data::with_rows(1)).unwrap().row(0).unwrap(), expected);
 }

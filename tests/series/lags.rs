@@ -194,7 +194,8 @@ fn a_walk_has_an_entry_for_each_row_or_as_many_as_declared() {
     let data = table([("y", &y), ("k", &[1.0, 3.0, 3.0, 2.0])]);
     let text = "y ~ dnorm(w[k], 1), vector[3]: w ~ dnorm(lag(w, 1, 5), 0.5)";
     assert_density(text, &data, &point[..3], EXACT, |p| {
-        let prior: f64 = [5.0, p[0], p[1]].iter().zip(p).map(|(&last, &w)| ln_normal(w, last, 0.5)).sum();
+        let prior: f64 =
+            [5.0, p[0], p[1]].iter().zip(p).map(|(&last, &w)| ln_normal(w, last, 0.5)).sum();
         prior + [0, 2, 2, 1].iter().zip(&y).map(|(&k, &y)| ln_normal(y, p[k], 1.0)).sum::<f64>()
     });
 }
@@ -209,23 +210,34 @@ fn a_gap_in_a_lagged_outcome_is_imputed() {
     }
 }
 
-/// With a flat first level, the Kalman filter starts from the first row.
+/// A simulated walk with steps of 0.3, seen with noise of 1.
+fn local_level() -> Vec<f64> {
+    autoregression(60, 1.0, 13)
+        .iter()
+        .zip(normals(60, 14))
+        .map(|(x, noise)| 0.3 * x + noise)
+        .collect()
+}
+
+/// The log likelihood of a local level. With a flat first level, it starts from the first row.
+fn kalman(y: &[f64], sigma: f64, tau: f64) -> f64 {
+    let mut level = y[0];
+    let mut variance = sigma * sigma;
+    let each = y[1..].iter().map(|&y| {
+        let spread = variance + tau * tau + sigma * sigma;
+        let density = ln_normal(y, level, spread.sqrt());
+        let gain = 1.0 - sigma * sigma / spread;
+        level += gain * (y - level);
+        variance = gain * sigma * sigma;
+        density
+    });
+    each.sum()
+}
+
 #[test]
 fn map_gives_the_kalman_filters_likelihood() {
-    let noise = normals(60, 14);
-    let y: Vec<f64> = autoregression(60, 1.0, 13).iter().zip(noise).map(|(x, e)| x + e).collect();
-    let kalman = |sigma: f64, tau: f64| {
-        let (mut level, mut variance) = (y[0], sigma * sigma);
-        let each = y[1..].iter().map(|&y| {
-            let spread = variance + tau * tau + sigma * sigma;
-            let density = ln_normal(y, level, spread.sqrt());
-            let gain = 1.0 - sigma * sigma / spread;
-            level += gain * (y - level);
-            variance = gain * sigma * sigma;
-            density
-        });
-        each.sum::<f64>()
-    };
+    let y = local_level();
+    let kalman = |sigma, tau| kalman(&y, sigma, tau);
     let data = table([("y", &y)]);
     let text = "y ~ dnorm(x, sigma), x ~ dnorm(lag(x, 1), tau), c(sigma, tau) ~ dunif(0, 100)";
     let fit = map(&parse(text, &data), &data).unwrap();
@@ -233,4 +245,26 @@ fn map_gives_the_kalman_filters_likelihood() {
     assert_near(fit.log_marginal(), kalman(sigma, tau), 1e-8);
     assert_near(kalman(sigma + 1e-4, tau) - kalman(sigma - 1e-4, tau), 0.0, 1e-7);
     assert_near(kalman(sigma, tau + 1e-4) - kalman(sigma, tau - 1e-4), 0.0, 1e-7);
+}
+
+/// The exact posterior of the two sds is by quadrature on the Kalman filter's likelihood.
+#[test]
+fn a_local_level_converges_to_its_exact_posterior() {
+    let y = local_level();
+    let data = table([("y", &y)]);
+    let text = "y ~ dnorm(x, sigma), x ~ dnorm(lag(x, 1), tau), c(sigma, tau) ~ dexp(1)";
+    let draws = nuts(&parse(text, &data), &data, 1).unwrap();
+    assert!(draws.is_converged());
+    let grid = || (0..100).map(|k| 0.03 * (f64::from(k) + 0.5));
+    let points = grid().flat_map(|sigma| grid().map(move |tau| [sigma, tau]));
+    let weighted: Vec<_> =
+        points.map(|p| (p, (kalman(&y, p[0], p[1]) - p[0] - p[1]).exp())).collect();
+    let total: f64 = weighted.iter().map(|(_, weight)| weight).sum();
+    let table = precis(&draws, 0.89).unwrap();
+    for (k, name) in ["sigma", "tau"].into_iter().enumerate() {
+        let row = table.row(name).unwrap();
+        let ess = row.convergence().and_then(|chains| chains.ess_bulk()).unwrap();
+        let exact = weighted.iter().map(|(p, weight)| p[k] * weight).sum::<f64>() / total;
+        assert_near(row.mean(), exact, Z * row.sd() / ess.sqrt());
+    }
 }

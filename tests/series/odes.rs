@@ -134,3 +134,12 @@ fn a_solution_that_blows_up_has_no_density_and_its_prediction_names_the_time() {
     let error = map(&parse(never, &data), &data).unwrap_err().to_string();
     assert!(error.contains("as far as time 0.4"), "{error}");
 }
+
+#[test]
+fn a_root_may_start_at_zero() {
+    let (data, y) = observed();
+    let text = "y ~ dnorm(x, 1), u <- ode(2 * a * t, t, 0), x <- ode(b * sqrt(u), t, 0), c(a, b) ~ dflat()";
+    assert_density(text, &data, &[0.6, 0.2], 10.0 * SOLVED, |p| {
+        around(&y, |t| p[1] * p[0].sqrt() * t * t / 2.0)
+    });
+}

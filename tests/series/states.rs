@@ -8,7 +8,9 @@ const Y: [f64; 7] = [0.2, -0.4, 2.9, 1.4, 3.3, 0.1, 1.8];
 
 /// Every path of `states` states through `rows` rows.
 fn paths(states: usize, rows: usize) -> impl Iterator<Item = Vec<usize>> {
-    let path = move |number: usize| (0..rows).map(|row| number / states.pow(row as u32) % states).collect();
+    let path = move |number: usize| {
+        (0..rows).map(|row| number / states.pow(row as u32) % states).collect()
+    };
     (0..states.pow(rows as u32)).map(path)
 }
 
@@ -16,7 +18,9 @@ fn paths(states: usize, rows: usize) -> impl Iterator<Item = Vec<usize>> {
 fn along(path: &[usize], y: &[f64], b: f64, stay: f64) -> f64 {
     let step = |pair: &[usize]| if pair[0] == pair[1] { stay } else { 1.0 - stay };
     let emission = |(&y, &state): (&f64, &usize)| ln_normal(y, b * state as f64, 1.0).exp();
-    [0.25, 0.75][path[0]] * path.windows(2).map(step).product::<f64>() * y.iter().zip(path).map(emission).product::<f64>()
+    [0.25, 0.75][path[0]]
+        * path.windows(2).map(step).product::<f64>()
+        * y.iter().zip(path).map(emission).product::<f64>()
 }
 
 fn marginal(y: &[f64], b: f64, stay: f64) -> f64 {
@@ -41,20 +45,32 @@ fn known(data: &Data) -> Draws {
 
 #[test]
 fn the_forward_algorithm_sums_every_path() {
-    assert_density(&flat(""), &table([("y", &Y)]), &[2.5, 0.7], 1e-12, |p| marginal(&Y, p[0], p[1]).ln());
+    assert_density(&flat(""), &table([("y", &Y)]), &[2.5, 0.7], 1e-12, |p| {
+        marginal(&Y, p[0], p[1]).ln()
+    });
     let g = [1.0, 2.0, 1.0, 1.0, 2.0, 3.0, 2.0];
     assert_density(&flat(", by = g"), &table([("y", &Y), ("g", &g)]), &[2.5, 0.7], 1e-12, |p| {
-        [&[Y[0], Y[2], Y[3]][..], &[Y[1], Y[4], Y[6]], &[Y[5]]].iter().map(|y| marginal(y, p[0], p[1]).ln()).sum()
+        [&[Y[0], Y[2], Y[3]][..], &[Y[1], Y[4], Y[6]], &[Y[5]]]
+            .iter()
+            .map(|y| marginal(y, p[0], p[1]).ln())
+            .sum()
     });
 }
 
 #[test]
 fn known_states_rule_out_the_other_paths() {
-    for z in [[None, Some(1), None, None, Some(1), None, Some(2)], [1, 1, 2, 2, 1, 2, 2].map(Some)] {
+    for z in [[None, Some(1), None, None, Some(1), None, Some(2)], [1, 1, 2, 2, 1, 2, 2].map(Some)]
+    {
         let data = table([("y", &Y)]).with_column("z", z).unwrap();
         assert_density(&flat(""), &data, &[2.5, 0.7], 1e-12, |p| {
-            let is_allowed = |path: &Vec<usize>| path.iter().zip(z).all(|(&own, z)| z.is_none_or(|z| z == own as i32 + 1));
-            paths(2, 7).filter(is_allowed).map(|path| along(&path, &Y, p[0], p[1])).sum::<f64>().ln()
+            let is_allowed = |path: &Vec<usize>| {
+                path.iter().zip(z).all(|(&own, z)| z.is_none_or(|z| z == own as i32 + 1))
+            };
+            paths(2, 7)
+                .filter(is_allowed)
+                .map(|path| along(&path, &Y, p[0], p[1]))
+                .sum::<f64>()
+                .ln()
         });
     }
 }
@@ -65,28 +81,43 @@ fn three_states_with_chances_by_row_and_a_lagged_outcome() {
     let text = "y ~ dnorm(mu[z] + rho * lag(y, 1), 1)
                 z ~ markov(c(1, 0, 0), softmax(0, k * x, 0), c(0, 1, 1), c(1, 0, 2))
                 mu[z] ~ dflat(), c(rho, k) ~ dflat()";
-    assert_density(text, &table([("x", &x), ("y", &Y[..6])]), &[0.1, 1.5, 3.0, 0.3, 0.8], 1e-12, |p| {
-        let step = |path: &[usize], t: usize| {
-            let chances = [[1.0, (p[4] * x[t]).exp(), 1.0], [0.0, 1.0, 1.0], [1.0, 0.0, 2.0]][path[t - 1]];
-            chances[path[t]] / chances.iter().sum::<f64>() * ln_normal(Y[t], p[path[t]] + p[3] * Y[t - 1], 1.0).exp()
-        };
-        let each = paths(3, 6).filter(|path| path[0] == 0).map(|path| (1..6).map(|t| step(&path, t)).product::<f64>());
-        each.sum::<f64>().ln()
-    });
+    assert_density(
+        text,
+        &table([("x", &x), ("y", &Y[..6])]),
+        &[0.1, 1.5, 3.0, 0.3, 0.8],
+        1e-12,
+        |p| {
+            let step = |path: &[usize], t: usize| {
+                let chances = [[1.0, (p[4] * x[t]).exp(), 1.0], [0.0, 1.0, 1.0], [1.0, 0.0, 2.0]]
+                    [path[t - 1]];
+                chances[path[t]] / chances.iter().sum::<f64>()
+                    * ln_normal(Y[t], p[path[t]] + p[3] * Y[t - 1], 1.0).exp()
+            };
+            let each = paths(3, 6)
+                .filter(|path| path[0] == 0)
+                .map(|path| (1..6).map(|t| step(&path, t)).product::<f64>());
+            each.sum::<f64>().ln()
+        },
+    );
 }
 
 #[test]
 fn far_outcomes_and_long_chains_do_not_underflow() {
     let y = [1000.0; 3000];
     let text = "y ~ dnorm(b * z, 1), z ~ markov(c(1, 0), c(1, 0), c(0, 1)), b ~ dflat()";
-    assert_density(text, &table([("y", &y)]), &[400.0], 1e-12, |p| 3000.0 * ln_normal(1000.0, p[0], 1.0));
+    assert_density(text, &table([("y", &y)]), &[400.0], 1e-12, |p| {
+        3000.0 * ln_normal(1000.0, p[0], 1.0)
+    });
 }
 
 #[test]
 fn smoothed_chances_are_those_of_the_paths() {
     let chances = state_probabilities(&known(&table([("y", &Y)])), "z").unwrap();
     for ((row, state), &chance) in chances.indexed_iter() {
-        let through: f64 = paths(2, 7).filter(|path| path[row] == state).map(|path| along(&path, &Y, 3.0, 0.8)).sum();
+        let through: f64 = paths(2, 7)
+            .filter(|path| path[row] == state)
+            .map(|path| along(&path, &Y, 3.0, 0.8))
+            .sum();
         assert_near(chance, through / marginal(&Y, 3.0, 0.8), 1e-6);
     }
 }
@@ -97,11 +128,16 @@ fn forecasts_and_scores_start_from_the_filtered_state() {
     let draws = known(&past);
     let scores = log_lik(&draws, "y", &table([("y", &Y[4..])])).unwrap().held_out().unwrap();
     for (&score, row) in scores.pointwise_elpd().iter().zip(4..) {
-        assert_near(score, (marginal(&Y[..=row], 3.0, 0.8) / marginal(&Y[..row], 3.0, 0.8)).ln(), 1e-6);
+        assert_near(
+            score,
+            (marginal(&Y[..=row], 3.0, 0.8) / marginal(&Y[..row], 3.0, 0.8)).ln(),
+            1e-6,
+        );
     }
     assert!(psis(&draws, &past).unwrap_err().to_string().contains("`Cv::ahead`"));
 
-    let last: f64 = paths(2, 4).filter(|path| path[3] == 1).map(|path| along(&path, &Y[..4], 3.0, 0.8)).sum();
+    let last: f64 =
+        paths(2, 4).filter(|path| path[3] == 1).map(|path| along(&path, &Y[..4], 3.0, 0.8)).sum();
     let next = 0.2 + 0.6 * last / marginal(&Y[..4], 3.0, 0.8);
     let error = 0.5 / 4000_f64.sqrt();
     let states = sim(&draws, "z", &Data::with_rows(2), 1).unwrap();
@@ -117,7 +153,10 @@ fn the_builder_says_the_same() {
     let b = m.param("b", Flat::new());
     let stay = m.param("stay", Uniform::new(0, 1));
     m.observe("y", Normal::new(b * (col("z") - 1), 1));
-    m.observe("z", Markov::new([1, 3], [[Expr::from(stay), 1 - stay], [1 - stay, stay.into()]]).by("g"));
+    m.observe(
+        "z",
+        Markov::new([1, 3], [[Expr::from(stay), 1 - stay], [1 - stay, stay.into()]]).by("g"),
+    );
     assert_eq!(m.build().unwrap(), parse(&flat(", by = g"), &table([("y", &Y), ("g", &Y)])));
 }
 
@@ -126,7 +165,10 @@ fn the_builder_says_the_same() {
 fn saved_draws_know_their_states() {
     let draws = known(&table([("y", &Y)]));
     let loaded: Draws = serde_json::from_str(&serde_json::to_string(&draws).unwrap()).unwrap();
-    assert_eq!(state_probabilities(&loaded, "z").unwrap(), state_probabilities(&draws, "z").unwrap());
+    assert_eq!(
+        state_probabilities(&loaded, "z").unwrap(),
+        state_probabilities(&draws, "z").unwrap()
+    );
 }
 
 #[test]

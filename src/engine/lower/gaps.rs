@@ -80,15 +80,15 @@ impl<'g, 'a> Lowering<'g, 'a> {
     ) -> Result<()> {
         let summed = self.all_summed()?;
         let spec = self.schema.spec();
-        let unknown: Vec<&Line> = summed.iter().map(|&(line, _)| line).chain(spec.chains()).collect();
+        let unknown: Vec<&Line> =
+            summed.iter().map(|&(line, _)| line).chain(spec.chains()).collect();
         if unknown.is_empty() {
             return Ok(());
         }
         for prior in spec.params() {
             let columns: Vec<&str> =
                 spec.tokens_behind(prior).into_iter().filter_map(Token::column).collect();
-            if let Some(line) = unknown.iter().find(|line| columns.contains(&&line.name[..]))
-            {
+            if let Some(line) = unknown.iter().find(|line| columns.contains(&&line.name[..])) {
                 return Err(not_by_row(line, &format!("the prior of `{}`", prior.name)));
             }
         }

@@ -19,7 +19,9 @@ impl Imputed {
         for line in &spec.lines {
             let (column, name) = match &line.declared.origin {
                 Origin::Imputed(column) => (column.clone(), line.name.clone()),
-                Origin::Summed(_) if line.chain_states().is_none() => (line.name.clone(), format!("{}_prob", line.name)),
+                Origin::Summed(_) if line.chain_states().is_none() => {
+                    (line.name.clone(), format!("{}_prob", line.name))
+                }
                 _ => continue,
             };
             let rows = inputs.gaps[&column].iter().map(|row| row + 1).collect();

@@ -18,13 +18,18 @@ pub(crate) struct Chain<'g> {
 impl<'g> Chain<'g> {
     /// The log density of all the rows of `columns`, and the array of each state's emissions. The
     /// derivative of the first in an emission is the chance of that state in that row, given them all.
-    pub(crate) fn summed(self, graph: &'g Graph, columns: &[Values]) -> (Array<'g>, Vec<Array<'g>>) {
+    pub(crate) fn summed(
+        self,
+        graph: &'g Graph,
+        columns: &[Values],
+    ) -> (Array<'g>, Vec<Array<'g>>) {
         let rows = self.steps.rows();
         let emissions = graph.map(&self.emissions, rows, columns);
         let (mut inputs, chances) = graph.inputs(&self.chances, rows, columns);
         let first_emission = inputs.iter().map(|input| input.slots().len()).sum();
         inputs.extend(&emissions);
-        let forward = Forward { states: emissions.len(), steps: self.steps, chances, first_emission };
+        let forward =
+            Forward { states: emissions.len(), steps: self.steps, chances, first_emission };
         (graph.operate(forward, &inputs), emissions)
     }
 }
@@ -77,7 +82,9 @@ impl Operation for Forward {
                 Some(from) => {
                     own.fill(0.0);
                     for (f, places) in earlier[from * n..].iter().zip(later) {
-                        own.iter_mut().zip(places).for_each(|(p, place)| *p += f * input[place.at(row)]);
+                        own.iter_mut()
+                            .zip(places)
+                            .for_each(|(p, place)| *p += f * input[place.at(row)]);
                     }
                 }
             }
@@ -129,7 +136,10 @@ impl Operation for Forward {
             }
             let (first, later) = self.transitions();
             let Some(from) = self.steps.from(row) else {
-                first.iter().zip(of_chances).for_each(|(place, of)| input_adjoint[place.at(row)] += *of);
+                first
+                    .iter()
+                    .zip(of_chances)
+                    .for_each(|(place, of)| input_adjoint[place.at(row)] += *of);
                 continue;
             };
             for (state, places) in later.enumerate() {

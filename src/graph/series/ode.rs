@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::step::{Step, on_numbers, position};
 use crate::graph::{Array, BLOCK, Graph, Operation, Role, Scratch, Sym, Tape};
-use crate::numeric::ode::{self, Adjoint, Rates, STAGES, Slope};
+use crate::numeric::ode::{self, Adjoint, Rates, STAGES, Slope, Stages};
 
 /// The rates and their derivatives. Its input is the states at time 0, and then its constants.
 #[derive(Debug)]
@@ -16,6 +16,8 @@ pub(crate) struct System {
     /// Gives the value of each of the `slopes` at many times and states.
     slopes_at_points: Tape,
     slopes: Vec<Slope>,
+    /// How many of those, which come first, are in the states.
+    in_states: usize,
 }
 
 impl System {
@@ -29,22 +31,29 @@ impl System {
         let n = states.len();
         let step = Step::new(rates, &[&[time], states].concat());
         let mut jacobian = vec![time.constant(0.0); n * n];
-        let mut slopes = Vec::new();
-        let mut values = Vec::new();
+        let mut of_states = Vec::new();
+        let mut of_constants = Vec::new();
         for (rate, result) in step.results.iter().enumerate() {
             for (leaf, value) in result.gradient() {
                 let Some(variable) = position(leaf).and_then(|k| k.checked_sub(1)) else {
                     continue;
                 };
+                // An infinite slope, as of a root at 0, is of a state that nothing has moved yet.
+                let finite = if value.is_finite() {
+                    value
+                } else {
+                    value.abs().less(time.constant(f64::INFINITY)).select(value, time.constant(0.0))
+                };
                 if variable < n {
-                    jacobian[rate * n + variable] = value;
-                } else if !step.outside[variable - n].has_param() {
-                    continue;
+                    jacobian[rate * n + variable] = finite;
+                    of_states.push((Slope { rate, variable }, finite));
+                } else if step.outside[variable - n].has_param() {
+                    of_constants.push((Slope { rate, variable }, finite));
                 }
-                slopes.push(Slope { rate, variable });
-                values.push(value);
             }
         }
+        let in_states = of_states.len();
+        let (slopes, values): (Vec<_>, Vec<_>) = of_states.into_iter().chain(of_constants).unzip();
         let role = |node| match position(node) {
             Some(k) if k <= n => Role::Lanes(k),
             Some(k) => Role::Number(k - 1),
@@ -56,6 +65,7 @@ impl System {
             jacobian: on_numbers(time, &jacobian),
             slopes_at_points: Tape::compile(time.graph(), &values, &[], role),
             slopes,
+            in_states,
         };
         (system, step.outside)
     }
@@ -153,31 +163,52 @@ impl Operation for Solution {
         adjoint: &[f64],
         input_adjoint: &mut [f64],
     ) {
-        let System { states: n, slopes, slopes_at_points: tape, .. } = &*self.system;
+        let System { states: n, slopes, in_states, slopes_at_points: tape, .. } = &*self.system;
         let step_len = ode::step_len(*n);
         let mut scratch = tape.scratch();
         tape.start(&mut scratch, input);
-        let mut points = vec![Vec::with_capacity(BLOCK); 1 + n];
+        let mut points = vec![[0.0; BLOCK]; 1 + n];
         let mut values = vec![0.0; slopes.len() * BLOCK];
+        let mut of_step: Vec<Stages> = vec![[0.0; STAGES]; *in_states];
+        let mut of_constants: Vec<Stages> = vec![[0.0; STAGES]; slopes.len() - in_states];
         let mut of_times = adjoint.chunks(*n).rev();
-        let mut back = Adjoint::new(*n, slopes, input_adjoint);
+        let mut back = Adjoint::new(*n, &slopes[..*in_states]);
+        // The slopes at all the stages of a run of steps are worked out together.
         for part in record.rchunks(BLOCK / STAGES * step_len) {
-            let steps = part.chunks(step_len).map(ode::Step::read);
-            for (k, lanes) in points.iter_mut().enumerate() {
-                lanes.clear();
-                steps.clone().for_each(|step| lanes.extend(step.points[k..].iter().step_by(1 + n)));
+            let steps = part.chunks_exact(step_len).map(ode::Step::read);
+            let count = steps.len() * STAGES;
+            for (k, step) in steps.clone().enumerate() {
+                for (lanes, variable) in points.iter_mut().zip(0..) {
+                    for (stage, lane) in lanes[k * STAGES..][..STAGES].iter_mut().enumerate() {
+                        *lane = step.points[stage * (1 + n) + variable];
+                    }
+                }
             }
-            let lanes: Vec<&[f64]> = points.iter().map(Vec::as_slice).collect();
-            let count = lanes[0].len();
+            let lanes: Vec<&[f64]> = points.iter().map(|lanes| &lanes[..count]).collect();
             tape.fill(&mut scratch, &lanes, count, &mut values);
             for (k, step) in steps.enumerate().rev() {
+                let at_stages = |slope: usize| &values[slope * count + k * STAGES..][..STAGES];
                 if step.arrives {
                     back.add(of_times.next().unwrap_or_default());
                 }
-                back.step_back(step, values.get(k * STAGES..).unwrap_or_default(), count);
+                of_step
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(slope, own)| own.copy_from_slice(at_stages(slope)));
+                back.step_back(step, &of_step);
+                for (sums, slope) in of_constants.iter_mut().zip(*in_states..) {
+                    let terms = back.of_rates[slopes[slope].rate].iter().zip(at_stages(slope));
+                    sums.iter_mut()
+                        .zip(terms)
+                        .for_each(|(sum, (of_rate, value))| *sum += of_rate * value);
+                }
             }
         }
         // Time 0 is reached by no step.
         back.add(of_times.next().unwrap_or_default());
+        input_adjoint[..*n].copy_from_slice(&back.of_states);
+        for (slope, sums) in slopes[*in_states..].iter().zip(of_constants) {
+            input_adjoint[slope.variable] += sums.iter().sum::<f64>();
+        }
     }
 }

@@ -133,7 +133,9 @@ fn arguments(
             value if let Some(states) = states => {
                 let list = value.array(&scope.out)?;
                 if !matches!(&list.axes[..], [axis] if axis.len() == states) {
-                    return Err(list.misfit(&format!("each list of this `markov` needs {states} chances")));
+                    return Err(
+                        list.misfit(&format!("each list of this `markov` needs {states} chances"))
+                    );
                 }
                 args.extend(list.entries(&mut scope.out)?);
             }

@@ -13,7 +13,7 @@ mod tableau;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use adjoint::{Adjoint, Slope};
+pub(crate) use adjoint::{Adjoint, Slope, Stages};
 pub(crate) use record::{Step, step_len};
 pub(crate) use solver::{Rates, solve};
 pub(crate) use tableau::STAGES;

@@ -173,16 +173,25 @@ impl<'a, S: Rates> Solver<'a, S> {
     fn try_explicit(&mut self, h: f64) -> f64 {
         let len = self.here.len();
         self.points[..len].copy_from_slice(&self.here);
-        for stage in 1..STAGES {
-            self.place(&EXPLICIT, stage, h);
-            self.system.rates(&self.points[stage * len..][..len], &mut self.work);
-            self.k.iter_mut().zip(&self.work).for_each(|(k, &rate)| k[stage] = rate);
-        }
+        self.take_stage::<1>(h);
+        self.take_stage::<2>(h);
+        self.take_stage::<3>(h);
+        self.take_stage::<4>(h);
+        self.take_stage::<5>(h);
         self.finish(&EXPLICIT, h);
         self.system.rates(&self.there, &mut self.work);
         self.k.iter_mut().zip(&self.work).for_each(|(k, &rate)| k[STAGES] = rate);
         self.estimate_errors(&EXPLICIT, h);
         self.share_of_tolerance(&self.there, h)
+    }
+
+    /// The stage is a constant so that its weights are.
+    #[inline(always)]
+    fn take_stage<const STAGE: usize>(&mut self, h: f64) {
+        let len = self.here.len();
+        self.place(&EXPLICIT, STAGE, h);
+        self.system.rates(&self.points[STAGE * len..][..len], &mut self.work);
+        self.k.iter_mut().zip(&self.work).for_each(|(k, &rate)| k[STAGE] = rate);
     }
 
     fn try_implicit(&mut self, h: f64) -> f64 {

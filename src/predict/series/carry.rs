@@ -47,7 +47,8 @@ impl Carry {
         stepping: Stepping<'g>,
         randomness: Randomness,
     ) -> Result<Self> {
-        let Stepping { lags, equations, outcomes, positions, inputs, first_fed, is_density, lacks } = stepping;
+        let Stepping { lags, equations, outcomes, positions, inputs, first_fed, is_density, lacks } =
+            stepping;
         let stages = &lowering.stages;
         let is_of_population =
             |stage: &Stage<'g, '_>| !stage.line.is_outcome() && stage.code.is_none();

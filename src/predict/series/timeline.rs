@@ -69,11 +69,14 @@ impl Timeline {
         for outcome in &carry.outcomes {
             let is_read = |moment| moment < fitted || !outcome.is_simulated;
             let is_given = |row: usize| !columns[outcome.column][row].is_nan();
-            columns[outcome.is_seen] = by_moment(&|moment, row| f64::from(is_read(moment) && is_given(row)));
+            columns[outcome.is_seen] =
+                by_moment(&|moment, row| f64::from(is_read(moment) && is_given(row)));
         }
         if let Some(column) = carry.positions {
             let entries = plan.draws.schema()?.inputs().rows;
-            columns[column] = by_moment(&|moment, _| if moment < entries { moment as f64 } else { -1.0 - moment as f64 });
+            columns[column] = by_moment(&|moment, _| {
+                if moment < entries { moment as f64 } else { -1.0 - moment as f64 }
+            });
         }
 
         let columns: Vec<Values> = columns.into_iter().map(Arc::new).collect();

@@ -10,7 +10,10 @@ use crate::model::Line;
 
 impl<'g, 'a> Lowering<'g, 'a> {
     /// Moves the densities of the `statements` that read each chain into the chain's own.
-    pub(in crate::engine) fn sum_chains(&mut self, statements: &mut [Statement<'g, 'a>]) -> Result<()> {
+    pub(in crate::engine) fn sum_chains(
+        &mut self,
+        statements: &mut [Statement<'g, 'a>],
+    ) -> Result<()> {
         if self.table.rows() == 0 {
             return Ok(());
         }
@@ -26,19 +29,31 @@ impl<'g, 'a> Lowering<'g, 'a> {
     /// The log density of all that reads the chain on `line`, and each state's emissions.
     pub(crate) fn chain(&mut self, line: &'a Line) -> Result<(Array<'g>, Vec<Array<'g>>)> {
         let outcomes = self.schema.spec().outcomes();
-        let mut statements = outcomes.map(|line| self.statement(line)).collect::<Result<Vec<_>>>()?;
+        let mut statements =
+            outcomes.map(|line| self.statement(line)).collect::<Result<Vec<_>>>()?;
         self.sum_chain(line, &mut statements)
     }
 
-    fn sum_chain(&mut self, line: &'a Line, statements: &mut [Statement<'g, 'a>]) -> Result<(Array<'g>, Vec<Array<'g>>)> {
+    fn sum_chain(
+        &mut self,
+        line: &'a Line,
+        statements: &mut [Statement<'g, 'a>],
+    ) -> Result<(Array<'g>, Vec<Array<'g>>)> {
         let spec = self.schema.spec();
         let state = self.gaps(&line.name)?;
         let mut density = self.graph.constant(0.0);
         for tied in statements.iter_mut().filter(|own| spec.reads(own.line, line)) {
-            if let Some(other) = spec.outcomes().find(|other| other.states().is_some() && other.handle != line.handle && spec.reads(tied.line, other)) {
+            if let Some(other) = spec.outcomes().find(|other| {
+                other.states().is_some()
+                    && other.handle != line.handle
+                    && spec.reads(tied.line, other)
+            }) {
                 let names = [&tied.line.name, &line.name, &other.name];
                 let [name, chain, other] = names;
-                let error = err!(Model, "`{name}` depends on both `{chain}` and `{other}`, which cannot be summed out together; make them one chain with more states");
+                let error = err!(
+                    Model,
+                    "`{name}` depends on both `{chain}` and `{other}`, which cannot be summed out together; make them one chain with more states"
+                );
                 return Err(error.naming(names));
             }
             density = density + tied.log_density();
@@ -48,12 +63,19 @@ impl<'g, 'a> Lowering<'g, 'a> {
             let value = density.constant(value);
             let is_possible = state.missing.max(state.present.equals(value));
             let emission = replaced(density, &[(state.present, value)]);
-            if is_possible.range().lo > 0.0 { emission } else { is_possible.select(emission, value.constant(f64::NEG_INFINITY)) }
+            if is_possible.range().lo > 0.0 {
+                emission
+            } else {
+                is_possible.select(emission, value.constant(f64::NEG_INFINITY))
+            }
         };
         let emissions = line.states().into_iter().flatten().copied().map(emission).collect();
         let chances = chances(line, &self.args(line)?);
         self.check_known(line, &chances)?;
-        let steps = Steps::back(1, &self.series_codes(line.series_calls().last().and_then(|call| call.groups()))?);
+        let steps = Steps::back(
+            1,
+            &self.series_codes(line.series_calls().last().and_then(|call| call.groups()))?,
+        );
         Ok(Chain { chances, emissions, steps }.summed(self.graph, &self.store.columns))
     }
 
@@ -64,7 +86,10 @@ impl<'g, 'a> Lowering<'g, 'a> {
         }
         for line in self.schema.spec().outcomes().filter(|line| line.states().is_some()) {
             let state = self.gaps(&line.name)?;
-            let is_read = nodes.iter().flat_map(|&node| Store::read_by(node)).any(|(column, _)| column == state.present);
+            let is_read = nodes
+                .iter()
+                .flat_map(|&node| Store::read_by(node))
+                .any(|(column, _)| column == state.present);
             if is_read && state.missing.range().hi > 0.0 {
                 let (name, user) = (&line.name, &user.name);
                 let error = err!(
@@ -80,7 +105,11 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// The arguments from which a prediction draws the chain on `line`: those of a first row are
     /// replaced by the chances given the rows before.
-    pub(in crate::engine::lower) fn predicted(&mut self, line: &'a Line, mut args: Vec<Sym<'g>>) -> Vec<Sym<'g>> {
+    pub(in crate::engine::lower) fn predicted(
+        &mut self,
+        line: &'a Line,
+        mut args: Vec<Sym<'g>>,
+    ) -> Vec<Sym<'g>> {
         let Some(count) = line.chain_states() else { return args };
         let chances = chances(line, &args);
         let by = line.series_calls().last().and_then(|call| call.groups());
@@ -108,8 +137,11 @@ impl<'g, 'a> Lowering<'g, 'a> {
         }
         let joint = self.joint(line, drawn, density);
         let total = ln_total(&joint);
-        for (lag, (joint, state)) in self.over_time.stepping.lags[first..].iter_mut().zip(joint.into_iter().zip(1..)) {
-            lag.next = is_filtered.select((joint - total).exp(), drawn.equals(drawn.constant(state.into())));
+        for (lag, (joint, state)) in
+            self.over_time.stepping.lags[first..].iter_mut().zip(joint.into_iter().zip(1..))
+        {
+            lag.next = is_filtered
+                .select((joint - total).exp(), drawn.equals(drawn.constant(state.into())));
             lag.is_unbroken = true;
         }
         Ok(())
@@ -120,7 +152,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let spec = self.schema.spec();
         let own = statement.line;
         self.over_time.stepping.is_density = true;
-        let Some(line) = spec.chains().find(|line| line.handle == own.handle || spec.reads(own, line)) else {
+        let Some(line) =
+            spec.chains().find(|line| line.handle == own.handle || spec.reads(own, line))
+        else {
             return Ok(statement.log_density());
         };
         let drawn = self.value(line)?;
@@ -135,7 +169,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
     fn joint(&self, line: &Line, drawn: Sym<'g>, density: Sym<'g>) -> Vec<Sym<'g>> {
         let stage = self.stages.iter().rfind(|stage| stage.line.handle == line.handle);
         let chances = &stage.expect("a chain is drawn").args[..line.chain_states().unwrap_or(0)];
-        let in_state = |(chance, state): (&Sym<'g>, u32)| chance.ln() + replaced(density, &[(drawn, drawn.constant(state.into()))]);
+        let in_state = |(chance, state): (&Sym<'g>, u32)| {
+            chance.ln() + replaced(density, &[(drawn, drawn.constant(state.into()))])
+        };
         chances.iter().zip(1..).map(in_state).collect()
     }
 }

@@ -64,7 +64,11 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// A latent series that has an entry for each fitted row.
     pub(in crate::engine::lower) fn continued_by_row(&mut self, line: &'a Line) -> Result<Sym<'g>> {
-        let column = *self.over_time.stepping.positions.get_or_insert_with(|| index(self.store.add_unbound()));
+        let column = *self
+            .over_time
+            .stepping
+            .positions
+            .get_or_insert_with(|| index(self.store.add_unbound()));
         self.continued(line, self.graph.column(column, Interval::ALL))
     }
 
@@ -92,7 +96,11 @@ impl<'g, 'a> Lowering<'g, 'a> {
         }
         let mut stepping = std::mem::take(&mut self.over_time.stepping);
         let lacks = |nodes: &[Sym<'g>]| self.presences(nodes).into_iter().map(index).collect();
-        stepping.lags.iter_mut().filter(|lag| !lag.is_unbroken).for_each(|lag| lag.rule.lacks = lacks(&[lag.next]));
+        stepping
+            .lags
+            .iter_mut()
+            .filter(|lag| !lag.is_unbroken)
+            .for_each(|lag| lag.rule.lacks = lacks(&[lag.next]));
         stepping.lacks =
             self.stages.iter().map(|stage| lacks(&stage.args)).chain([lacks(&[root])]).collect();
 
