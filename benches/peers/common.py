@@ -43,7 +43,7 @@ class Answer:
     """One timed run.
 
     `values` holds chain x draw arrays by parameter for a sampler, a mode and an sd by
-    parameter for `map` and mixed models, and vectors by their names in the crate's output for the rest.
+    parameter for `map` and mixed models, and for the rest vectors by the crate's names.
     """
 
     seconds: float
