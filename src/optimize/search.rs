@@ -108,9 +108,14 @@ impl<'a> Search<'a> {
         if self.conflicts_with(&centre) {
             // Taking the two kinds in turn narrows the spread from above, to the widest mode.
             let mut start = self.fit_spreads(centre);
-            for _ in 0..2 {
-                start = self.fit_locations(start);
-                start = self.fit_spreads(start);
+            if self.roles.scales.is_empty() {
+                for _ in 0..2 {
+                    start = self.fit_locations(start);
+                    start = self.fit_spreads(start);
+                }
+            } else {
+                // The scales were set by the data's noise, and must reach from the priors to the data.
+                start = improve(self.objective, start, Stop::roughly(&self.spreads));
             }
             self.finish(start, usize::MAX);
         }

@@ -65,6 +65,18 @@ fn equivalent_spellings_give_one_posterior_for_about_the_same_work() -> Result<(
 }
 
 #[test]
+fn a_multilevel_model_is_searched_for_other_modes() -> Result<()> {
+    // The data put `m` at 150 and its prior at 0. Nearly all the mass is where `tau` spans the gap.
+    let noise = normals(100, 1);
+    let data =
+        table([("y", &each(100, |i| 150.0 + noise[i])), ("g", &each(100, |i| (i % 10) as f64))]);
+    let text = "y ~ dnorm(a[g], 1), a[g] ~ dnorm(m, tau), m ~ dnorm(0, 10), tau ~ dcauchy(0, 1)";
+    let post = nuts(&parse(text, &data), &data, 1)?;
+    assert!(post.is_converged() && post.prob_above("tau", 50.0)? == 1.0, "{post}");
+    Ok(())
+}
+
+#[test]
 fn limits_that_depend_on_parameters_or_columns_are_no_walls() -> Result<()> {
     // The outcome says nothing, so the posterior is the prior.
     let data = table([("y", &[0.0; 2]), ("g", &[1.0, 2.0]), ("cap", &[1.0, 100.0])]);

@@ -133,7 +133,7 @@ pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<
     let Some(first) = roots.first().filter(|_| !candidates.is_empty()) else { return Vec::new() };
     let candidate = |at: usize| candidates.iter().position(|span| span.contains(&at));
     let mut scales = vec![Vec::new(); candidates.len()];
-    let mut is_signed = vec![false; candidates.len()];
+    let mut is_unbounded = vec![false; candidates.len()];
     let mut sums: FxHashMap<Sym<'_>, Sum> = FxHashMap::default();
     for node in first.graph().walk(roots, Sym::has_param) {
         let joined = |parts: [Sym<'_>; 2]| {
@@ -156,9 +156,9 @@ pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<
                         others.map(|(_, other)| *other).filter(|other| !other.has_column());
                     let params: Vec<usize> = shared.flat_map(Sym::params).collect();
                     // Of two vectors, as in `loading[item] * trait[person]`, the longer is pooled.
-                    // But a positive one, as in a horseshoe, is a scale.
+                    // But a bounded one, as in a horseshoe or a correlation, is a scale.
                     let rank =
-                        |vector: usize| (is_signed[vector], candidates[vector].len(), vector);
+                        |vector: usize| (is_unbounded[vector], candidates[vector].len(), vector);
                     let rival = params.iter().filter_map(|&at| candidate(at)).map(rank).max();
                     for &vector in sum.vectors.iter().filter(|&&own| Some(rank(own)) > rival) {
                         scales[vector].extend(&params);
@@ -172,7 +172,7 @@ pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<
             }
             _ => {
                 let own = node.as_params().and_then(|params| candidate(params.start));
-                own.inspect(|&own| is_signed[own] = node.range().lo < 0.0);
+                own.inspect(|&own| is_unbounded[own] = node.range().lo == f64::NEG_INFINITY);
                 Sum { vectors: own.into_iter().collect(), has_column: false }
             }
         };

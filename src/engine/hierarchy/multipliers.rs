@@ -14,7 +14,8 @@ pub(super) struct Scaling<'g> {
 }
 
 /// For each parameter under `roots`, the function of the hyperparameters that multiplies it there,
-/// as `tau` does in `z[g] * tau`. It is 1 if its uses differ in that. `roots` have so many `rows`.
+/// as `tau` does in `z[g] * tau`. If its uses differ, it is the one with the fewest parameters, which
+/// in `L z` is on the diagonal of `L`. `roots` have so many `rows`.
 pub(super) fn find<'g>(
     roots: &[Sym<'g>],
     rows: usize,
@@ -36,7 +37,10 @@ pub(super) fn find<'g>(
     }
     let is_scale = |node: Sym<'g>| node.has_param() && !node.has_column() && !has_latent[&node];
     let agree = |known: &mut Option<Scaling<'g>>, scaling: Scaling<'g>| {
-        *known = Some(if known.is_none_or(|known| known == scaling) { scaling } else { plain });
+        let count = |own: Scaling<'g>| own.factor.params().len();
+        if known.is_none_or(|known| known != scaling && count(scaling) < count(known)) {
+            *known = Some(scaling);
+        }
     };
 
     let mut scalings: FxHashMap<Sym<'g>, Option<Scaling<'g>>> =
@@ -61,7 +65,7 @@ pub(super) fn find<'g>(
             (Op::Add, Some(k), _) | (Op::Add, _, Some(k)) => about(origin - k),
             (Op::Sub, Some(k), _) => about(k - origin),
             (Op::Sub, _, Some(k)) => about(origin + k),
-            (Op::Mul | Op::Add | Op::Sub, ..) => about(0.0),
+            (Op::Mul | Op::MulNoNan | Op::Select | Op::Add | Op::Sub, ..) => about(0.0),
             // The data pin down what a curved function is taken of.
             _ => plain,
         };

@@ -25,6 +25,8 @@ pub(crate) struct Hierarchy {
     pub(crate) multipliers: Vec<Multiplier>,
     /// What the precision of all the data is in proportion to.
     pub(crate) data_weight: usize,
+    /// Whether that depends on the hyperparameters.
+    pub(crate) weighs_data: bool,
 }
 
 /// The outcomes see `factor * (param - origin)`.
@@ -137,6 +139,7 @@ impl Hierarchy {
             rows: lines.iter().flat_map(|line| line.rows(stack.start)).collect(),
             multipliers,
             data_weight: stack.start + data_weight,
+            weighs_data: sd.is_some(),
         };
         (hierarchy, statements.iter().map(has_rows).collect())
     }

@@ -79,7 +79,11 @@ struct ModeSearch<'g, 'a> {
 
 impl ModeSearch<'_, '_> {
     fn run(&mut self) -> Result<(Vec<Preconditioner>, Geometry)> {
-        if !self.posterior.structure.roles.scales.is_empty()
+        /// With so many latent values, a search of the joint density takes far longer than one of
+        /// the marginal, and ends on a spike.
+        const MANY_LATENT: usize = 200;
+        let structure = &self.posterior.structure;
+        if (!structure.roles.scales.is_empty() || structure.effects.positions.len() > MANY_LATENT)
             && let Some(found) = self.multilevel()
         {
             return self.graded_multilevel(found);

@@ -64,6 +64,12 @@ impl NonCentring {
         work: usize,
     ) -> Option<Self> {
         let builder = Builder::new(hierarchy, at, work);
+        // A factor that nothing moves is better found once.
+        let is_constant =
+            hierarchy.rows.is_empty() && hierarchy.multipliers.is_empty() && !hierarchy.weighs_data;
+        if is_constant {
+            return builder.build(Coupling::None);
+        }
         [Coupling::Complete, Coupling::Priors, Coupling::None]
             .into_iter()
             .find_map(|coupling| builder.build(coupling))
