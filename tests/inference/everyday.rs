@@ -289,3 +289,24 @@ fn a_list_of_probabilities_may_have_a_name() -> Result<()> {
     assert_coef(&fitted, "b", 4f64.ln(), 1.25f64.sqrt());
     Ok(())
 }
+
+#[test]
+fn a_noisy_change_point_is_sampled() -> Result<()> {
+    let (x, noise) = (each(200, |i| i as f64 / 100.0), normals(200, 3));
+    let y = each(200, |i| f64::from(i >= 120) * 2.0 + noise[i]);
+    let data = table([("x", &x), ("y", &y)]);
+    let model =
+        parse("y ~ dnorm(ifelse(x > k, a, b), 1), c(a, b) ~ dflat(), k ~ dunif(0.2, 1.8)", &data);
+    // With the two means integrated out, each gap between rows has a weight in closed form.
+    let side = |y: &[f64]| {
+        y.iter().sum::<f64>().powi(2) / y.len() as f64 / 2.0 - (y.len() as f64).ln() / 2.0
+    };
+    let gaps = (21..=180).map(|i| (x[i] - 0.005, (side(&y[..i]) + side(&y[i..])).exp()));
+    let moment = |power| gaps.clone().map(|(k, weight)| k.powi(power) * weight).sum::<f64>();
+    let mean = moment(1) / moment(0);
+    let sd = (moment(2) / moment(0) - mean * mean + 0.01f64.powi(2) / 12.0).sqrt();
+    let post = metropolis(&model, &data, 1)?;
+    assert!(post.is_converged(), "{post}");
+    assert_chain_moments(&post, "k", mean, sd);
+    Ok(())
+}

@@ -15,6 +15,7 @@ mod run;
 mod settings;
 mod setup;
 mod softplus;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod whitened;

@@ -5,6 +5,7 @@ use super::metric;
 use super::multilevel::{Centred, Multilevel};
 use super::preconditioner::{Geometry, Preconditioner, Target};
 use super::softplus;
+use super::steps;
 use super::whitened::Whitened;
 use crate::data::Data;
 use crate::engine::{Order, Posterior, Schema};
@@ -13,7 +14,7 @@ use crate::graph::Graph;
 use crate::model::OwnedKey;
 use crate::optimize::laplace::{Marginal, Plan};
 use crate::optimize::{
-    Cause, Failure, JointDensity, Monitor, Objective, Programs, Starts, feasible, search,
+    Cause, Failure, JointDensity, Monitor, Objective, Point, Programs, Starts, feasible, search,
 };
 
 /// The greatest errors of the approximation to a posterior that is close to Gaussian, and to one
@@ -89,8 +90,12 @@ impl ModeSearch<'_, '_> {
             return self.graded_multilevel(found);
         }
         let work = self.target.program.work();
-        let searched =
+        let mut searched =
             search(&mut self.posterior, &self.programs, &self.starts, true, self.monitor)?;
+        match &mut searched.found {
+            Ok(modes) => modes.iter_mut().for_each(|mode| self.narrow_steps(&mut mode.point)),
+            Err(failure) => self.narrow_steps(&mut failure.point),
+        }
         let mut found = match searched.found {
             Ok(modes) => modes.iter().map(|mode| Preconditioner::at(&mode.point, work)).collect(),
             Err(failure) => {
@@ -122,6 +127,14 @@ impl ModeSearch<'_, '_> {
             _ => Geometry::Unknown,
         };
         Ok((found, geometry))
+    }
+
+    fn narrow_steps(&self, point: &mut Point) {
+        let roles = &self.posterior.structure.roles;
+        if !roles.kinked.is_empty() {
+            let joint = JointDensity::new(&self.programs, &self.target.transform, true);
+            steps::narrow(point, roles, &mut joint.monitored(self.monitor));
+        }
     }
 
     /// Gives each parameter its own quantiles if that halves the `error`, and returns what is left.
