@@ -100,6 +100,28 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 //!
+//! # Let intercepts and slopes vary together, with a predictor that has gaps
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let csv = "plot,rain,crop\nA,-1,0.1\nA,NA,1.2\nA,1,2.0\nB,-1,1.9\nB,0,2.3\nB,1,2.4";
+//! let data = Data::from_csv(csv.as_bytes())?;
+//! let model = Model::parse(
+//!     "crop ~ dnorm(u[plot] + v[plot] * rain, 0.5)
+//!      c(u, v)[plot] ~ multi_normal(c(1, 0), Rho, tau)
+//!      Rho ~ lkj_corr(2)
+//!      tau ~ dexp(1)
+//!      rain ~ dnorm(0, 1)",
+//!     &data,
+//! )?;
+//!
+//! let post = nuts(&model, &data, 42)?;
+//! assert_eq!(post.array("Rho")?.shape(), [4000, 2, 2]);
+//! assert_eq!(post.imputed()[0].rows(), [2]);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
 //! # Forecast a series
 //!
 //! Rows are taken in the order given, and a table to simulate follows on from the fitted rows.

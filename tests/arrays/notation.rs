@@ -159,6 +159,17 @@ fn the_builder_says_what_formulas_do() {
 }
 
 #[test]
+fn reads_the_models_in_the_manual() {
+    let names = ["wait", "cafe", "afternoon", "storms", "year"];
+    let data = Data::from_columns(names.map(|name| (name, [1.0, 2.0, 3.0]))).unwrap();
+    let blocks: Vec<_> = include_str!("../../docs/arrays.md").split("```r\n").skip(1).collect();
+    assert_eq!(blocks.len(), 2);
+    for block in blocks {
+        parse(block.split("```").next().unwrap(), &data);
+    }
+}
+
+#[test]
 fn a_constraint_cuts_one_prior_of_several() {
     let text = "ulam(alist(y ~ dnorm(a + b * x, 1), c(a, b) ~ dnorm(0, 1)), constraints = list(b = 'upper=-1'))";
     let prior = sample_prior(&parse(text, &data()), &data(), 200, 1).unwrap();

@@ -6,13 +6,12 @@ use rethinking::prelude::*;
 
 use crate::*;
 
-/// More than are written out entry by entry.
 const POINTS: usize = 15;
 
-fn curve() -> (Vec<f64>, Vec<f64>, Data) {
-    let x = each(POINTS, |i| i as f64 / 3.0);
-    let noise = normals(POINTS, 1);
-    let y = each(POINTS, |i| 1.0 + x[i].sin() + 0.3 * noise[i]);
+fn curve(points: usize) -> (Vec<f64>, Vec<f64>, Data) {
+    let x = each(points, |i| 5.0 * i as f64 / points as f64);
+    let noise = normals(points, 1);
+    let y = each(points, |i| 1.0 + x[i].sin() + 0.3 * noise[i]);
     let data = table([("x", &x), ("y", &y)]);
     (x, y, data)
 }
@@ -42,7 +41,12 @@ type Correlation = fn(f64) -> f64;
 
 #[test]
 fn each_kernel_has_its_mode_where_the_plain_density_is_level() {
-    let (x, y, data) = curve();
+    // A factor is written out, found by plain loops, or found by faer.
+    [11, 15, 30].into_iter().for_each(assert_level_modes);
+}
+
+fn assert_level_modes(points: usize) {
+    let (x, y, data) = curve(points);
     let kernels: [(&str, Correlation); 4] = [
         ("cov_GPL1", |s| (-s).exp()),
         ("cov_Matern32", |s| (1.0 + 3f64.sqrt() * s) * (-(3f64.sqrt()) * s).exp()),
@@ -57,7 +61,7 @@ fn each_kernel_has_its_mode_where_the_plain_density_is_level() {
             let entry = |i: usize, j: usize| {
                 v * correlation(r * (x[i] - x[j]).abs()) + 0.1 * f64::from(i == j)
             };
-            ln_density(entry, &each(POINTS, |i| y[i] - m))
+            ln_density(entry, &each(points, |i| y[i] - m))
         };
         for outcome in ["multi_normal(m, K)", "multi_normal_cholesky(m, cholesky_decompose(K))"] {
             let text = format!(
@@ -77,7 +81,7 @@ fn each_kernel_has_its_mode_where_the_plain_density_is_level() {
 
 #[test]
 fn a_fixed_matrix_times_a_variance_is_generalised_least_squares() {
-    let (x, y, data) = curve();
+    let (x, y, data) = curve(POINTS);
     let entry = |i: usize, j: usize| (-(x[i] - x[j]).abs()).exp();
     let data = data
         .with_array("R", &Array2::from_shape_fn((POINTS, POINTS), |(i, j)| entry(i, j)))
@@ -107,7 +111,7 @@ fn a_fixed_matrix_times_a_variance_is_generalised_least_squares() {
 
 #[test]
 fn new_points_are_conditioned_on_the_fitted_ones() {
-    let (x, y, data) = curve();
+    let (x, y, data) = curve(POINTS);
     let kernel = |a: f64, b: f64| (-0.5 * (a - b).powi(2)).exp();
     let covariance = |i: usize, j: usize| kernel(x[i], x[j]) + 0.09 * f64::from(i == j);
     let at = [1.1, 1.1001, 6.0];
@@ -138,7 +142,11 @@ fn new_points_are_conditioned_on_the_fitted_ones() {
 
 #[test]
 fn a_nearly_singular_latent_process_has_the_posterior_of_its_marginal() {
-    let (.., data) = curve();
+    [POINTS, 30].into_iter().for_each(assert_like_marginal);
+}
+
+fn assert_like_marginal(points: usize) {
+    let (.., data) = curve(points);
     let priors = "m ~ dnorm(0, 2), v ~ dlnorm(0, 0.5), r ~ dlnorm(-1, 0.5)";
     let latent = "y ~ dnorm(f, 0.3), f[i] ~ multi_normal(m, cov_GPL2(dist(x), v, r, 1e-10))";
     let latent = format!("{latent}, {priors}");
@@ -150,7 +158,7 @@ fn a_nearly_singular_latent_process_has_the_posterior_of_its_marginal() {
         assert_near(modes[0].sd(name).unwrap(), sd, 0.02 * sd);
     }
     let latent = sample(&latent, &data);
-    let marginal = Nuts::new().draws(10_000).run(&parse(&marginal, &data), &data, 1).unwrap();
+    let marginal = Nuts::new().draws(5000).run(&parse(&marginal, &data), &data, 1).unwrap();
     for name in ["m", "v", "r"] {
         assert_mean(&latent, name, marginal.get(name).unwrap().mean().unwrap());
     }

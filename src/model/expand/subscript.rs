@@ -42,7 +42,9 @@ pub(super) fn subscript(
         (target, _) => target.whole(out)?,
     };
     if subscripts.len() > array.axes.len() {
-        return Err(array.misfit(&format!("there are {} subscripts", subscripts.len())));
+        let error = array.misfit(&format!("there are {} subscripts", subscripts.len()));
+        let way = "declare its shape, as in `a[g, h] ~ ...` or `matrix[2, 3]: a ~ ...`";
+        return Err(error.reworded(|message| format!("{message}; {way}")));
     }
     if let ([axis], [Value::Range(from, to)]) = (&array.axes[..], &subscripts[..])
         && let Some(Token::Column(column)) = to.as_leaf()

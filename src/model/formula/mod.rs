@@ -35,7 +35,7 @@ use crate::error::Result;
 impl Model {
     /// Reads a model in the book's notation, with or without the `alist( )` around it.
     ///
-    /// Only the names of the columns of `data` are read. Left of `~`, a column, or a name that no
+    /// The names in `data` are read, and for a model with arrays their sizes. Left of `~`, a column, or a name that no
     /// other line uses, is an outcome; any other name is a parameter. The file `docs/formulas.md`
     /// describes the whole language.
     ///
