@@ -10,7 +10,7 @@ use crate::draws::Draws;
 use crate::engine::{Generate, Lowering, Schema};
 use crate::error::{Error, ErrorKind, Result, err, list};
 use crate::graph::Graph;
-use crate::model::Model;
+use crate::model::{Line, Model, Spec};
 use crate::predict::{Prediction, Predictor, Randomness, Sim, find_outcome};
 use crate::random;
 use crate::warning::warning;
@@ -64,6 +64,14 @@ fn only_draw(schema: &Schema) -> Result<&str> {
     match &spec.joint[..] {
         [(name, lines)] if lines.len() == spec.outcomes().count() => Ok(name),
         _ => only_outcome(&schema.model, "`log_lik`"),
+    }
+}
+
+/// The line of an outcome, or the lines of the columns that are drawn together under that name.
+fn scored_lines<'a>(spec: &'a Spec, outcome: &str) -> Result<Vec<&'a Line>> {
+    match spec.joint.iter().find(|(name, _)| name == outcome) {
+        Some((_, lines)) => Ok(lines.iter().map(|&at| &spec.lines[at]).collect()),
+        None => Ok(vec![find_outcome(spec, outcome)?]),
     }
 }
 
@@ -150,11 +158,8 @@ impl LogLik {
     fn new(draws: &Draws, outcome: &str, data: &Data, generate: Generate) -> Result<Self> {
         let schema = draws.schema()?;
         let spec = schema.spec();
-        let together = spec.joint.iter().find(|(name, _)| name == outcome);
-        let line = match together {
-            Some((_, lines)) => &spec.lines[lines[0]],
-            None => find_outcome(spec, outcome)?,
-        };
+        let lines = scored_lines(spec, outcome)?;
+        let line = lines[0];
         if data.rows() == 0 {
             return Err(err!(Shape, "the data to score have no rows"));
         }
@@ -162,8 +167,8 @@ impl LogLik {
         let mut lowering = Lowering::unbound(&graph, schema, generate.clone()).on(data);
         let statement = lowering.statement(line)?;
         let mut density = lowering.pointwise(&statement)?;
-        for &other in together.iter().flat_map(|(_, lines)| &lines[1..]) {
-            density = density + lowering.statement(&spec.lines[other])?.log_density();
+        for other in &lines[1..] {
+            density = density + lowering.statement(other)?.log_density();
         }
         let unbound = Graph::new();
         if schema.spec().has_history() {
@@ -177,7 +182,7 @@ impl LogLik {
         Ok(Self {
             values: predictor.predict(data)?,
             outcome: Outcome {
-                name: together.map_or(&line.name, |own| &own.0).clone(),
+                name: if lines.len() > 1 { outcome } else { &line.name }.to_owned(),
                 ..Outcome::of(schema, line, data)?
             },
             draws: draws.clone(),
@@ -291,7 +296,8 @@ impl LogLik {
         self.check_groups()?;
         let spec = self.draws.schema()?.spec();
         let name = &self.outcome.name;
-        let fault = if spec.is_fed_back(find_outcome(spec, name)?) {
+        let lines = scored_lines(spec, name)?;
+        let fault = if lines.iter().any(|line| spec.is_fed_back(line)) {
             "later rows read each of its values, so leaving one out would leak it"
         } else if self.values.has_further_rows() {
             "these rows follow the fitted ones"
