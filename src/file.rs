@@ -146,7 +146,8 @@ mod tests {
         use std::os::unix::fs::{PermissionsExt, symlink};
         let temporary = tempfile::tempdir().unwrap();
         let folder = temporary.path();
-        let (path, link) = (folder.join("file"), folder.join("link"));
+        let path = folder.join("file");
+        let link = folder.join("link");
         put(&path, "old").unwrap();
         let plain = File::create(folder.join("plain")).unwrap().metadata().unwrap();
         assert_eq!(fs::metadata(&path).unwrap().permissions(), plain.permissions());

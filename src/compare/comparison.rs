@@ -328,7 +328,8 @@ mod tests {
 
     #[test]
     fn outcomes_must_agree_in_value_and_kind_but_not_in_name() {
-        let (unknown, counts) = (score(None), score(Some(("y", [0.0, 1.0, 2.0], true))));
+        let unknown = score(None);
+        let counts = score(Some(("y", [0.0, 1.0, 2.0], true)));
         let against = |other| {
             compare([("unknown", &unknown), ("counts", &counts), ("other", &score(Some(other)))])
         };

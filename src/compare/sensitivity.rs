@@ -12,10 +12,10 @@ use super::point::normalise;
 use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::Lowering;
-use crate::error::{Error, Result, err, list};
+use crate::error::{Error, ErrorKind, Result, err, list};
 use crate::graph::Graph;
 use crate::pareto;
-use crate::predict::{Predictor, Randomness};
+use crate::predict::{Predictor, Randomness, find_outcome};
 use crate::summary::table::Table;
 use crate::warning::{Warning, warning};
 
@@ -53,7 +53,10 @@ pub fn sensitivity(draws: &Draws, data: &Data) -> Result<Sensitivity> {
     }
     let mut log_likelihood = Array1::zeros(draws.count());
     for outcome in draws.schema()?.model.outcomes() {
-        log_likelihood += &log_lik(draws, outcome, data)?.total()?;
+        log_likelihood += &match log_lik(draws, outcome, data) {
+            Err(gap) if gap.kind() == ErrorKind::Missing => with_imputed(draws, outcome, data)?,
+            pointwise => pointwise?.total()?,
+        };
     }
     let likelihood = Scaling::of(&log_likelihood);
     let prior = Scaling::of(&log_prior(draws, data)?);
@@ -79,6 +82,18 @@ fn rising(values: &[f64]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
     order
+}
+
+/// At each draw, the log density of an `outcome` whose gaps hold that draw's imputed values.
+fn with_imputed(draws: &Draws, outcome: &str, data: &Data) -> Result<Array1<f64>> {
+    let schema = draws.schema()?;
+    let graph = Graph::new();
+    let mut lowering = Lowering::bound(&graph, schema, data);
+    let statement = lowering.statement(find_outcome(schema.spec(), outcome)?)?;
+    let name = format!("log_lik({outcome})");
+    let density =
+        Predictor::new(draws, &mut lowering, statement.log_density(), name, Randomness::Simulated)?;
+    density.predict_columns(lowering.store.columns.clone(), statement.rows).total()
 }
 
 /// At each draw, the log density of the priors that are not of pooled effects.

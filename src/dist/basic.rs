@@ -128,7 +128,8 @@ impl Family for Basic {
             (x, lo.below(x))
         };
         let unfinished = x.below(hi);
-        let (none, all) = (x.constant(f64::NEG_INFINITY), x.constant(0.0));
+        let none = x.constant(f64::NEG_INFINITY);
+        let all = x.constant(0.0);
         let [lower, upper] = if started.is(0.0) || unfinished.is(0.0) {
             [none; 2]
         } else {

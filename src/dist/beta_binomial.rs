@@ -34,7 +34,9 @@ pub(crate) static FAMILY: Basic = Basic {
 };
 
 fn log_density<'g>(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
-    let (size, prob, theta) = (args[0], args[1], args[2]);
+    let size = args[0];
+    let prob = args[1];
+    let theta = args[2];
     // A product of no factors is 1 wherever it starts, so there a shape of 0 is moved off its pole.
     let rising =
         |share: Sym<'g>, n: Sym<'g>| (share * theta + n.less(x.constant(1.0))).ln_rising(n);

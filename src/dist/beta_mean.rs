@@ -20,7 +20,8 @@ pub(crate) static FAMILY: Basic = Basic {
     domain: Domain::Fraction,
     edges: [Edge::Open; 2],
     log_density: |x, args| {
-        let (prob, theta) = (args[0], args[1]);
+        let prob = args[0];
+        let theta = args[1];
         beta::log_density(x, prob * theta, (1.0 - prob) * theta, theta)
     },
     tails: Some(|x, args| {

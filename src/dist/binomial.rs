@@ -28,7 +28,8 @@ pub(crate) static FAMILY: Basic = Basic {
 };
 
 fn log_density<'g>(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
-    let (size, prob) = (args[0], args[1]);
+    let size = args[0];
+    let prob = args[1];
     if size.is(1.0) {
         return (bernoulli::FAMILY.log_density)(x, &[prob]);
     }

@@ -70,7 +70,9 @@ fn unlikely_binomial(rng: &mut Rng, size: f64, prob: f64) -> f64 {
 fn invert(rng: &mut Rng, at_zero: f64, ratio: impl Fn(f64) -> f64) -> f64 {
     // Rounding can leave the probabilities a little short of 1, and then the draw is made again.
     loop {
-        let (mut left, mut mass, mut k) = (rng.random::<f64>(), at_zero, 0.0);
+        let mut left = rng.random::<f64>();
+        let mut mass = at_zero;
+        let mut k = 0.0;
         while mass > 0.0 {
             if left < mass {
                 return k;

@@ -271,7 +271,8 @@ impl<'f> dyn Family + 'f {
         }
         // A difference of two tails, taken on the side where they are small and keep their digits.
         let on_left = to.less(from);
-        let (whole, cut) = (on_left.select(to, from), on_left.select(before, past));
+        let whole = on_left.select(to, from);
+        let cut = on_left.select(before, past);
         Ok(whole + (cut - whole).ln_1m_exp())
     }
 }

@@ -20,7 +20,8 @@ pub(crate) static FAMILY: Basic = Basic {
     domain: Domain::Positive,
     edges: [Edge::Open; 2],
     log_density: |x, args| {
-        let (mu, scale) = (args[0], args[1]);
+        let mu = args[0];
+        let scale = args[1];
         gamma::log_density(x, mu / scale, 1.0 / scale, -scale.ln())
     },
     tails: Some(|x, args| (x / args[1]).ln_gamma_tails(args[0] / args[1])),

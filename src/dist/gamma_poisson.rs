@@ -21,7 +21,8 @@ pub(crate) static FAMILY: Basic = Basic {
     domain: Domain::Count,
     edges: [Edge::Open; 2],
     log_density: |x, args| {
-        let (mean, phi) = (args[0], args[1]);
+        let mean = args[0];
+        let phi = args[1];
         let ln_1p_ratio = match mean.inside(Op::Exp) {
             Some(ln_mean) => (ln_mean - phi.ln()).softplus(),
             None => (mean / phi).ln_1p(),

@@ -20,7 +20,8 @@ pub(crate) static FAMILY: Basic = Basic {
     domain: Domain::Positive,
     edges: [Edge::Open; 2],
     log_density: |x, args| {
-        let (shape, scale) = (args[0], args[1]);
+        let shape = args[0];
+        let scale = args[1];
         shape * scale.ln() - shape.ln_gamma() - (shape + 1.0) * x.ln() - scale / x
     },
     tails: Some(|x, args| {

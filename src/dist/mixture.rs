@@ -102,7 +102,8 @@ impl Family for Mixture {
     fn typical(&self, args: &[f64]) -> Option<(f64, f64)> {
         let each = self.0.iter().map(|part| part.family.typical(part.own(args)));
         each.reduce(|first, other| {
-            let ((centre, spread), (other, other_spread)) = (first?, other?);
+            let (centre, spread) = first?;
+            let (other, other_spread) = other?;
             Some((centre, spread.max(other_spread).max((other - centre).abs())))
         })?
     }

@@ -65,8 +65,11 @@ pub(crate) static FAMILY: Basic = Basic {
 /// `inv_logit(b) - inv_logit(a) = inv_logit(b) * inv_logit(-a) * (1 - exp(a - b))`, in which no
 /// factor cancels. The first and last categories have one factor each.
 fn log_density<'g>(x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
-    let (phi, cutpoints, zero) = (args[0], &args[1..], x.constant(0.0));
-    let (has_lower, has_upper) = (x.constant(1.0).less(x), x.less(x.constant(args.len() as f64)));
+    let phi = args[0];
+    let cutpoints = &args[1..];
+    let zero = x.constant(0.0);
+    let has_lower = x.constant(1.0).less(x);
+    let has_upper = x.less(x.constant(args.len() as f64));
     let lower = (has_lower * (x - 2.0)).pick(cutpoints);
     let upper = (x - 2.0 + has_upper).pick(cutpoints);
     let middle = has_lower * has_upper;

@@ -23,7 +23,8 @@ impl Dist {
             }
             numbers.push(value);
         }
-        let (name, Interval { lo, hi }) = (family.name(), self.support(&numbers));
+        let name = family.name();
+        let Interval { lo, hi } = self.support(&numbers);
         if lo > hi || (lo == hi && !family.is_discrete()) {
             let (lo, hi) = (number(lo), number(hi));
             return Err(err!(
@@ -47,7 +48,8 @@ impl Dist {
 
     pub(crate) fn log_density(&self, x: &[f64]) -> Result<Vec<f64>> {
         let numbers = self.numbers()?;
-        let (family, name) = (&self.family, self.family.name());
+        let family = &self.family;
+        let name = self.family.name();
         self.check_values(x)?;
         let graph = Graph::new();
         let mut args = constants(&graph, &numbers);
@@ -67,7 +69,8 @@ impl Dist {
             if !inside || (value.is_nan() && (x == lo || x == hi)) {
                 *value = f64::NEG_INFINITY;
             } else if value.is_nan() {
-                let (place, x) = (at + 1, number(x));
+                let place = at + 1;
+                let x = number(x);
                 let error =
                     err!(InvalidValue, "value {place}: the log density of `{name}` at {x} is NaN");
                 return Err(error.at_index(at));
@@ -87,13 +90,15 @@ impl Dist {
 
     fn check_values(&self, x: &[f64]) -> Result<()> {
         let Some(at) = x.iter().position(|x| x.is_nan()) else { return Ok(()) };
-        let (place, name) = (at + 1, self.family.name());
+        let place = at + 1;
+        let name = self.family.name();
         Err(err!(InvalidValue, "value {place} is NaN, where `{name}` has no density").at_index(at))
     }
 
     pub(crate) fn sample(&self, draws: usize, seed: u64) -> Result<Vec<f64>> {
         limits::check_draws(draws, 1)?;
-        let (name, numbers) = (self.family.name(), self.numbers()?);
+        let name = self.family.name();
+        let numbers = self.numbers()?;
         self.family.check_can_draw()?;
         let args: Vec<_> = numbers.iter().map(|&x| vec![x; BLOCK.min(draws)]).collect();
         let args: Vec<_> = args.iter().map(Vec::as_slice).collect();

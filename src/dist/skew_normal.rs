@@ -23,7 +23,9 @@ pub(crate) static FAMILY: Basic = Basic {
     domain: Domain::Real,
     edges: [Edge::Open; 2],
     log_density: |x, args| {
-        let (xi, omega, alpha) = (args[0], args[1], args[2]);
+        let xi = args[0];
+        let omega = args[1];
+        let alpha = args[2];
         normal::log_density(x, xi, omega) + (alpha * ((x - xi) / omega)).normal_cdf().ln() + LN_2
     },
     tails: None,

@@ -24,7 +24,9 @@ pub(crate) static FAMILY: Basic = Basic {
     domain: Domain::Real,
     edges: [Edge::Open; 2],
     log_density: |x, args| {
-        let (nu, mu, sigma) = (args[0], args[1], args[2]);
+        let nu = args[0];
+        let mu = args[1];
+        let sigma = args[2];
         let height = (0.5 * nu).ln_rising(x.constant(0.5)) - 0.5 * (nu.ln() + PI.ln());
         -0.5 * (nu + 1.0) * (((x - mu) / sigma).square() / nu).ln_1p() + (height - sigma.ln())
     },

@@ -128,22 +128,26 @@ impl Family for Truncated {
     }
 
     fn ln_tails<'g>(&self, x: Sym<'g>, tie: Tie, args: &[Sym<'g>]) -> Result<[Sym<'g>; 2]> {
-        let (inner, own) = (&self.0.family, self.0.own(args));
+        let inner = &self.0.family;
+        let own = self.0.own(args);
         let [lower, upper] = self.bounds(args);
         let kept = self.ln_kept(args)?;
-        let (none, all) = (x.constant(f64::NEG_INFINITY), x.constant(0.0));
+        let none = x.constant(f64::NEG_INFINITY);
+        let all = x.constant(0.0);
         // The last value of the lower tail, and the first of the upper.
         let [last, first] = match tie {
             _ if !inner.is_discrete() => [x, x],
             Tie::Lower => [x.floor(), x.floor() + 1.0],
             Tie::Upper => [-(-x).floor() - 1.0, -(-x).floor()],
         };
-        let (started, unfinished) = (last.below(lower).not(), upper.below(first).not());
+        let started = last.below(lower).not();
+        let unfinished = upper.below(first).not();
         let below = inner.ln_mass([lower, last], own)? - kept;
         let above = inner.ln_mass([first, upper], own)? - kept;
         let is_top = x.equals(x.constant(f64::INFINITY));
         let is_bottom = x.equals(x.constant(f64::NEG_INFINITY));
-        let (started, unfinished) = (started * is_bottom.not(), unfinished * is_top.not());
+        let started = started * is_bottom.not();
+        let unfinished = unfinished * is_top.not();
         Ok([
             started.select(unfinished.select(below, all), none),
             started.select(unfinished.select(above, none), all),
@@ -151,7 +155,8 @@ impl Family for Truncated {
     }
 
     fn centre<'g>(&self, args: &[Sym<'g>]) -> Option<Sym<'g>> {
-        let (inner, own) = (&self.0.family, self.0.own(args));
+        let inner = &self.0.family;
+        let own = self.0.own(args);
         let [lower, upper] = self.bounds(args);
         let kept = self.ln_kept(args).ok()?;
         if inner.name() == "dnorm" {

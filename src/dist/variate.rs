@@ -36,7 +36,8 @@ pub(super) fn gamma(rng: &mut Rng, shape: f64) -> f64 {
 
 /// It is 0 if `a` is, and 1 if `b` is.
 pub(super) fn beta(rng: &mut Rng, a: f64, b: f64) -> f64 {
-    let ((a, a_fall), (b, b_fall)) = (gamma_parts(rng, a), gamma_parts(rng, b));
+    let (a, a_fall) = gamma_parts(rng, a);
+    let (b, b_fall) = gamma_parts(rng, b);
     1.0 / (1.0 + b / a * exp(a_fall - b_fall))
 }
 
@@ -44,9 +45,10 @@ pub(super) fn beta(rng: &mut Rng, a: f64, b: f64) -> f64 {
 /// a draw is one for `shape + 1` times `uniform^(1 / shape)` (Marsaglia and Tsang, 2000).
 #[inline]
 fn gamma_parts(rng: &mut Rng, shape: f64) -> (f64, f64) {
-    let (shape, fall) = match shape < 1.0 {
-        true => (shape + 1.0, rng.sample::<f64, _>(Exp1) / shape.abs()),
-        false => (shape, 0.0),
+    let (shape, fall) = if shape < 1.0 {
+        (shape + 1.0, rng.sample::<f64, _>(Exp1) / shape.abs())
+    } else {
+        (shape, 0.0)
     };
     (Gamma::new(shape, 1.0).map_or(f64::NAN, |gamma| rng.sample(gamma)), fall)
 }

@@ -22,7 +22,8 @@ pub(crate) static FAMILY: Basic = Basic {
     domain: Domain::Count,
     edges: [Edge::Open; 2],
     log_density: |x, args| {
-        let (p, lambda) = (args[0], args[1]);
+        let p = args[0];
+        let lambda = args[1];
         let poisson_zero = (1.0 - p).ln() - lambda;
         x.select(poisson_zero, p.ln().ln_add_exp(poisson_zero)) + poisson::ln_series_term(x, lambda)
     },

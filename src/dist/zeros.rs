@@ -95,7 +95,8 @@ impl Family for Zeros {
     }
 
     fn log_density<'g>(&self, x: Sym<'g>, args: &[Sym<'g>]) -> Sym<'g> {
-        let (p, own) = (args[0], self.rest_args(args));
+        let p = args[0];
+        let own = self.rest_args(args);
         let at = |x: Sym<'g>| p.ln_1m() + self.rest.ln_density_anywhere(x, &own);
         let zero = if self.kind == Zero::Inflated && self.rest.is_discrete() {
             p.ln().ln_add_exp(at(x.constant(0.0)))
@@ -106,7 +107,8 @@ impl Family for Zeros {
     }
 
     fn ln_tails<'g>(&self, x: Sym<'g>, tie: Tie, args: &[Sym<'g>]) -> Result<[Sym<'g>; 2]> {
-        let (p, zero) = (args[0], x.constant(0.0));
+        let p = args[0];
+        let zero = x.constant(0.0);
         let [lower, upper] = self.rest.ln_tails(x, tie, &self.rest_args(args))?;
         let zero_is_above = if tie == Tie::Lower { x.below(zero) } else { zero.below(x).not() };
         let [with, without] = [

@@ -69,8 +69,8 @@ impl<'g, 'a> LoweredModel<'g, 'a> {
 fn reachable(schema: &Schema, statements: &[Statement<'_, '_>]) -> Vec<Interval> {
     let mut support = schema.design.support.clone();
     for outcome in statements.iter().filter(|statement| statement.line.is_outcome()) {
-        let (seen, [lo, hi]) =
-            (outcome.variate.range(), outcome.family.support(outcome.variate, &outcome.args));
+        let seen = outcome.variate.range();
+        let [lo, hi] = outcome.family.support(outcome.variate, &outcome.args);
         for (end, allowed) in [
             (lo, Interval::new(f64::NEG_INFINITY, seen.lo)),
             (hi, Interval::new(seen.hi, f64::INFINITY)),

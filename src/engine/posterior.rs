@@ -76,6 +76,8 @@ impl<'g, 'a> Posterior<'g, 'a> {
             } else {
                 TermKind::Prior
             };
+            // A sum over no rows is 0, whatever their density would be.
+            let density = if statement.rows == 0 { graph.constant(0.0) } else { density };
             let weight = graph.constant(1.0);
             terms.push(Term { density, weight, rows: statement.rows, kind, reduced: false });
         }

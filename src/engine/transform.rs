@@ -90,9 +90,11 @@ impl Transform {
         constrained.params.copy_from_slice(position);
         let mut ln_jacobian = 0.0;
         for &at in &self.bounded {
-            let (u, Interval { lo, hi }) = (position[at], self.bounds[at]);
+            let u = position[at];
+            let Interval { lo, hi } = self.bounds[at];
             let (value, slope, bend, ln_slope) = if lo.is_finite() && hi.is_finite() {
-                let (half, decay) = (hi / 2.0 - lo / 2.0, (-u.abs()).exp());
+                let half = hi / 2.0 - lo / 2.0;
+                let decay = (-u.abs()).exp();
                 // The share of half the width that lies between the value and the nearer end.
                 let near = 2.0 * decay / (1.0 + decay);
                 // Each form keeps the digits that matter where it is used.
@@ -143,7 +145,8 @@ impl Transform {
             position[pair[1]] -= params[pair[0]];
         }
         for &at in &self.bounded {
-            let (x, Interval { lo, hi }) = (position[at], self.bounds[at]);
+            let x = position[at];
+            let Interval { lo, hi } = self.bounds[at];
             position[at] = match (lo.is_finite(), hi.is_finite()) {
                 (true, true) => match (x - (lo / 2.0 + hi / 2.0)) / (hi / 2.0 - lo / 2.0) {
                     centred @ -0.5..0.5 => 2.0 * centred.atanh(),
@@ -211,7 +214,8 @@ impl Transform {
         });
         for (&at, slot) in self.bounded.iter().filter_map(|at| Some((at, pattern.slot(*at, *at)?)))
         {
-            let (bend, Interval { lo, hi }) = (constrained.bend[at], self.bounds[at]);
+            let bend = constrained.bend[at];
+            let Interval { lo, hi } = self.bounds[at];
             let straightening = if lo.is_finite() && hi.is_finite() {
                 (1.0 - bend * bend) / 2.0
             } else {

@@ -39,7 +39,8 @@ fn whole_array() -> Error {
 impl Statistic {
     pub(crate) fn of(self, values: &[f64], text: &str) -> Result<f64> {
         if let Some(at) = values.iter().position(|x| !x.is_finite()) {
-            let (row, value) = (at + 1, values[at]);
+            let row = at + 1;
+            let value = values[at];
             return Err(
                 err!(InvalidValue, "`{text}`, row {row}: its argument is {value}").at_index(at)
             );

@@ -50,7 +50,8 @@ fn chain<'g>(
     k: usize,
     adjoint: Sym<'g>,
 ) -> Sym<'g> {
-    let (zero, one) = (a.constant(0.0), a.constant(1.0));
+    let zero = a.constant(0.0);
+    let one = a.constant(1.0);
     let partial = match (op, k) {
         (Op::Add, _) | (Op::Sub, 0) => one,
         (Op::Sub, _) => -one,

@@ -61,7 +61,9 @@ impl DrawTape {
         let (lookups, indices): (Vec<_>, Vec<_>) =
             lookups.flat_map(|lookup| lookup.args().map(move |index| (lookup, index))).unzip();
         let lookups: FxHashMap<Sym<'g>, usize> = lookups.into_iter().zip(0..).collect();
-        let (mut lanes, mut columns, mut hoisted) = (Vec::new(), Vec::new(), Vec::new());
+        let mut lanes = Vec::new();
+        let mut columns = Vec::new();
+        let mut hoisted = Vec::new();
         let tape = Tape::compile(graph, roots, &indices, |node| {
             lanes.push(match node.view() {
                 View::Param(at) => Lane::Slot(at),

@@ -102,7 +102,8 @@ impl<'g> Sym<'g> {
         if !(self.has_param() || other.has_param()) || !(self.varies() || other.varies()) {
             return self.product(other);
         }
-        let ((shared, rest), (other_shared, other_rest)) = (self.factors(), other.factors());
+        let (shared, rest) = self.factors();
+        let (other_shared, other_rest) = other.factors();
         shared.product(other_shared).product(rest.product(other_rest))
     }
 

@@ -167,7 +167,8 @@ impl Tape {
 
     /// Lets values share a register when their lives do not overlap, by a scan from the end.
     fn allocate(&mut self, values: usize) {
-        let (mut assigned, mut free) = (vec![None; values], Vec::new());
+        let mut assigned = vec![None; values];
+        let mut free = Vec::new();
         for step in self.steps.iter_mut().rev() {
             if let Step::Load { to, .. } | Step::Splat { to, .. } | Step::Apply { to, .. } = step {
                 *to = assigned[*to as usize].expect("every value is read");

@@ -84,10 +84,12 @@ pub(super) fn resample(
     draws: usize,
     seed: u64,
 ) -> Vec<usize> {
-    let (mut rng, share) =
-        (random::stream(seed, "resample", 0), weights.clone().sum::<f64>() / draws as f64);
-    let (mut chosen, mut below, mut next, mut last) =
-        (Vec::with_capacity(draws), 0.0, rng.random::<f64>() * share, 0);
+    let mut rng = random::stream(seed, "resample", 0);
+    let share = weights.clone().sum::<f64>() / draws as f64;
+    let mut chosen = Vec::with_capacity(draws);
+    let mut below = 0.0;
+    let mut next = rng.random::<f64>() * share;
+    let mut last = 0;
     for (index, weight) in weights.enumerate().filter(|&(_, weight)| weight > 0.0) {
         (below, last) = (below + weight, index);
         while next < below && chosen.len() < draws {

@@ -77,12 +77,11 @@ impl Mvn {
         mean: impl AsArray<'a, f64>,
         covariance: impl AsArray<'a, f64, Ix2>,
     ) -> Result<Self> {
-        let (names, mean, covariance) = (
-            Names::new(names.into_iter().map(Into::into).collect()),
-            mean.into(),
-            covariance.into(),
-        );
-        let (n, (rows, columns)) = (names.len(), covariance.dim());
+        let names = Names::new(names.into_iter().map(Into::into).collect());
+        let mean = mean.into();
+        let covariance = covariance.into();
+        let n = names.len();
+        let (rows, columns) = covariance.dim();
         if n == 0 || mean.len() != n || (rows, columns) != (n, n) {
             return Err(err!(
                 Shape,
@@ -164,7 +163,8 @@ impl sealed::Sealed for Fit {
             || (draws >= JUDGED && redrawn > 0.5)
         {
             let room = |at: usize| {
-                let (support, mode) = (schema.design.support[at], gaussian.mode[at]);
+                let support = schema.design.support[at];
+                let mode = gaussian.mode[at];
                 (mode - support.lo).min(support.hi - mode) / gaussian.sd(at)
             };
             let near = (0..schema.len())

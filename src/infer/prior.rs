@@ -35,16 +35,17 @@ const ORDERING_ROUNDS: u64 = 2000;
 /// A flat or custom prior, which cannot be drawn from; data that the model cannot use; `draws` is 0
 /// or past the [`limits`].
 pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Result<Draws> {
-    let (schema, graph) = (Arc::new(Schema::fit(model, data)?.of_prior()), Graph::new());
+    let schema = Arc::new(Schema::fit(model, data)?.of_prior());
+    let graph = Graph::new();
     limits::check_draws(draws, schema.len())?;
     let priors = Prior::all(&mut Lowering::bound(&graph, &schema, data))?;
     let fresh = |round: u64| {
-        let (mut values, seed) =
-            (vec![0.0; draws * schema.len()], random::key(seed, "prior") ^ round);
+        let mut values = vec![0.0; draws * schema.len()];
+        let seed = random::key(seed, "prior") ^ round;
         for prior in &priors {
             prior.for_each_entry(&mut values, draws, |at, args, out| {
-                let (name, mut rng) =
-                    (&schema.names.all[at], random::stream(seed, "entry", at as u64));
+                let name = &schema.names.all[at];
+                let mut rng = random::stream(seed, "entry", at as u64);
                 draw_within(&*prior.family, args, schema.design.support[at], &mut rng, out, || {
                     format!("the prior of `{name}`")
                 })

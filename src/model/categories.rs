@@ -128,7 +128,9 @@ impl Spec {
         if labels.len() == needed || needed == 1 || self.categories(&line.name).is_none() {
             return Ok(());
         }
-        let (name, title, found) = (&line.name, dist.family.title(), labels.len());
+        let name = &line.name;
+        let title = dist.family.title();
+        let found = labels.len();
         Err(err!(Model, "`{name}` has {found} levels, but its {title} has {needed} categories"))
     }
 

@@ -157,7 +157,8 @@ impl Spec {
         let target = token.handle().map(|handle| self.line(handle)).transpose();
         let target =
             target.map_err(|error| error.reworded(|message| format!("in `{name}`: {message}")))?;
-        let (other, shape) = (target.map_or("", |line| &line.name), target.and_then(Line::shape));
+        let other = target.map_or("", |line| &line.name);
+        let shape = target.and_then(Line::shape);
         let error = match (token, shape) {
             (Token::TooLarge, _) => err!(
                 Limit,
@@ -280,7 +281,8 @@ fn check_count(name: &str, family: &dyn Family, count: usize) -> Result<()> {
     if let Some(basic) = FAMILIES.iter().find(|basic| family.is(**basic))
         && count < basic.args.len()
     {
-        let (title, lacking) = (family.title(), family.arg(count).names[0]);
+        let title = family.title();
+        let lacking = family.arg(count).names[0];
         return Err(err!(Model, "`{name}`: {title} needs its `{lacking}`"));
     }
     family.parts().iter().try_for_each(|part| check_count(name, &*part.family, part.args.len()))

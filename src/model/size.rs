@@ -11,7 +11,8 @@ impl Spec {
     /// Refuses a model that is plainly too large, and returns a bound on its printed length.
     pub(super) fn check_size(&self) -> Result<usize> {
         check_terms(self.lines.iter().map(|line| 1 + line.tokens().count()).sum())?;
-        let (mut words, mut bytes) = (0, 0);
+        let mut words = 0;
+        let mut bytes = 0;
         for line in &self.lines {
             let own = line.name.len() + line.group().map_or(0, str::len);
             (words, bytes) = (words + 1, bytes + own);

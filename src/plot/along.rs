@@ -48,6 +48,16 @@ impl<'a> Along<'a> {
         Ok(Self { name, steps, rows: Arc::new(rows), labels: Some(groups.labels.clone()) })
     }
 
+    /// The steps rounded to whole numbers, if the data have no others.
+    pub fn whole_steps(&self) -> Option<Vec<(f64, Column)>> {
+        if self.labels.is_some() || self.rows.iter().any(|value| value.fract() != 0.0) {
+            return None;
+        }
+        let mut whole: Vec<f64> = self.steps.iter().map(|(at, _)| at.round()).collect();
+        whole.dedup();
+        Some(whole.into_iter().map(|at| (at, Column::from([at]))).collect())
+    }
+
     pub fn label(&self, at: f64) -> String {
         self.labels.as_ref().map_or_else(|| at.to_string(), |labels| labels[at as usize].clone())
     }

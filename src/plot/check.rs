@@ -93,7 +93,8 @@ pub fn predictive_check(draws: &Draws, data: &Data, outcome: &str, seed: u64) ->
 }
 
 fn densities(outcome: &str, observed: Sample, replicates: Vec<Sample>, shown: Extent) -> Figure {
-    let (faint, bold) = (Style::line(BLUE.tint(0.4), 0.8), Style::line(INK, 2.2));
+    let faint = Style::line(BLUE.tint(0.4), 0.8);
+    let bold = Style::line(INK, 2.2);
     let legend =
         [(bold, "observed".to_owned()), (faint, format!("{} replicates", replicates.len()))];
     let mut panel = Panel::new(outcome, "density");
@@ -112,10 +113,12 @@ fn shares(
 ) -> Result<Figure> {
     let bins = observed.bins(shown, None)?;
     let simulated: Vec<_> = replicates.iter().map(|each| each.shares(&bins)).collect();
-    let (mut means, mut intervals) = (Vec::new(), Vec::new());
+    let mut means = Vec::new();
+    let mut intervals = Vec::new();
     for (k, bin) in bins.each().enumerate() {
         let shares: Vec<f64> = simulated.iter().map(|shares| shares[k]).collect();
-        let (x, interval) = (bin.at(0.5), pi(&shares, 0.89)?);
+        let x = bin.at(0.5);
+        let interval = pi(&shares, 0.89)?;
         means.push((x, mean(&shares)));
         intervals.push(vec![(x, interval.lower), (x, interval.upper)]);
     }

@@ -14,7 +14,7 @@ use super::profile::{Colours, Layers, Step};
 use super::source::drawable;
 use crate::data::{Column, Data};
 use crate::draws::Draws;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::limits;
 use crate::predict::{Expected, Link, Predictor, Sim, centre_name};
 use crate::summary::table::percent;
@@ -196,6 +196,17 @@ impl Regression {
     /// Those of [`regression`] and [`lines`]; a probability is not strictly between 0 and 1; or a
     /// held name is not another predictor, or its value does not suit the model.
     pub fn draw(&self, draws: &Draws, data: &Data, x: &str, outcome: &str) -> Result<Figure> {
+        // Only a column with a distribution of its own may have been fitted with gaps.
+        let modelled = draws.schema()?.spec().outcomes().map(|line| &line.name);
+        let complete = data.drop_incomplete(modelled.filter(|name| data.find(name).is_some()))?;
+        let figure = self.draw_complete(draws, &complete, x, outcome)?;
+        Ok(match data.rows() - complete.rows() {
+            0 => figure,
+            count => figure.caption(&format!("Rows with a missing value are not drawn: {count}.")),
+        })
+    }
+
+    fn draw_complete(&self, draws: &Draws, data: &Data, x: &str, outcome: &str) -> Result<Figure> {
         let subject = Subject::new(self, draws, data, outcome)?;
         subject.centre.check_rows_stand_alone()?;
         let predictors =
@@ -314,9 +325,15 @@ impl<'a> Subject<'a> {
             let step = self.step(*at, &predictors.set(row, along.name, value)?, scratch);
             step.map_err(|error| error.within(format!("at {} = {}", along.name, along.label(*at))))
         };
-        let steps: Vec<Result<Step>> =
-            along.steps.par_iter().map_init(Scratch::default, at_step).collect();
-        steps.into_iter().collect()
+        let at_each = |values: &[(f64, Column)]| {
+            let steps: Vec<_> = values.par_iter().map_init(Scratch::default, at_step).collect();
+            steps.into_iter().collect::<Result<Vec<Step>>>()
+        };
+        // A count, such as a binomial's size, may have no meaning between whole numbers.
+        at_each(&along.steps).or_else(|error| match along.whole_steps() {
+            Some(whole) if error.kind() == ErrorKind::InvalidValue => at_each(&whole),
+            _ => Err(error),
+        })
     }
 
     fn step(&self, at: f64, row: &Data, scratch: &mut Scratch) -> Result<Step> {

@@ -36,7 +36,8 @@ pub(super) fn check(
         }
         steps.path(&masses)
     });
-    let (faint, bold) = (Style::line(BLUE.tint(0.4), 0.8), Style::line(INK, 2.2));
+    let faint = Style::line(BLUE.tint(0.4), 0.8);
+    let bold = Style::line(INK, 2.2);
     let observed = steps.path(&steps.estimate(recording, discrete));
     let marks =
         [Mark::paths(replicates.collect::<Vec<_>>(), faint), Mark::paths(vec![observed], bold)];

@@ -106,7 +106,8 @@ impl Expected {
     ) -> Result<Predictor> {
         let schema = draws.schema()?;
         let line = find_outcome(schema.spec(), outcome)?;
-        let (name, label) = (&line.name, value.to_string());
+        let name = &line.name;
+        let label = value.to_string();
         let family = &line.dist().expect("an outcome has a distribution").family;
         family.check_can_draw()?;
         if !family.is_discrete() {

@@ -119,11 +119,10 @@ impl Predictor {
                 }
                 _ => vec![source.column().to_owned()],
             };
-            let as_groups = matches!(source, Source::Level { .. });
             uses.extend(names.into_iter().map(|name| ColumnUse {
                 name,
-                as_numbers: !as_groups,
-                as_groups,
+                as_numbers: !matches!(source, Source::Level { .. }),
+                as_groups: source.is_index(),
             }));
         }
         uses.sort_by(|a, b| a.name.cmp(&b.name));

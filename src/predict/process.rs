@@ -181,7 +181,8 @@ fn continued(
         }
     });
     if let Some(place) = crate::summary::first_not_finite(&by_draw) {
-        let (name, draw) = (&at.process.name, place / new + 1);
+        let name = &at.process.name;
+        let draw = place / new + 1;
         let error =
             err!(InvalidValue, "`{name}`, draw {draw}: its covariance is not positive definite");
         return Err(error.naming([name]));

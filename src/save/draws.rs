@@ -111,7 +111,8 @@ impl<'a> SavedDraws<'a> {
         let schema = model.map(|model| model.restore(&names.all)).transpose()?;
         schema.iter().try_for_each(|schema| check_support(schema, &parameters, count))?;
 
-        let (names, origin) = (Arc::new(Names::new(names.all)), origin.restore(count)?);
+        let names = Arc::new(Names::new(names.all));
+        let origin = origin.restore(count)?;
         let mut values = Vec::with_capacity(count * parameters.len());
         parameters.into_iter().for_each(|param| values.extend_from_slice(&param.values));
         let owned = |Quantity { name, values }| (name.into_owned(), Arc::new(values.into_owned()));

@@ -23,9 +23,6 @@ const LAYERS: &[&[&str]] = &[
     &["plot", "save"],
 ];
 
-/// Files that may still be in a cycle.
-const EXCEPTIONS: &[&str] = &["graph/array", "graph/limits", "infer/grid/evaluate"];
-
 fn sources() -> Sources {
     Sources::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"))
 }
@@ -97,8 +94,7 @@ fn imports_point_down_the_layers() {
 
 #[test]
 fn no_files_or_folders_import_each_other_in_a_circle() {
-    let mut cycles = Vec::from_iter(cycles(&sources()));
-    cycles.retain(|cycle| !EXCEPTIONS.iter().any(|file| cycle.contains(file)));
+    let cycles = Vec::from_iter(cycles(&sources()));
     assert!(cycles.is_empty(), "\n{}", cycles.join("\n"));
 }
 

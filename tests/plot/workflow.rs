@@ -181,3 +181,33 @@ fn ranks_show_a_chain_that_is_apart_and_share_out_ties() -> Result<()> {
     assert_eq!(kind(plot::trace_rank(&trees()?.0, ["a[oak]"])), ErrorKind::Shape);
     Ok(())
 }
+
+#[test]
+fn a_line_runs_along_a_count_and_past_imputed_rows() -> Result<()> {
+    let tosses = Data::from_columns([("W", [1, 5]), ("N", [2, 10])])?;
+    let post = fitted("W ~ dbinom(N, p), p ~ dunif(0, 1)", &tosses)?;
+    let line = &Svg::of(&plot::regression(&post, &tosses, "N", "W")?).paths(INK_LINE)[1][0];
+    assert_points(line, &[(2.0, 1.0), (10.0, 5.0)], 0.1);
+
+    let data = Data::from_csv("x,y\n0,0\nNA,1\n2,4".as_bytes())?;
+    let text = "y ~ dnorm(b * x, 0.1), x ~ dnorm(m, 1), c(b, m) ~ dnorm(0, 10)";
+    let post = nuts(&Model::parse(text, &data)?, &data, 1)?;
+    let svg = Svg::of(&plot::regression(&post, &data, "x", "y")?);
+    assert_points(&svg.points_in(BLUE), &[(0.0, 0.0), (2.0, 4.0)], 0.05);
+    assert!(svg.texts().concat().contains("not drawn: 1."));
+    // Vague priors beside such data decide nothing.
+    let table = rethinking::compare::sensitivity(&post, &data)?;
+    assert!(table.row("b")?.prior() < 0.01 && table.row("b")?.likelihood() > 0.05, "{table}");
+    Ok(())
+}
+
+#[test]
+fn the_prior_of_a_censored_model_is_drawn_from_no_rows() -> Result<()> {
+    let none = Data::from_columns([("t", [0.0; 0]), ("c", [])])?;
+    let post = fitted("t ~ dnorm(a, 1), censored(t) <- c, a ~ dnorm(3, 1)", &none)?;
+    assert_abs_diff_eq!(post.median("a")?, 3.0, epsilon = 0.06);
+    assert!(plot::density(&post, "a")?.to_svg()?.contains("no rows"));
+    let series = fitted("t ~ dnorm(v, 1), v <- lag(a * v, 1, 1), a ~ dnorm(0, 1)", &none);
+    assert_eq!(series.unwrap_err().kind(), ErrorKind::Shape);
+    Ok(())
+}

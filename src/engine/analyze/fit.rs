@@ -4,7 +4,8 @@ use super::{report, scales, support};
 use crate::data::Data;
 use crate::engine::lower::Lowering;
 use crate::engine::schema::{Design, Fingerprint, Schema};
-use crate::error::Result;
+use crate::error::{Result, err};
+use crate::expr::Token;
 use crate::graph::Graph;
 use crate::limits;
 use crate::model::{Inputs, Model, expand, is_needed};
@@ -13,6 +14,13 @@ impl Schema {
     /// Needs no outcome columns, unless the model's shape depends on them.
     pub(crate) fn fit(model: &Model, data: &Data) -> Result<Self> {
         limits::check_rows(data.rows())?;
+        let is_series = |token: &Token| matches!(token, Token::Call(func) if func.is_series());
+        if data.rows() == 0 && model.0.lines.iter().flat_map(|line| line.tokens()).any(is_series) {
+            return Err(err!(
+                Shape,
+                "the data have no rows, and a model over time needs a first one"
+            ));
+        }
         let model = model.spelt_for(data)?;
         let expanded = || expand(&model.0, Some(data), Inputs::of_rows(data.rows()));
         let expansion = is_needed(&model.0, data).then(expanded).transpose()?;

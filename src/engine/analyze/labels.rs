@@ -72,8 +72,10 @@ impl<'g> Lines<'_, 'g> {
             match (a.view(), b.view()) {
                 (View::Op(op, _), View::Op(other, _)) if op == other => {}
                 (View::Param(_), View::Param(_)) | (View::Lookup { .. }, View::Lookup { .. }) => {
-                    let (own, others) = (a.as_params()?, b.as_params()?);
-                    let (prior, other) = (self.prior_of(own.start)?, self.prior_of(others.start)?);
+                    let own = a.as_params()?;
+                    let others = b.as_params()?;
+                    let prior = self.prior_of(own.start)?;
+                    let other = self.prior_of(others.start)?;
                     let support = &self.schema.design.support;
                     if !prior.family.is(&**other.family)
                         || support[own.clone()] != support[others.clone()]

@@ -161,7 +161,8 @@ impl Schema {
     /// statistic or entry that is not recorded.
     fn check_support(&mut self, support: Vec<Interval>) -> Result<()> {
         if support.len() != self.len() {
-            let (found, needed) = (support.len(), self.len());
+            let found = support.len();
+            let needed = self.len();
             return Err(err!(Format, "there are {found} supports for {needed} parameters"));
         }
         let graph = Graph::new();
@@ -173,7 +174,8 @@ impl Schema {
         }
         for ((&own, widest), name) in support.iter().zip(widest).zip(&self.names.all) {
             if !(widest.lo <= own.lo && own.lo < own.hi && own.hi <= widest.hi) {
-                let (own, widest) = (ends(own), ends(widest));
+                let own = ends(own);
+                let widest = ends(widest);
                 let error =
                     err!(Format, "the support of `{name}` is {own}, not a part of {widest}");
                 return Err(error.naming([name]));

@@ -34,7 +34,8 @@ pub(in crate::engine) fn check_cdfs(
     if shapes.is_empty() {
         return Ok(());
     }
-    let (name, title) = (&statement.line.name, statement.family.title());
+    let name = &statement.line.name;
+    let title = statement.family.title();
     let error = err!(
         Model,
         "`{name}` follows {title}, and needs a CDF that has no derivative yet in its shape, which \
@@ -119,7 +120,8 @@ impl<'a> Probe<'a> {
     fn at(&mut self, span: &Range<usize>, value: f64, row: usize) -> Vec<f64> {
         let kept = self.point[span.clone()].to_vec();
         self.point[span.clone()].fill(value);
-        let (points, mut outputs) = (Points::one(&self.point), vec![0.0; self.outputs]);
+        let points = Points::one(&self.point);
+        let mut outputs = vec![0.0; self.outputs];
         let hoisted = self.tape.hoist(points);
         self.tape.run(&mut self.scratch, points, &hoisted, (self.columns, row), &[], &mut outputs);
         self.point[span.clone()].copy_from_slice(&kept);

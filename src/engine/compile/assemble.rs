@@ -172,7 +172,8 @@ impl<'g, 's> Assembly<'g, 's> {
 
     /// Adds to the lower triangle of minus the Hessian, for `(a, b)` and `(b, a)` at once.
     fn add_hessian(&mut self, a: Sym<'g>, b: Sym<'g>, f_ab: Sym<'g>) {
-        let (lefts, rights) = (self.sides(a), self.sides(b));
+        let lefts = self.sides(a);
+        let rights = self.sides(b);
         let summand = self.summand(f_ab, lefts.len() * rights.len());
         for (k, &left) in lefts.iter().enumerate() {
             let count = if a == b { k + 1 } else { rights.len() };

@@ -185,7 +185,8 @@ struct Rows<'a> {
 impl Io for Rows<'_> {
     #[inline(always)]
     fn load<S: Simd>(&mut self, simd: S, input: usize, lanes: &mut [f64]) {
-        let (rows, params) = (self.rows.clone(), self.params);
+        let rows = self.rows.clone();
+        let params = self.params;
         let (intercept, slopes, design, lookups) = match &self.kernel.loads[input] {
             Load::Column(column) => return lanes.copy_from_slice(&column[rows]),
             Load::Linear { intercept, slopes, design, lookups } => {
@@ -204,8 +205,8 @@ impl Io for Rows<'_> {
             rows.clone(),
         );
         for lookup in lookups {
-            let (entries, each) =
-                (&params[lookup.first..], lanes.iter_mut().zip(&lookup.codes[rows.clone()]));
+            let entries = &params[lookup.first..];
+            let each = lanes.iter_mut().zip(&lookup.codes[rows.clone()]);
             match &lookup.column {
                 Some(column) => {
                     for ((lane, &code), x) in each.zip(&column[rows.clone()]) {
@@ -223,7 +224,8 @@ impl Io for Rows<'_> {
 
     #[inline(always)]
     fn emit<S: Simd>(&mut self, simd: S, output: usize, lanes: &[f64]) {
-        let ((reduction, first), rows) = (&self.kernel.reductions[output], self.rows.clone());
+        let (reduction, first) = &self.kernel.reductions[output];
+        let rows = self.rows.clone();
         let totals = &mut self.totals[*first..];
         match *reduction {
             Reduction::Sum => totals[0] += block::sum(simd, lanes),

@@ -86,7 +86,8 @@ impl<'g> Variances<'g, '_> {
 
     /// `V_ab / 2` and `V_ba / 2` together.
     fn half_covariance(&mut self, a: Sym<'g>, b: Sym<'g>) -> Option<Sym<'g>> {
-        let (lefts, rights) = (self.effects_in(a), self.effects_in(b));
+        let lefts = self.effects_in(a);
+        let rights = self.effects_in(b);
         if lefts.len() * rights.len() > MOST_PAIRS {
             return None;
         }

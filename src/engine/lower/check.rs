@@ -166,7 +166,8 @@ impl<'s, 'g> Check<'s, 'g> {
             return Ok(());
         };
         Err(self.at_row(store, row, |place| {
-            let (value, widest) = (number(values[row]), number(WIDEST_SCALE));
+            let value = number(values[row]);
+            let widest = number(WIDEST_SCALE);
             err!(InvalidValue, "{place}: a scale of {value} is above {widest}; rescale the outcome")
         }))
     }

@@ -127,7 +127,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
             Origin::Beside(len) => {
                 let mut read = statement.args.iter().flat_map(|&arg| Store::read_by(arg));
                 if let Some(source) = read.find_map(|(_, at)| source_of(&self.sources, at)) {
-                    let (name, column, rows) = (&line.name, source.column(), statement.rows);
+                    let name = &line.name;
+                    let column = source.column();
+                    let rows = statement.rows;
                     let error = err!(Shape, "`{name}` has {len} values, but `{column}` has {rows}");
                     return Err(error.naming([name, column]));
                 }

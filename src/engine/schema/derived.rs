@@ -128,7 +128,8 @@ impl Reader<'_> {
         let levels = &self.schema.labels[groups];
         let position = |(k, &label): (usize, &f64)| {
             levels.position(&number(label)).ok_or_else(|| {
-                let (place, all) = (place(k), list(&levels.all));
+                let place = place(k);
+                let all = list(&levels.all);
                 err!(
                     UnseenLabel,
                     "{place}: {label} is not among the levels of `{groups}`, which are {all}"
@@ -219,7 +220,8 @@ fn from_one(values: &[f64], len: usize, place: impl Fn(usize) -> String) -> Resu
         if (1.0..=len as f64).contains(&value) && value.fract() == 0.0 {
             return Ok(value as usize - 1);
         }
-        let (place, value) = (place(k), number(value));
+        let place = place(k);
+        let value = number(value);
         Err(err!(InvalidValue, "{place}: {value} is not a position from 1 to {len}").at_index(k))
     };
     values.iter().enumerate().map(position).collect()

@@ -56,7 +56,8 @@ impl fmt::Display for Imputed {
         let more = if rows.len() > SHOWN { " and more" } else { "" };
         let how = if *is_summed { "Summed out, with the chances in" } else { "Imputed as" };
         let plural = if rows.len() == 1 { "" } else { "s" };
-        let (count, shown) = (rows.len(), shown.join(", "));
+        let count = rows.len();
+        let shown = shown.join(", ");
         write!(
             f,
             "{how} `{name}`: {count} value{plural} of `{column}`, in row{plural} {shown}{more}."

@@ -64,7 +64,8 @@ fn with_infinite_ends(
     let shape: Vec<usize> = values.iter().map(Vec::len).collect();
     let positions = |end: &End| {
         let stride: usize = shape[end.axis + 1..].iter().product();
-        let (index, length) = (end.index, shape[end.axis]);
+        let index = end.index;
+        let length = shape[end.axis];
         (0..plain.len()).filter(move |at| at / stride % length == index)
     };
     let ends = axes.iter().enumerate().flat_map(|(axis, own)| {
@@ -103,13 +104,15 @@ fn with_infinite_ends(
 
 fn log_densities(schema: &Schema, density: &Batch, axes: &[Vec<f64>]) -> Vec<f64> {
     let total = axes.iter().map(Vec::len).product();
-    let (mut ln_density, mut values) = (vec![0.0; total], vec![0.0; CHUNK.min(total) * axes.len()]);
+    let mut ln_density = vec![0.0; total];
+    let mut values = vec![0.0; CHUNK.min(total) * axes.len()];
     for (chunk, out) in ln_density.chunks_mut(CHUNK).enumerate() {
-        let (count, mut stride) = (out.len(), total);
+        let count = out.len();
+        let mut stride = total;
         for (axis, values) in axes.iter().zip(values.chunks_mut(count)) {
             stride /= axis.len();
-            let (mut place, mut left) =
-                (chunk * CHUNK / stride % axis.len(), stride - chunk * CHUNK % stride);
+            let mut place = chunk * CHUNK / stride % axis.len();
+            let mut left = stride - chunk * CHUNK % stride;
             for value in values {
                 *value = axis[place];
                 left -= 1;

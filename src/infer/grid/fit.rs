@@ -127,8 +127,9 @@ impl GridFit {
 
     /// The mass below and above a parameter's axis, if its density goes on falling as it does there.
     pub(super) fn beyond(&self, at: usize) -> [f64; 2] {
-        let (density, last, step) =
-            (self.marginal_at(at), self.axes[at].len() - 1, self.widths[at][1]);
+        let density = self.marginal_at(at);
+        let last = self.axes[at].len() - 1;
+        let step = self.widths[at][1];
         [(0, 1), (last, last - 1)].map(|(end, next)| {
             density[end] * step / (density[next] / density[end]).ln().max(0.2 / last as f64)
         })
@@ -169,7 +170,8 @@ pub fn sample_grid(fit: &GridFit, draws: usize, seed: u64) -> Result<Draws> {
             .for_each(|end| masses.index_axis_mut(Axis(at), end).mapv_inplace(|mass| mass / 2.0));
     }
     let chosen = resample(masses.as_slice().unwrap_or_default().iter().copied(), draws, seed);
-    let (mut values, mut stride) = (Vec::with_capacity(draws * fit.axes.len()), masses.len());
+    let mut values = Vec::with_capacity(draws * fit.axes.len());
+    let mut stride = masses.len();
     for axis in &fit.axes {
         stride /= axis.len();
         values.extend(chosen.iter().map(|index| axis[index / stride % axis.len()]));
@@ -184,7 +186,8 @@ impl sealed::Sealed for GridFit {
         /// Quantiles that stand for a marginal. They give its mean to about 1e-5 of its range.
         const QUANTILES: usize = 100_000;
         let row = |(at, name): (usize, &String)| {
-            let (mut quantiles, mut below) = (Vec::with_capacity(QUANTILES), 0.0);
+            let mut quantiles = Vec::with_capacity(QUANTILES);
+            let mut below = 0.0;
             for (mass, &value) in
                 (self.marginal_at(at) * &self.widths[at]).iter().zip(&self.axes[at])
             {

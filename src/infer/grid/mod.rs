@@ -90,7 +90,8 @@ impl Grid {
     ///
     /// Those of [`grid`], and an axis that is unknown, empty or has fewer than 3 points.
     pub fn run(&self, model: &Model, data: &Data) -> Result<GridFit> {
-        let (schema, graph) = (Arc::new(Schema::fit(model, data)?), Graph::new());
+        let schema = Arc::new(Schema::fit(model, data)?);
+        let graph = Graph::new();
         let given = self.given(&schema)?;
         let least: Vec<usize> =
             given.iter().map(|axis| axis.map_or(15, |axis| axis.points)).collect();
@@ -102,17 +103,16 @@ impl Grid {
         )?;
 
         let mut posterior = Posterior::new(&graph, &schema, data)?;
-        let (starts, programs) = (Starts::new(&posterior, &[])?, Programs::new(&mut posterior));
+        let starts = Starts::new(&posterior, &[])?;
+        let programs = Programs::new(&mut posterior);
         let modes = match search(&mut posterior, &programs, &starts, true, &|| true)?.found {
             Err(failure) if given.iter().any(Option::is_none) => {
                 return Err(failure.error.reworded(|cause| format!("no ranges could be chosen for the grid, so give them with `Grid::axis`: {cause}")));
             }
             found => found.unwrap_or_default(),
         };
-        let (support, joint) = (
-            posterior.transform.support.clone(),
-            JointDensity::new(&programs, &posterior.transform, true),
-        );
+        let support = posterior.transform.support.clone();
+        let joint = JointDensity::new(&programs, &posterior.transform, true);
         let sketches: Vec<Vec<Sketch>> = modes.iter().map(|mode| sketch(mode, &joint)).collect();
         drop(joint);
         let density = posterior.batch(programs.value);
@@ -197,7 +197,9 @@ impl Grid {
             let at = schema.names.find(&name)?;
             let inside = schema.design.support[at].meet(Interval::new(axis.lo, axis.hi));
             if !((axis.hi - axis.lo).is_finite() && inside.lo < inside.hi && axis.points >= 3) {
-                let (lo, hi, points) = (number(axis.lo), number(axis.hi), axis.points);
+                let lo = number(axis.lo);
+                let hi = number(axis.hi);
+                let points = axis.points;
                 let error = err!(
                     Setting,
                     "the axis of `{name}` has {points} points from {lo} to {hi}; it needs at least 3, on a finite, rising range that meets the support"
@@ -221,8 +223,9 @@ struct Sketch {
 }
 
 fn sketch(mode: &Mode, joint: &JointDensity<'_>) -> Vec<Sketch> {
-    let (n, covariance, constrained) =
-        (mode.position.len(), mode.factor.inverse(), joint.constrained(&mode.position));
+    let n = mode.position.len();
+    let covariance = mode.factor.inverse();
+    let constrained = joint.constrained(&mode.position);
     let mut reach: Vec<Interval> =
         constrained.params.iter().map(|&x| Interval::new(x, x)).collect();
     for (along, sds) in (0..n).flat_map(|along| [(along, -4.5), (along, 4.5)]) {

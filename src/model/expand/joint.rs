@@ -69,7 +69,9 @@ pub(super) fn array(
                 Kind::CorrelationFactor => "`lkj_corr_cholesky`",
                 _ => "a distribution of one number, such as `dnorm`",
             };
-            let (name, kind, given) = (&line.name, kind.name(), prior.family.name());
+            let name = &line.name;
+            let kind = kind.name();
+            let given = prior.family.name();
             Err(err!(Shape, "`{name}` is a `{kind}` with the prior `{given}`, but takes {suits}"))
         }
     }
@@ -90,7 +92,8 @@ pub(super) fn effects(
     each: Option<&Axis>,
 ) -> Result<Vec<Part>> {
     let Some(joint @ (Joint::Normal | Joint::NormalCholesky)) = prior.joint() else {
-        let (name, given) = (&lines[0].name, prior.family.name());
+        let name = &lines[0].name;
+        let given = prior.family.name();
         return Err(err!(Shape, "`{given}` is of one vector or matrix; declare `{name}` as one"));
     };
     let means = own_entries(scope, &prior.args[0], each, lines.len(), "as many means")?;

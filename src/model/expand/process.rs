@@ -147,7 +147,8 @@ pub(super) fn observed(
     joint: Joint,
 ) -> Result<()> {
     if !matches!(joint, Joint::Normal | Joint::NormalCholesky) {
-        let (family, name) = (joint.name(), &line.name);
+        let family = joint.name();
+        let name = &line.name;
         return Err(err!(Shape, "`{family}` needs several columns, but `{name}` is one"));
     }
     let len = scope.out.rows();

@@ -39,8 +39,10 @@ impl Spec {
             _ => token.handle().map(|handle| handle.line),
         };
         let none = || vec![false; self.lines.len()];
-        let (mut estimated, mut predicted, mut used, mut weighted) =
-            (none(), none(), none(), none());
+        let mut estimated = none();
+        let mut predicted = none();
+        let mut used = none();
+        let mut weighted = none();
         for &at in &self.order {
             let line = &self.lines[at];
             estimated[at] = line.shape().is_some();
@@ -84,7 +86,8 @@ fn weigh(
     weighted: &mut [bool],
 ) {
     // For each operand: whether it has a parameter, and where its lines start among the unmarked.
-    let (mut operands, mut unmarked) = (Vec::<(bool, usize)>::new(), Vec::new());
+    let mut operands = Vec::<(bool, usize)>::new();
+    let mut unmarked = Vec::new();
     for token in tokens {
         if token.arity() == 0 {
             let line = named(token);

@@ -66,7 +66,8 @@ impl<'a> Cursor<'_, 'a> {
     /// Reads a function's name, one argument, and then distributions.
     fn wrapper(&mut self) -> Parsed<'a, (Argument<'a>, Vec<Dist<Steps<'a>>>)> {
         let name = self.peek().text;
-        let (mut first, mut parts) = (None, Vec::new());
+        let mut first = None;
+        let mut parts = Vec::new();
         self.list(|cursor| {
             if first.is_some() {
                 if cursor.call_at(0).is_none() {
@@ -96,7 +97,8 @@ impl<'a> Cursor<'_, 'a> {
 
     fn mixture(&mut self) -> Parsed<'a, Dist<Steps<'a>>> {
         let (shares, parts) = self.wrapper()?;
-        let (at, count) = (shares.at, parts.len());
+        let at = shares.at;
+        let count = parts.len();
         let shares = match (shares.is_list, shares.entries()?) {
             (true, shares) if shares.len() == count => shares,
             (false, share) if count <= 2 => share,
@@ -126,7 +128,8 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     pub(super) fn density_function(&mut self, steps: &mut Steps<'a>) -> Parsed<'a, ()> {
-        let (whole, open) = (self.peek().text, self.ahead(1).text);
+        let whole = self.peek().text;
+        let open = self.ahead(1).text;
         let (name, measure) = split_suffix(whole).expect("the call has a suffix");
         self.advance(2);
         self.comparison(steps)?;

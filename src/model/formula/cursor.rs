@@ -92,7 +92,8 @@ impl<'l, 'a> Cursor<'l, 'a> {
 
     /// The function whose call starts `steps` ahead.
     pub(super) fn call_at(&self, steps: usize) -> Option<&'a str> {
-        let (name, next) = (self.ahead(steps), self.ahead(steps + 1));
+        let name = self.ahead(steps);
+        let next = self.ahead(steps + 1);
         (name.kind == Kind::Name && next.kind == Kind::Sign('(')).then_some(name.text)
     }
 
@@ -123,7 +124,8 @@ impl<'l, 'a> Cursor<'l, 'a> {
         &mut self,
         mut item: impl FnMut(&mut Self) -> Parsed<'a, T>,
     ) -> Parsed<'a, Vec<T>> {
-        let (open, mut items) = (self.ahead(1).text, Vec::new());
+        let open = self.ahead(1).text;
+        let mut items = Vec::new();
         self.advance(2);
         while !matches!(self.peek().kind, Kind::Sign(')') | Kind::End) {
             items.push(item(self)?);
@@ -153,7 +155,8 @@ impl<'l, 'a> Cursor<'l, 'a> {
         read: impl FnOnce(&mut Self) -> Parsed<'a, T>,
     ) -> Parsed<'a, T> {
         if self.depth == limits::NESTING {
-            let (at, most) = (self.peek().text, limits::NESTING);
+            let at = self.peek().text;
+            let most = limits::NESTING;
             return Err(fault!(
                 at,
                 Limit,
@@ -173,7 +176,8 @@ impl<'l, 'a> Cursor<'l, 'a> {
         let name = self.advance(1);
         if matches!(self.peek().kind, Kind::Sign('$')) {
             let column = if self.ahead(1).is_name() { self.ahead(1).text } else { "x" };
-            let (at, table) = (name.text, name.text);
+            let at = name.text;
+            let table = name.text;
             return Err(fault!(
                 at,
                 Syntax,

@@ -202,7 +202,8 @@ pub(super) fn basic<'a>(
         None => family.args.iter().map(|arg| arg.names).collect(),
     };
     let defaults = DEFAULTS.iter().find(|known| known.0 == name).map_or(&[][..], |known| known.1);
-    let (mut args, mut whole_list) = (Vec::new(), None);
+    let mut args = Vec::new();
+    let mut whole_list = None;
     for (k, given) in call.matched(&slots)?.into_iter().enumerate() {
         let takes_list = family.list_position() == Some(k);
         match (given, defaults.iter().rev().nth(slots.len() - 1 - k)) {

@@ -51,8 +51,10 @@ impl Fault<'_> {
             Some((cut, _)) => format!("...{}", head(&before[cut..], usize::MAX)),
             None => head(before, usize::MAX),
         };
-        let (at, after) = (head(at, WINDOW), head(after.trim_end(), WINDOW));
-        let (indent, pointer) = (" ".repeat(before.width()), "^".repeat(at.width().max(1)));
+        let at = head(at, WINDOW);
+        let after = head(after.trim_end(), WINDOW);
+        let indent = " ".repeat(before.width());
+        let pointer = "^".repeat(at.width().max(1));
         self.error.reworded(|message| {
             let message = head(message, MESSAGE);
             format!("line {number}: {message}\n    {before}{at}{after}\n    {indent}{pointer}")

@@ -41,7 +41,8 @@ type Lexed<T> = Result<T, EmptyError>;
 
 /// The lexemes of `text`, of which the last is [`Kind::End`].
 pub(super) fn lexemes(text: &str) -> Parsed<'_, Vec<Lexeme<'_>>> {
-    let (mut input, mut lexemes) = (text, Vec::with_capacity(text.len() / 2 + 1));
+    let mut input = text;
+    let mut lexemes = Vec::with_capacity(text.len() / 2 + 1);
     loop {
         let end = &input[..0];
         let breaks = gap(&mut input).is_ok_and(|gap| gap.contains(['\n', '\r']));

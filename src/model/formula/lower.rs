@@ -85,7 +85,8 @@ pub(super) fn model<'a>(
 
 impl<'a> Scope<'_, 'a> {
     fn spec(&mut self, statements: &[Statement<'a>]) -> Parsed<'a, Spec> {
-        let (mut spec, mut terms) = (Spec::default(), 0);
+        let mut spec = Spec::default();
+        let mut terms = 0;
         spec.lines.reserve(self.declared.len());
         for statement in statements {
             // Counted first, as `c(...) ~` copies its right side for every name.

@@ -130,7 +130,8 @@ impl<'s, 'a> Roles<'s, 'a> {
             (_, Some(Usage { indexes: [Some(first), Some(second)], .. }))
                 if !self.is_exact(name) =>
             {
-                let (first, second) = (first.at, second.at);
+                let first = first.at;
+                let second = second.at;
                 return Err(fault!(
                     target.name.at,
                     Model,

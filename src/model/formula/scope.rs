@@ -39,7 +39,8 @@ impl<'s, 'a> Scope<'s, 'a> {
         data: &'s Data,
         given: &[(&'s str, f64)],
     ) -> Parsed<'a, Self> {
-        let (mut declared, mut positions) = (Vec::new(), FxHashMap::default());
+        let mut declared = Vec::new();
+        let mut positions = FxHashMap::default();
         for (line, target) in statements.iter().flat_map(Statement::targets).enumerate() {
             declared.push(Declared {
                 target,

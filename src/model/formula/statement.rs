@@ -214,7 +214,8 @@ impl<'a> Cursor<'_, 'a> {
         if let Subscript::Column(index) = &target.subscript
             && index.text != ROW
         {
-            let (name, at) = (&target.name.text, index.at);
+            let name = &target.name.text;
+            let at = index.at;
             return Err(fault!(
                 at,
                 Syntax,

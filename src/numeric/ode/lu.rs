@@ -36,7 +36,8 @@ impl Lu {
     }
 
     pub(super) fn solve(&self, x: &mut [f64]) {
-        let (n, a) = (self.n, &self.factors);
+        let n = self.n;
+        let a = &self.factors;
         for (row, &pivot) in self.pivots.iter().enumerate() {
             x.swap(row, pivot);
             x[row] -= (0..row).map(|k| a[row * n + k] * x[k]).sum::<f64>();

@@ -42,7 +42,8 @@ impl WithSimd for Recurrence<'_> {
         let mut known = Known::default();
         for node in symbolic.supernodes.iter().rev() {
             known.gather(symbolic, &inverse, &symbolic.rows[node.below.clone()]);
-            let (own, out) = (&factor[node.block()], &mut inverse[node.block()]);
+            let own = &factor[node.block()];
+            let out = &mut inverse[node.block()];
             if node.width <= NARROW && (node.width <= 2 || node.below.len() <= FEW_ROWS) {
                 by_columns(simd, node, own, &known.square, out);
             } else {
@@ -105,7 +106,9 @@ fn locate(node: &Supernode, below: &[u32], rows: &[u32], downs: &mut [usize]) {
 /// The recurrence with each column as a supernode of its own.
 #[inline(always)]
 fn by_columns<S: Simd>(simd: S, node: &Supernode, factor: &[f64], square: &[f64], out: &mut [f64]) {
-    let (width, height, rows) = (node.width, node.height(), node.below.len());
+    let width = node.width;
+    let height = node.height();
+    let rows = node.below.len();
     for k in (0..width).rev() {
         let column = &factor[k * height..][..height];
         let (own, later) = out[k * height..].split_at_mut(height);
@@ -115,7 +118,8 @@ fn by_columns<S: Simd>(simd: S, node: &Supernode, factor: &[f64], square: &[f64]
                 None => &later[(j - k - 1) * height..][j..height],
                 Some(row) => &square[row * rows..][row..rows],
             };
-            let (on_diagonal, under) = (column[j], &column[j..]);
+            let on_diagonal = column[j];
+            let under = &column[j..];
             for (sum, entry) in own[j + 1..].iter_mut().zip(&known[1..]) {
                 *sum += entry * on_diagonal;
             }
@@ -129,7 +133,9 @@ fn by_columns<S: Simd>(simd: S, node: &Supernode, factor: &[f64], square: &[f64]
 }
 
 fn by_matrices(node: &Supernode, factor: &[f64], square: &[f64], out: &mut [f64]) {
-    let (width, height, rows) = (node.width, node.height(), node.below.len());
+    let width = node.width;
+    let height = node.height();
+    let rows = node.below.len();
     let (d, b) = MatRef::from_column_major_slice(factor, height, width).split_at_row(width);
     let (mut top, mut bottom) =
         MatMut::from_column_major_slice_mut(out, height, width).split_at_row_mut(width);

@@ -126,7 +126,8 @@ impl Partition {
         }
         let whitened = MatRef::from_column_major_slice(&whitened, rows, columns);
         let mut explained = Mat::zeros(columns, columns);
-        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+        let lower = BlockStructure::TriangularLower;
+        let full = BlockStructure::Rectangular;
         let transposed = whitened.transpose();
         matmul(
             &mut explained,

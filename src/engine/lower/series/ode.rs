@@ -50,7 +50,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
         fixed.dedup();
         let line = calls[0].0;
         if let Some((_, used)) = fixed.iter().find(|(_, used)| used.is_empty() || used == column) {
-            let (name, time) = (&line.name, column);
+            let name = &line.name;
+            let time = column;
             let what = if used.is_empty() {
                 "a value that changes from row to row"
             } else {
