@@ -83,6 +83,75 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 //!
+//! # Fit a mixed model, as lme4 would
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_columns([("yield", [1, 3, 5, 7, 9, 11]), ("batch", [1, 1, 2, 2, 3, 3])])?;
+//!
+//! let mut m = Model::builder();
+//! let (mean, tau) = (m.param("mean", Flat::new()), m.param("tau", Flat::new()));
+//! let batch = m.param_by("a", "batch", Normal::new(mean, tau));
+//! let sigma = m.param("sigma", Flat::new());
+//! m.observe("yield", Normal::new(batch.by("batch"), sigma));
+//!
+//! let fit = map(&m.build()?, &data)?;
+//! assert_eq!(fit.integrated_out(), ["a[1]", "a[2]", "a[3]"]);
+//! assert!((fit.coef(mean)? - 6.0).abs() < 1e-4);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
+//! # Let slopes vary by group, and predict for a new one
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_columns([
+//!     ("wait", [4.1, 2.9, 2.2, 1.8, 5.6, 3.7, 3.0, 2.4]),
+//!     ("late", [0.0, 1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 1.0]),
+//!     ("cafe", [1.0, 1.0, 2.0, 2.0, 3.0, 3.0, 4.0, 4.0]),
+//! ])?;
+//! let model = Model::parse(
+//!     "wait ~ dnorm(u[cafe] + v[cafe] * late, 0.3)
+//!      c(u, v)[cafe] ~ multi_normal(c(a, b), Rho, tau)
+//!      c(a, b) ~ dnorm(0, 5), tau ~ dexp(1), Rho ~ lkj_corr(2)",
+//!     &data,
+//! )?;
+//!
+//! let post = nuts(&model, &data, 42)?;
+//! let new = Data::from_columns([("cafe", [5, 5]), ("late", [0, 1])])?;
+//! let wait = Sim::new().new_groups().prepare(&post, "wait", 42)?.predict(&new)?.mean()?;
+//! assert!(wait[1] < wait[0]);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
+//! # Smooth a curve with a Gaussian process
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let x: Vec<f64> = (0..20).map(|k| f64::from(k) / 3.0).collect();
+//! let data = Data::from_columns([("y", x.iter().map(|x| x.sin()).collect()), ("x", x)])?;
+//! let text = "y ~ multi_normal(0, cov_GPL2(dist(x), size, rate, 0.01)), c(size, rate) ~ dlnorm(0, 1)";
+//!
+//! let post = nuts(&Model::parse(text, &data)?, &data, 42)?;
+//! let between = sim(&post, "y", &Data::from_columns([("x", [1.5])])?, 42)?.mean()?;
+//! assert!((between[0] - 1.5f64.sin()).abs() < 0.05);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
+//! # Impute a predictor's missing values
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_csv("x,y\n1,2.1\n2,3.9\nNA,6.0\n4,8.1\n5,9.9".as_bytes())?;
+//! let model = Model::parse("y ~ dnorm(b * x, 0.2), x ~ dnorm(3, 2), b ~ dnorm(0, 5)", &data)?;
+//! assert!((map(&model, &data)?.coef("x_impute[1]")? - 3.0).abs() < 0.05);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
 //! # Fit survival times, some of them censored
 //!
 //! ```
