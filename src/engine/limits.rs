@@ -9,7 +9,7 @@ use super::lower::{Statement, Store};
 use super::schema::Schema;
 use super::term::Term;
 use super::transform::Transform;
-use crate::graph::{Array, ArrayPlan, ArrayState, Interval, Order, Sym};
+use crate::graph::{Array, ArrayPlan, ArrayState, Copies, Interval, Order, Sym};
 
 /// One line of parameters whose limits are transformed away.
 struct Limited<'g> {
@@ -25,9 +25,13 @@ enum End<'g> {
     ByEntry(Array<'g>),
 }
 
-/// Each comes after those that its limits depend on.
 #[derive(Default)]
-pub(super) struct Limits<'g>(Vec<Limited<'g>>);
+pub(super) struct Limits<'g> {
+    /// Each comes after those that its limits depend on.
+    lines: Vec<Limited<'g>>,
+    /// The model's arrays in the parameters that stand for its own, if any array reads one.
+    arrays: Option<Copies>,
+}
 
 /// Turns the parameters that stand for others into those others.
 pub(crate) struct NaturalValues {
@@ -49,6 +53,8 @@ impl<'g> Limits<'g> {
         let mut limits = Self::default();
         let mut jacobians = vec![graph.constant(0.0); terms.len()];
         let mut values = Vec::new();
+        let arrays = graph.array_slots();
+        let read_by_arrays = graph.read_by_arrays(&arrays);
         for (prior, jacobian) in statements.iter().zip(&mut jacobians) {
             if prior.line.is_outcome() {
                 continue;
@@ -56,7 +62,9 @@ impl<'g> Limits<'g> {
             let span = schema.span(prior.line);
             let ends = prior.family.support(prior.variate, &prior.args);
             let are_fixed = ends.iter().all(|end| end.as_const().is_some());
-            if are_fixed || !is_replaceable(&span, prior, ends, terms, transform) {
+            if are_fixed
+                || !is_replaceable(&span, prior, statements, terms, &read_by_arrays, transform)
+            {
                 continue;
             }
             let over_entries = |node: Sym<'g>| graph.map(&[node], prior.rows, &store.columns)[0];
@@ -70,7 +78,12 @@ impl<'g> Limits<'g> {
             let array =
                 if natural.varies() { over_entries(natural) } else { graph.stack(&[natural]) };
             values.push((limited.span.clone(), array.slots()));
-            limits.0.push(limited);
+            limits.lines.push(limited);
+        }
+        if !limits.lines.is_empty()
+            && read_by_arrays.into_iter().flatten().any(|slot| limits.contains(slot))
+        {
+            limits.arrays = Some(graph.copy_arrays(arrays, |leaf| limits.natural(leaf)));
         }
         for (term, jacobian) in terms.iter_mut().zip(jacobians) {
             term.density = limits.substitute(term.density) + jacobian;
@@ -83,10 +96,16 @@ impl<'g> Limits<'g> {
 
     /// `node`, which is in the model's own parameters, in those that stand for them.
     pub(super) fn substitute(&self, node: Sym<'g>) -> Sym<'g> {
-        if self.0.is_empty() {
+        if self.lines.is_empty() {
             return node;
         }
-        node.substitute_slots(|leaf| Some(self.holding(leaf.as_params()?.start)?.natural(leaf)))
+        node.substitute_slots(|leaf| {
+            self.natural(leaf).or_else(|| self.arrays.as_ref()?.read(leaf))
+        })
+    }
+
+    fn natural(&self, leaf: Sym<'g>) -> Option<Sym<'g>> {
+        Some(self.holding(leaf.as_params()?.start)?.natural(leaf))
     }
 
     pub(super) fn contains(&self, at: usize) -> bool {
@@ -94,7 +113,7 @@ impl<'g> Limits<'g> {
     }
 
     fn holding(&self, at: usize) -> Option<&Limited<'g>> {
-        self.0.iter().find(|limited| limited.span.contains(&at))
+        self.lines.iter().find(|limited| limited.span.contains(&at))
     }
 }
 
@@ -102,22 +121,33 @@ impl<'g> Limits<'g> {
 fn is_replaceable<'g>(
     span: &Range<usize>,
     prior: &Statement<'g, '_>,
-    ends: [Sym<'g>; 2],
+    statements: &[Statement<'g, '_>],
     terms: &[Term<'g>],
+    read_by_arrays: &[Range<usize>],
     transform: &Transform,
 ) -> bool {
-    let reads_span = |node: Sym<'g>| node.params().iter().any(|at| span.contains(at));
-    let densities: Vec<Sym<'g>> = terms.iter().map(|term| term.density).collect();
-    let nodes = prior.variate.graph().walk(&densities, Sym::has_param);
-    // An array that is defined already would go on reading the stand-in.
-    let is_plain_use = |leaf: &Sym<'g>| match leaf.as_params() {
-        Some(read) if span.start <= read.start && read.end <= span.end => true,
-        _ => !reads_span(*leaf),
+    let graph = prior.variate.graph();
+    let ends = |own: &Statement<'g, '_>| own.family.support(own.variate, &own.args);
+    let leaves = |roots: &[Sym<'g>]| {
+        graph.walk(roots, Sym::has_param).into_iter().filter(|node| node.as_slots().is_some())
     };
+    let reads_span = |node: Sym<'g>| node.params().iter().any(|at| span.contains(at));
+    let is_inside_or_outside = |read: Range<usize>| {
+        (span.start <= read.start && read.end <= span.end)
+            || read.end <= span.start
+            || span.end <= read.start
+    };
+    let densities: Vec<Sym<'g>> = terms.iter().map(|term| term.density).collect();
+    let mut reads =
+        leaves(&densities).filter_map(Sym::as_slots).chain(read_by_arrays.iter().cloned());
+    // Limits are settled before arrays are copied, so one that is an array would read the stand-in.
+    let limits: Vec<Sym<'g>> =
+        statements.iter().filter(|own| !own.line.is_outcome()).flat_map(ends).collect();
     prior.rows == span.len()
         && transform.shared_bounds(span.clone()).is_some()
-        && !ends.into_iter().any(reads_span)
-        && nodes.iter().filter(|node| node.as_slots().is_some()).all(is_plain_use)
+        && !ends(prior).into_iter().any(reads_span)
+        && reads.all(is_inside_or_outside)
+        && !leaves(&limits).filter(|leaf| leaf.as_params().is_none()).any(reads_span)
 }
 
 impl<'g> Limited<'g> {

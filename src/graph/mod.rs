@@ -29,7 +29,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use algebra::{Algebra, continue_normal};
 pub(crate) use apply::{Span, blocks};
-pub(crate) use array::{Array, ArrayPlan, ArrayState, ChainRule, Order};
+pub(crate) use array::{Array, ArrayPlan, ArrayState, ChainRule, Copies, Order};
 pub(crate) use draw_tape::{DrawScratch, DrawTape, Points};
 pub(crate) use interval::Interval;
 pub(crate) use node::Id;

@@ -62,13 +62,17 @@ impl Registry {
 
     /// Adds an array, unless the same formulas are known, and returns its first slot.
     pub(super) fn define(&mut self, len: usize, rule: Rule) -> usize {
-        let same = |known: &&Definition| match (&known.rule, &rule) {
-            (Rule::Formulas(known), Rule::Formulas(new)) => known == new,
-            _ => false,
-        };
-        if let Some(known) = self.definitions.iter().find(same) {
-            return known.slots.start;
+        let Rule::Formulas(new) = &rule else { return self.append(len, rule) };
+        let same =
+            |known: &&Definition| matches!(&known.rule, Rule::Formulas(known) if known == new);
+        match self.definitions.iter().find(same) {
+            Some(known) => known.slots.start,
+            None => self.append(len, rule),
         }
+    }
+
+    /// Adds an array after all the others, and returns its first slot.
+    pub(super) fn append(&mut self, len: usize, rule: Rule) -> usize {
         let after = self.definitions.last().map(|last| last.slots.end);
         let first = after.or(self.params).expect("the parameters are counted before any array");
         let params = self.params_under(rule.inputs()).into();

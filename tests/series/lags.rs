@@ -268,3 +268,36 @@ fn a_local_level_converges_to_its_exact_posterior() {
         assert_near(row.mean(), exact, Z * row.sd() / ess.sqrt());
     }
 }
+
+/// The data say nothing of `b`, so it is uniform below `1 - a`, with a mean of 1/4.
+#[test]
+fn a_limit_is_no_wall_to_a_parameter_of_a_recursion() {
+    let data = table([("y", &[0.0; 3])]);
+    for carried in ["b * m", "b * tanh(m)"] {
+        let text = format!(
+            "y ~ dnorm(m, 1e4), m <- lag(a + {carried}, 1, 0), a ~ dunif(0, 1), b ~ dunif(0, 1 - a)"
+        );
+        let draws = nuts(&parse(&text, &data), &data, 1).unwrap();
+        assert!(draws.is_converged() && draws.rejections() == 0);
+        assert_near(draws.get("b").unwrap().mean().unwrap(), 0.25, Z * 0.22 / 400_f64.sqrt());
+    }
+    // Here they fix it, so the recursion must read the value and not what stands for it.
+    let data = table([("y", &[1.0, 0.3, 0.09])]);
+    let text = "y ~ dnorm(m, 0.001), m <- lag(b * m, 1, 1), a ~ dunif(0, 1), b ~ dunif(0, 1 - a)";
+    let draws = nuts(&parse(text, &data), &data, 1).unwrap();
+    assert_near(draws.get("b").unwrap().mean().unwrap(), 0.3, 0.001);
+}
+
+#[test]
+fn a_recursion_may_skip_rows() {
+    let y = normals(20, 15);
+    for back in [1, 3] {
+        let text =
+            format!("y ~ dnorm(m, 1), m <- lag(a * y + b * y * m, {back}, 0), c(a, b) ~ dflat()");
+        assert_density(&text, &table([("y", &y)]), &[0.5, 0.3], EXACT, |p| {
+            let mut m = [0.0; 20];
+            (back..20).for_each(|t| m[t] = y[t - back] * (p[0] + p[1] * m[t - back]));
+            (0..20).map(|t| ln_normal(y[t], m[t], 1.0)).sum()
+        });
+    }
+}

@@ -5,6 +5,7 @@
 //! [`ArrayPlan`] works out the arrays that some nodes need, and carries derivatives back through
 //! them.
 
+mod copies;
 mod formulas;
 mod hessian;
 mod plan;
@@ -14,6 +15,7 @@ mod tests;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use copies::Copies;
 pub(crate) use hessian::ChainRule;
 pub(crate) use plan::{ArrayPlan, ArrayState, Order};
 

@@ -54,8 +54,57 @@ pub(super) struct LinearState {
 /// The output has each state's rows in turn.
 #[derive(Debug)]
 pub(super) struct Linear {
-    pub(super) states: Vec<LinearState>,
-    pub(super) rows: usize,
+    states: Vec<LinearState>,
+    rows: usize,
+    /// Whether the first state looks back only to the row just before.
+    is_adjacent: bool,
+}
+
+/// The commonest recursion: one state, which follows from the row just before. It stays in a
+/// register from step to step, where the general loop waits on memory.
+struct Adjacent<'a> {
+    steps: &'a Steps,
+    constant: Place,
+    coefficient: Place,
+}
+
+impl Linear {
+    pub(super) fn new(states: Vec<LinearState>) -> Self {
+        let steps = &states[0].steps;
+        let is_adjacent =
+            steps.iter().enumerate().all(|(row, from)| from.is_none_or(|from| from + 1 == row));
+        Self { rows: steps.rows(), is_adjacent, states }
+    }
+
+    fn as_adjacent(&self) -> Option<Adjacent<'_>> {
+        let [LinearState { steps, constant, terms }] = &self.states[..] else { return None };
+        let &(_, coefficient) = terms.first().filter(|_| self.is_adjacent)?;
+        Some(Adjacent { steps, constant: *constant, coefficient })
+    }
+}
+
+impl Adjacent<'_> {
+    fn forward(&self, input: &[f64], output: &mut [f64]) {
+        let mut state = 0.0;
+        for (output, from) in output.iter_mut().zip(self.steps.iter()) {
+            state = from.map_or(0.0, |from| {
+                input[self.constant.at(from)] + input[self.coefficient.at(from)] * state
+            });
+            *output = state;
+        }
+    }
+
+    fn reverse(&self, input: &[f64], output: &[f64], adjoint: &[f64], input_adjoint: &mut [f64]) {
+        let mut carried = 0.0;
+        for (row, adjoint) in adjoint.iter().enumerate().rev() {
+            let own = adjoint + carried;
+            carried = self.steps.from(row).map_or(0.0, |from| {
+                input_adjoint[self.constant.at(from)] += own;
+                input_adjoint[self.coefficient.at(from)] += own * output[from];
+                own * input[self.coefficient.at(from)]
+            });
+        }
+    }
 }
 
 impl Operation for Linear {
@@ -69,6 +118,9 @@ impl Operation for Linear {
     }
 
     fn forward(&self, input: &[f64], output: &mut [f64], _: &mut Vec<f64>) {
+        if let Some(adjacent) = self.as_adjacent() {
+            return adjacent.forward(input, output);
+        }
         for row in 0..self.rows {
             for (k, state) in self.states.iter().enumerate() {
                 output[k * self.rows + row] = state.steps.from(row).map_or(0.0, |from| {
@@ -89,6 +141,9 @@ impl Operation for Linear {
         adjoint: &[f64],
         input_adjoint: &mut [f64],
     ) {
+        if let Some(adjacent) = self.as_adjacent() {
+            return adjacent.reverse(input, output, adjoint, input_adjoint);
+        }
         carried.clear();
         carried.extend_from_slice(adjoint);
         for row in (0..self.rows).rev() {

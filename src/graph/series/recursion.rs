@@ -55,7 +55,7 @@ impl Graph {
                 constant: places[constant],
                 terms: terms.into_iter().map(|(other, at)| (other, places[at])).collect(),
             });
-        self.operate(Linear { states: states.collect(), rows }, &inputs)
+        self.operate(Linear::new(states.collect()), &inputs)
     }
 
     fn looped<'g>(&'g self, step: Step<'g>, steps: Vec<Steps>, columns: &[Values]) -> Array<'g> {
