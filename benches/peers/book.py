@@ -42,7 +42,8 @@ def chimpanzees() -> Problem:
     tid, actor, block = row % 4, row // 72, row // 12 % 6
     odds = rng.normal(0, 1.3, (7, 4))[actor, tid] + rng.normal(0, 0.4, (6, 4))[block, tid]
     pulled = (rng.logistic(size=504) < odds).astype(np.float64)
-    simulated = {"L": pulled, "tid": tid + 1.0, "actor": actor + 1.0, "block_id": block + 1.0}
+    columns = {"L": pulled, "tid": tid + 1, "actor": actor + 1, "block_id": block + 1}
+    simulated = {name: column.astype(np.float64) for name, column in columns.items()}
     names = [*_all("g", 4), *_all("sigma_actor", 4), *_all("sigma_block", 4)]
     names += [*_all("alpha", 7, 4), *_all("beta", 6, 4), "L_actor[2,1]", "L_block[2,1]"]
     return Problem(model, names, *_prefer("book-chimps.csv", simulated))
@@ -84,8 +85,8 @@ def islands() -> Problem:
         etasq ~ dexp(2),
         rhosq ~ dexp(0.5)
     """
-    rng, people = _rng(), np.geomspace(1100, 275000, 10).round()
-    tools = 1.0 * rng.poisson(2.5 * people**0.27 * np.exp(rng.normal(0, 0.25, 10)))
+    rng, people = _rng(), np.geomspace(1100, 275000, 10).round().astype(np.float64)
+    tools = rng.poisson(2.5 * people**0.27 * np.exp(rng.normal(0, 0.25, 10))).astype(np.float64)
     simulated = {"T": tools, "P": people, "society": np.arange(1.0, 11), **_distances(10, 5)}
     names = ["a", "b", "g", "etasq", "rhosq", *_all("k", 10)]
     return Problem(model, names, *_prefer("book-islands.json", simulated))

@@ -123,6 +123,20 @@ def _entries(name: str, count: int) -> list[str]:
 
 
 CASES = {
+    "sleepstudy, correlated slopes": Case(
+        "sleepstudy",
+        180,
+        """
+        y ~ dnorm(a + u[subject] + (b + v[subject]) * days, sigma)
+        c(u, v)[subject] ~ multi_normal(0, Rho, tau)
+        Rho ~ lkj_corr(1), c(a, b, tau, sigma) ~ dflat()
+        """,
+        "y ~ days + (days | subject)",
+        "gaussian",
+        ["a", "b"],
+        {"subject": 18},
+        ["days"],
+    ),
     "cbpp, binomial": Case(
         "cbpp",
         56,

@@ -144,5 +144,6 @@ def _draws(posterior: Any, problem: Problem) -> Values:  # noqa: ANN401
         if draws.ndim == 2:
             values[name] = draws
         else:
-            values |= {f"{name}[{i + 1}]": draws[..., i] for i in range(draws.shape[2])}
+            for at in np.ndindex(draws.shape[2:]):
+                values[f"{name}[{','.join(str(k + 1) for k in at)}]"] = draws[(..., *at)]
     return {name: values[name] for name in problem.parameters}

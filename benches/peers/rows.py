@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import arviz_peer
+import book
+import book_pymc
 import cmdstan_peers as stan
 import everyday
 import mixed
@@ -40,6 +42,16 @@ def _series(
     """Its Stan program has the name of its problem."""
     peers = [stanli.nuts(problem.__name__, metric, 300, 0.8, start) for metric in ("diag", "dense")]
     return Row(f"NUTS, {work}", "nuts", problem, must=2, aim=10, peers=peers)
+
+
+def _book(work: str, problem: Callable[[], Problem], metric: str = "diag") -> Row:
+    """Its Stan program and its PyMC model have the name of its problem."""
+    name = problem.__name__
+    peers = [
+        stanli.nuts(name, metric, warmup=300, accept=0.8),
+        pymc.nuts(getattr(book_pymc, name), "diag", warmup=300, accept=0.8),
+    ]
+    return Row(f"NUTS, {work}", "nuts", problem, must=3, aim=10, peers=peers)
 
 
 ROWS = {
@@ -113,6 +125,13 @@ ROWS = {
     "nuts-garch": _series("GARCH(1, 1)", series.garch),
     "nuts-markov": _series("two hidden states", series.hidden_states),
     "nuts-ode": _series("Lotka-Volterra", series.predator_prey, series.PREDATOR_PREY_START),
+    "nuts-trolley": _book("ordered predictor (m12.6)", book.trolley),
+    "nuts-cafes": _book("varying slopes (m14.1)", book.cafes),
+    "nuts-chimpanzees": _book("crossed varying slopes (m14.3)", book.chimpanzees),
+    "nuts-gifts": _book("social relations (m14.7)", book.gifts),
+    "nuts-islands": _book("latent Gaussian process (m14.8)", book.islands, "dense"),
+    "nuts-primates": _book("Gaussian process, 151 points (m14.11)", book.primates, "dense"),
+    "nuts-divorce": _book("measurement error (m15.2)", book.divorce),
     "metropolis-cv": Row(
         "Metropolis, constant cv",
         "metropolis",

@@ -16,7 +16,10 @@ def nuts(
         data: dict[str, object] = {}
         for name, column in problem.columns.items():
             data["N"] = column.size
-            data[name] = (column if (column % 1).any() else column.astype(int)).tolist()
+            if not name.startswith("X."):
+                data[name] = (column if (column % 1).any() else column.astype(int)).tolist()
+        if "X.1" in problem.columns:
+            data["X"] = problem.matrix().tolist()
         program = stanli.Model(stan_file=HERE / "stan" / f"{model}.stan", data=data)
         inits = program.unconstrain(start) if start else None
 
