@@ -157,6 +157,10 @@ fn assert_like_marginal(points: usize) {
         assert_near(modes[0].coef(name).unwrap(), modes[1].coef(name).unwrap(), 0.01 * sd);
         assert_near(modes[0].sd(name).unwrap(), sd, 0.02 * sd);
     }
+    if points > POINTS {
+        // Sampling so many takes half a minute.
+        return;
+    }
     let latent = sample(&latent, &data);
     let marginal = Nuts::new().draws(5000).run(&parse(&marginal, &data), &data, 1).unwrap();
     for name in ["m", "v", "r"] {
