@@ -301,3 +301,18 @@ fn a_recursion_may_skip_rows() {
         });
     }
 }
+
+#[test]
+fn a_first_row_lacks_even_the_lag_of_a_constant() {
+    let data = table([("y", &[9.0, 1.0])]);
+    assert_density("y ~ dnorm(lag(b), 1), b ~ dflat()", &data, &[0.5], EXACT, |p| {
+        ln_normal(1.0, p[0], 1.0)
+    });
+}
+
+#[test]
+fn a_function_of_a_latent_series_can_be_reported() {
+    let text = "y ~ dnorm(twice, 1), transpars> twice <- 2 * x, x ~ dnorm(lag(x, 1, 0), 1)";
+    let draws = post(text, &table([("y", &normals(4, 16))]));
+    assert_eq!(draws.get("twice[3]").unwrap(), 2.0 * &draws.get("x[3]").unwrap());
+}

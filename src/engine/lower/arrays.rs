@@ -237,6 +237,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     fn by_row(&mut self, value: &Expr, groups: Option<&Arc<str>>) -> Result<Array<'g>> {
         let node = self.node(value)?;
         self.check_not_summed(value, node)?;
+        self.check_not_carried(node)?;
         let Some(groups) = groups else { return Ok(self.mapped(node, self.table.rows())) };
         let rows = self.row_of_each(groups, &[node])?;
         let node = self.store.take(node, &rows);

@@ -74,6 +74,16 @@ impl<'m> Scope<'m> {
         self.expand(expr)?.array(&self.out)
     }
 
+    /// Whether the `operands` have one value for each row, or for each entry of the prior at hand.
+    fn is_along_rows(&self, operands: &[Value]) -> bool {
+        let is_prior = self.model.find(&self.out.owner).is_some_and(|line| line.shape().is_some());
+        let fits = |value: &Value| match value {
+            Value::Array(array) => array.axes.iter().all(|axis| axis.is_rows(self.out.rows())),
+            _ => true,
+        };
+        is_prior || operands.iter().all(fits)
+    }
+
     fn apply(&mut self, token: &Token, mut operands: Vec<Value>) -> Result<Value> {
         let leaf = |token| Value::Scalar(Expr::leaf(token));
         match token {
@@ -113,6 +123,13 @@ impl<'m> Scope<'m> {
             _ if operands.iter().all(|operand| matches!(operand, Value::Scalar(_))) => {
                 let numbers = operands.into_iter().map(|value| value.scalar(&mut self.out, ""));
                 Ok(Value::Scalar(Expr::apply(token.clone(), numbers.collect::<Result<Vec<_>>>()?)))
+            }
+            Token::Call(func) if func.is_series() && !self.is_along_rows(&operands) => {
+                let name = func.name();
+                Err(err!(
+                    Shape,
+                    "outside a prior `{name}` runs along the rows, so it takes no vector of another length"
+                ))
             }
             _ => of_numbers(&mut self.out, token, operands),
         }

@@ -151,6 +151,11 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let earlier = replaced(subject, &moved);
         match call.initial {
             Some(before) => Ok(present.select(earlier, self.part(line, before)?)),
+            None if moved.is_empty() => {
+                let value = present.select(subject, subject.constant(0.0));
+                self.over_time.present.insert(value, present);
+                Ok(value)
+            }
             None => {
                 self.over_time.present.extend(moved.iter().map(|&(_, column)| (column, present)));
                 Ok(earlier)

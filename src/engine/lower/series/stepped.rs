@@ -5,9 +5,9 @@ use crate::engine::lower::carried::{Lag, LagRule, Observed, Stepping};
 use crate::engine::lower::lowering::Lowering;
 use crate::engine::lower::store::Store;
 use crate::engine::schema::{Source, Unseen};
-use crate::error::Result;
+use crate::error::{Result, err};
 use crate::expr::{Expr, SeriesCall, Token};
-use crate::graph::{Interval, Sym, push};
+use crate::graph::{Interval, Sym, View, push};
 use crate::model::Line;
 
 impl<'g, 'a> Lowering<'g, 'a> {
@@ -80,7 +80,22 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// Whether `line` is a latent series that a prediction may have to carry on.
     pub(in crate::engine::lower) fn is_continued(&self, line: &Line) -> bool {
-        !self.over_time.is_whole && self.over_time.is_latent(line)
+        !self.over_time.is_whole
+            && self.table.is_fitted != Some(true)
+            && self.over_time.is_latent(line)
+    }
+
+    /// Refuses a `node` that is wanted for all the rows at once, but is known only row by row.
+    pub(in crate::engine::lower) fn check_not_carried(&self, node: Sym<'g>) -> Result<()> {
+        let is_input = |node: &Sym<'g>| matches!(node.view(), View::Input(_));
+        if !self.graph.walk(&[node], Sym::varies).iter().any(is_input) {
+            return Ok(());
+        }
+        Err(err!(
+            Model,
+            "what depends on `lag`, `ode` or `markov` cannot be reported with the draws or predicted \
+             as one vector; write a plain definition, and take its values from `link`"
+        ))
     }
 
     /// Lowers what the rows hand on to each other. This gives `root` as it then is and, if it
