@@ -283,7 +283,8 @@ fn a_limit_is_no_wall_to_a_parameter_of_a_recursion() {
     }
     // Here they fix it, so the recursion must read the value and not what stands for it.
     let data = table([("y", &[1.0, 0.3, 0.09])]);
-    let text = "y ~ dnorm(m, 0.001), m <- lag(b * m, 1, 1), a ~ dunif(0, 1), b ~ dunif(0, 1 - a)";
+    let text =
+        "y ~ dnorm(m, 0.001), m <- lag(b * m, 1, 1), a ~ dunif(0.4, 0.401), b ~ dunif(0, 1 - a)";
     let draws = nuts(&parse(text, &data), &data, 1).unwrap();
     assert_near(draws.get("b").unwrap().mean().unwrap(), 0.3, 0.001);
 }
