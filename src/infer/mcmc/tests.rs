@@ -17,7 +17,7 @@ fn data(levels: usize) -> Data {
     let columns = [
         ("g", column(&|row| row / 6)),
         ("k", column(&|row| row / 12)),
-        ("h", column(&|row| (row * row / 7 + row) % levels)),
+        ("h", column(&|row| random::key(row as u64, "h") as usize % levels)),
         ("year", column(&|row| 2000 + row % 5)),
         ("n", n),
         ("x", x),
