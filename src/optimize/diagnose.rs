@@ -133,16 +133,16 @@ impl Diagnosis<'_> {
         Some((Cause::Spike, error.naming(names)))
     }
 
-    /// A slope that has not died away although the bound is as near as numbers allow.
-    fn spike(&self) -> Finding {
+    /// A slope that has not died away although the bound is as near as numbers allow. Where rounding
+    /// ends the search sooner, it shows as a density that is straight in the log of the distance.
+    fn spike(&mut self) -> Finding {
         const STEEP: f64 = 1e-3;
         let slope = self.objective.constrained(&self.point.position).slope;
-        let is_rising = |&(at, bound): &(usize, f64)| {
+        let pressed = pressing(self.objective.transform(), self.point);
+        let (at, bound) = pressed.into_iter().find(|&(at, bound)| {
             let nearest = 1e-40f64.max(1e-12 * bound.abs());
-            self.point.gradient[at].abs() > STEEP && slope[at].abs() <= nearest
-        };
-        let (at, bound) =
-            pressing(self.objective.transform(), self.point).into_iter().find(is_rising)?;
+            self.point.gradient[at].abs() > STEEP && (slope[at].abs() <= nearest || self.is_straight(at))
+        })?;
         let (name, bound) = (&self.names.all[at], number(bound));
         let error = err!(
             NoMaximum,
@@ -150,6 +150,19 @@ impl Diagnosis<'_> {
              `{name}` a prior that keeps it from there"
         );
         Some((Cause::Spike, error.naming([name])))
+    }
+
+    /// Whether the density falls by the same amount for each of two long steps back along `at`.
+    fn is_straight(&mut self, at: usize) -> bool {
+        /// In the log of a distance to a bound: a hundredfold.
+        const BACK: f64 = 4.6;
+        let point = self.point;
+        let [first, both] = [1.0, 2.0].map(|steps| {
+            let mut position = point.position.clone();
+            position[at] -= steps * BACK * point.gradient[at].signum();
+            point.value - self.objective.value(&position)
+        });
+        first > 1.0 && (both / first - 2.0).abs() < 0.05
     }
 
     fn on_bound(&self) -> Finding {
@@ -241,13 +254,7 @@ impl Diagnosis<'_> {
             step.factor.solve(&mut direction);
         }
         let names = self.names.pick(leading(&direction, &scales));
-        let error = err!(
-            Flat,
-            "the posterior has a flat direction, along {}: the data and priors do not pin that \
-             down; drop a redundant term, centre the predictors, or use more informative priors",
-            list(&names)
-        );
-        Some((Cause::Flat, error.naming(names)))
+        Some((Cause::Flat, flat_direction(&names)))
     }
 
     fn not_converged(&self, kinked: &[usize]) -> (Cause, Error) {
@@ -272,6 +279,16 @@ impl Diagnosis<'_> {
     }
 }
 
+pub(super) fn flat_direction(names: &[&str]) -> Error {
+        let error = err!(
+            Flat,
+            "the posterior has a flat direction, along {}: the data and priors do not pin that \
+             down; drop a redundant term, centre the predictors, or use more informative priors",
+            list(names)
+        );
+    error.naming(names)
+}
+
 fn no_curvature(names: &[&str]) -> Error {
     let error = err!(
         NotConverged,
@@ -283,7 +300,7 @@ fn no_curvature(names: &[&str]) -> Error {
 }
 
 /// The coordinates that take a real part in `direction`: at least 1% of the greatest, in sds.
-fn leading(direction: &[f64], scales: &[f64]) -> Vec<usize> {
+pub(super) fn leading(direction: &[f64], scales: &[f64]) -> Vec<usize> {
     let size = |at: usize| direction[at].abs() * scales[at].sqrt();
     let greatest = (0..direction.len()).map(size).fold(0.0, f64::max);
     (0..direction.len()).filter(|&at| size(at) >= 0.01 * greatest).collect()

@@ -300,6 +300,19 @@ fn effects_with_no_smooth_peak_are_refused() {
 }
 
 #[test]
+fn scales_that_the_data_cannot_tell_apart_or_keep_from_0_are_named() {
+    for seed in 0..10 {
+        let y = normals(60, seed);
+        let single = table([("y", &y), ("g", &each(60, |i| i as f64))]);
+        let error = refused(fit(ONE_WAY, &single), ErrorKind::Flat, &["flat direction"]);
+        assert!(error.names().iter().all(|name| name != "a"), "{error}");
+
+        let repeated = table([("y", &each(60, |i| y[i % 6])), ("g", &each(60, |i| (i % 6) as f64))]);
+        refused(fit(ONE_WAY, &repeated), ErrorKind::NoMaximum, &["`sigma`"]);
+    }
+}
+
+#[test]
 fn a_fit_past_the_limit_on_parameters_reports_progress_and_can_be_cancelled() -> Result<()> {
     let case = OneWay::new(6000, 3, 1.0, 1.0, 1);
     let model = parse(ONE_WAY, &case.data);

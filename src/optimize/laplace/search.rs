@@ -2,7 +2,9 @@
 
 use super::marginal::Marginal;
 use crate::graph::Interval;
-use crate::optimize::modes::Searched;
+use crate::optimize::diagnose::{Cause, Failure, flat_direction, leading};
+use crate::optimize::modes::{Mode, Searched};
+use crate::optimize::newton::{Stop, maximise};
 use crate::optimize::search::{Search, TRIAL_STEPS};
 
 impl Marginal<'_> {
@@ -17,7 +19,45 @@ impl Marginal<'_> {
             search.explore();
             plan.roles.scales.iter().for_each(|&at| look_along(&mut search, at));
         }
-        Some(Searched { found: search.modes.answer()?, unscanned: search.unscanned })
+        let unscanned = search.unscanned;
+        let found = search.modes.answer()?.and_then(|modes| match self.ridge(&modes[0]) {
+            Some(failure) => Err(Box::new(failure)),
+            None => Ok(modes),
+        });
+        Some(Searched { found, unscanned })
+    }
+
+    /// A curvature that comes from differences is never quite singular, so a flat ridge among the
+    /// scales can pass for a mode, as with one row in each group. This follows any likely one.
+    fn ridge(&mut self, mode: &Mode) -> Option<Failure> {
+        /// How many times its variance given the rest a scale's variance must be to be suspect.
+        const INFLATED: f64 = 100.0;
+        /// A step in the log of a scale, and a fall over it that is as good as none.
+        const STEP: f64 = 0.3;
+        const LEVEL: f64 = 1e-6;
+        let (roles, len) = (&self.plan.roles, mode.position.len());
+        let scales = mode.point.scales();
+        for at in (0..len).filter(|at| roles.spreads[*at] || roles.scales.contains(at)) {
+            let mut covariances = vec![0.0; len];
+            covariances[at] = 1.0;
+            mode.factor.solve(&mut covariances);
+            if covariances[at] * scales[at] < INFLATED || covariances[at] < STEP * STEP {
+                continue;
+            }
+            let others: Vec<bool> = (0..len).map(|other| other != at).collect();
+            let stop = Stop { free: Some(&others), within: LEVEL / 100.0, ..Stop::after(30) };
+            let is_level = [-STEP, STEP].into_iter().any(|step| {
+                let mut start = mode.position.clone();
+                start[at] += step;
+                let ascent = maximise(self, start, stop);
+                ascent.is_some_and(|ascent| (ascent.point.value - mode.point.value).abs() < LEVEL)
+            });
+            if is_level {
+                let error = flat_direction(&self.plan.names.pick(leading(&covariances, &scales)));
+                return Some(Failure { cause: Cause::Flat, error, point: mode.point.clone() });
+            }
+        }
+        None
     }
 }
 
