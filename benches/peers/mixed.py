@@ -9,11 +9,13 @@ from tempfile import TemporaryDirectory
 
 import glmm
 import numpy as np
+from numpy.typing import ArrayLike
 
 from common import (
     CRATE,
     HERE,
     Answer,
+    Array,
     Peer,
     Problem,
     Run,
@@ -48,7 +50,7 @@ class Case:
         columns: Values = {}
         for name, cells in zip(names, zip(*records, strict=True), strict=True):
             if name in self.levels:
-                columns[name] = np.unique(cells, return_inverse=True)[1] + 1.0
+                columns[name] = _numbers(np.unique(cells, return_inverse=True)[1] + 1)
             else:
                 columns[name if name in self.numbers else "y"] = np.array(cells, dtype=np.float64)
         return Problem(self.model, self.coefficients, columns, file.name)
@@ -56,20 +58,20 @@ class Case:
     def _simulated(self) -> Values:
         """The same sizes, with the factors crossed at random."""
         rng = np.random.default_rng(7)
-        columns: Values = {name: rng.integers(10, 20, self.rows) * 1.0 for name in self.numbers}
+        columns: Values = {name: _numbers(rng.integers(10, 20, self.rows)) for name in self.numbers}
         eta = np.zeros(self.rows)
         for name, count in self.levels.items():
             codes = rng.permutation(self.rows) % count
-            columns[name] = codes + 1.0
+            columns[name] = _numbers(codes + 1)
             eta += rng.normal(0.0, 0.6, count)[codes]
         if self.family == "gaussian":
             y = rng.normal(eta, 1.0)
         elif self.family == "binomial":
             size = columns.get("size", np.ones(self.rows)).astype(int)
-            y = rng.binomial(size, 1.0 / (1.0 + np.exp(-eta))) * 1.0
+            y = _numbers(rng.binomial(size, 1.0 / (1.0 + np.exp(-eta))))
         else:
             spread = 1.0 if self.family == "poisson" else rng.exponential(size=self.rows)
-            y = rng.poisson(3.0 * np.exp(eta) * spread) * 1.0
+            y = _numbers(rng.poisson(3.0 * np.exp(eta) * spread))
         return columns | {"y": y}
 
     def peers(self) -> list[Peer]:
@@ -108,7 +110,7 @@ class Case:
                 file = Path(scratch) / "data.csv"
                 table = np.column_stack(list(columns.values()))
                 np.savetxt(file, table, delimiter=",", header=",".join(columns), comments="")
-                words = (package, file, self.formula, self.family, *self.levels)
+                words = (package, str(file), self.formula, self.family, *self.levels)
                 rscript = Path(sys.executable).with_name("Rscript")
                 found = json.loads(command(rscript, HERE / "mixed.R", *words))
             values = modes_and_sds(self.coefficients, found["mode"], found["sd"])
@@ -116,6 +118,10 @@ class Case:
             return Answer(found["seconds"][0], values)
 
         return run
+
+
+def _numbers(values: ArrayLike) -> Array:
+    return np.asarray(values, dtype=np.float64)
 
 
 def _entries(name: str, count: int) -> list[str]:

@@ -7,6 +7,7 @@ use super::trust_region::{QuadraticModel, SINGULAR};
 use crate::engine::{Names, Transform};
 use crate::error::{Error, err, list};
 use crate::expr::number;
+use crate::graph::Interval;
 use crate::numeric::Factor;
 
 /// Where a search ended without a mode.
@@ -139,9 +140,18 @@ impl Diagnosis<'_> {
         const STEEP: f64 = 1e-3;
         let slope = self.objective.constrained(&self.point.position).slope;
         let pressed = pressing(self.objective.transform(), self.point);
-        let (at, bound) = pressed.into_iter().find(|&(at, bound)| {
+        let is_rising = |&(at, bound): &(usize, f64)| {
             let nearest = 1e-40f64.max(1e-12 * bound.abs());
-            self.point.gradient[at].abs() > STEEP && (slope[at].abs() <= nearest || self.is_straight(at))
+            self.point.gradient[at].abs() > STEEP && slope[at].abs() <= nearest
+        };
+        let (at, bound) = pressed.into_iter().find(is_rising).or_else(|| {
+            let bounds = self.objective.transform().bounds.clone();
+            let at = (0..bounds.len()).find(|&at| {
+                bounds[at] == Interval::POSITIVE
+                    && self.point.gradient[at].abs() > STEEP
+                    && self.is_straight(at)
+            })?;
+            Some((at, 0.0))
         })?;
         let (name, bound) = (&self.names.all[at], number(bound));
         let error = err!(
@@ -152,14 +162,14 @@ impl Diagnosis<'_> {
         Some((Cause::Spike, error.naming([name])))
     }
 
-    /// Whether the density falls by the same amount for each of two long steps back along `at`.
+    /// Whether the density falls by the same amount for each of two long steps away from 0 in `at`.
     fn is_straight(&mut self, at: usize) -> bool {
         /// In the log of a distance to a bound: a hundredfold.
         const BACK: f64 = 4.6;
         let point = self.point;
         let [first, both] = [1.0, 2.0].map(|steps| {
             let mut position = point.position.clone();
-            position[at] -= steps * BACK * point.gradient[at].signum();
+            position[at] += steps * BACK;
             point.value - self.objective.value(&position)
         });
         first > 1.0 && (both / first - 2.0).abs() < 0.05
@@ -280,12 +290,12 @@ impl Diagnosis<'_> {
 }
 
 pub(super) fn flat_direction(names: &[&str]) -> Error {
-        let error = err!(
-            Flat,
-            "the posterior has a flat direction, along {}: the data and priors do not pin that \
+    let error = err!(
+        Flat,
+        "the posterior has a flat direction, along {}: the data and priors do not pin that \
              down; drop a redundant term, centre the predictors, or use more informative priors",
-            list(names)
-        );
+        list(names)
+    );
     error.naming(names)
 }
 

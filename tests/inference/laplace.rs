@@ -307,7 +307,8 @@ fn scales_that_the_data_cannot_tell_apart_or_keep_from_0_are_named() {
         let error = refused(fit(ONE_WAY, &single), ErrorKind::Flat, &["flat direction"]);
         assert!(error.names().iter().all(|name| name != "a"), "{error}");
 
-        let repeated = table([("y", &each(60, |i| y[i % 6])), ("g", &each(60, |i| (i % 6) as f64))]);
+        let repeated =
+            table([("y", &each(60, |i| y[i % 6])), ("g", &each(60, |i| (i % 6) as f64))]);
         refused(fit(ONE_WAY, &repeated), ErrorKind::NoMaximum, &["`sigma`"]);
     }
 }

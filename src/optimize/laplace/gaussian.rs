@@ -77,7 +77,11 @@ impl Marginal<'_> {
             precision
                 .restrict(&(0..centre.len()).map(|at| !at_bound.contains(&at)).collect::<Vec<_>>());
         }
-        let log_marginal = place.mode.marginal - self.prior(&mode.position)?.value;
+        // The determinant is sensitive to the inner step that was left, so that is taken too.
+        let effects = partition.inner_part(&interior);
+        let stepped = effects.iter().zip(&place.mode.step).map(|(effect, step)| effect + step);
+        let exact = self.inner.mode(&place.constrained.params, Some(stepped.collect()))?;
+        let log_marginal = exact.marginal - self.prior(&mode.position)?.value;
         Some(Gaussian {
             centre,
             interior,
