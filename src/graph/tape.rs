@@ -220,7 +220,8 @@ impl Tape {
             slots[slot as usize] = numbers[index as usize];
         }
         for &(op, [a, b, c], to) in &self.prelude {
-            let (a, b) = (slots[a as usize], slots[b as usize]);
+            let a = slots[a as usize];
+            let b = slots[b as usize];
             // Branches on the commonest operations are better predicted than a jump on all.
             slots[to as usize] = match op {
                 Op::Mul => a * b,

@@ -81,7 +81,8 @@ fn too_sharp(objective: &dyn Objective, point: &Point) -> Vec<usize> {
 pub(super) fn pressing(transform: &Transform, point: &Point) -> Vec<(usize, f64)> {
     let pressed = |&at: &usize| {
         let bounds = transform.bounds[at];
-        let (position, slope) = (point.position[at], point.gradient[at]);
+        let position = point.position[at];
+        let slope = point.gradient[at];
         let (is_pressing, is_lower) = if bounds.lo.is_finite() && bounds.hi.is_finite() {
             (slope * position > 0.0, position < 0.0)
         } else {
@@ -153,7 +154,8 @@ impl Diagnosis<'_> {
             })?;
             Some((at, 0.0))
         })?;
-        let (name, bound) = (&self.names.all[at], number(bound));
+        let name = &self.names.all[at];
+        let bound = number(bound);
         let error = err!(
             NoMaximum,
             "the posterior has no maximum: it grows without limit as `{name}` nears {bound}; give \
@@ -179,7 +181,8 @@ impl Diagnosis<'_> {
         /// In the log of a distance to a bound, the curvature is about that distance in sds,
         /// squared. So this is within 0.003 sd.
         const AT_BOUND: f64 = 1e-5;
-        let (point, transform) = (self.point, self.objective.transform());
+        let point = self.point;
+        let transform = self.objective.transform();
         let mut found = pressing(transform, point);
         found.retain(|&(at, _)| {
             point.curvature.get(at, at).abs() < AT_BOUND && point.gradient[at].abs() < AT_BOUND

@@ -120,7 +120,8 @@ pub(crate) fn search(
     let subsample = if has_given { None } else { posterior.subsampled() };
     let subsample =
         subsample.map(|([value, hessian], weight)| (Programs { value, hessian }, weight));
-    let (roles, names) = (&posterior.structure.roles, &posterior.schema().names);
+    let roles = &posterior.structure.roles;
+    let names = &posterior.schema().names;
     let density = |programs| JointDensity {
         spreads: &roles.spreads,
         monitor,

@@ -45,7 +45,8 @@ impl Starts {
             }
         }
         let searched = (0..transform.len()).collect();
-        let (priors, columns) = (posterior.model.priors(), posterior.model.columns());
+        let priors = posterior.model.priors();
+        let columns = posterior.model.columns();
         Ok(Self { priors, columns, transform, given, searched })
     }
 
@@ -152,7 +153,8 @@ impl Starts {
                 let (centre, spread) = typical
                     .filter(|(centre, spread)| centre.is_finite() && spread.is_normal())
                     .unwrap_or((0.0, 1.0));
-                let (spread, support) = (spread.abs(), self.transform.support[at]);
+                let spread = spread.abs();
+                let support = self.transform.support[at];
                 let chosen = choose(at, inside(centre, spread, support), spread);
                 value[0] = inside(chosen, spread, support);
                 spreads[at] = spread;

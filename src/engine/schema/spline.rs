@@ -16,7 +16,8 @@ pub(in crate::engine) fn place(knots: &Knots, column: &str, data: &Data) -> Resu
     sorted.sort_unstable_by(f64::total_cmp);
     let quantile = |k: usize| {
         let at = (k * (sorted.len() - 1)) as f64 / (count - 1) as f64;
-        let (below, above) = (sorted[at.floor() as usize], sorted[at.ceil() as usize]);
+        let below = sorted[at.floor() as usize];
+        let above = sorted[at.ceil() as usize];
         below + at.fract() * (above - below)
     };
     let knots: Vec<f64> = (0..count).map(quantile).collect();
@@ -38,7 +39,8 @@ pub(in crate::engine) fn width(knots: &[f64], degree: usize) -> usize {
 
 /// Refuses a value of `column` outside the knots.
 pub(in crate::engine) fn check_within(knots: &[f64], column: &str, x: &[f64]) -> Result<()> {
-    let (lo, hi) = (knots[0], knots[knots.len() - 1]);
+    let lo = knots[0];
+    let hi = knots[knots.len() - 1];
     let Some(row) = x.iter().position(|x| !(lo..=hi).contains(x)) else { return Ok(()) };
     let error = err!(
         InvalidValue,

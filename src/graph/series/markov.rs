@@ -68,7 +68,8 @@ impl Operation for Forward {
     fn forward(&self, input: &[f64], output: &mut [f64], kept: &mut Vec<f64>) {
         /// A product of densities is logged once it is this small, well before it can underflow.
         const SMALL: f64 = 1e-100;
-        let (n, rows) = (self.states, self.steps.rows());
+        let n = self.states;
+        let rows = self.steps.rows();
         kept.resize(3 * n * rows, 0.0);
         let (filtered, ratios) = kept.split_at_mut(n * rows);
         let mut total = 0.0;
@@ -122,7 +123,8 @@ impl Operation for Forward {
         adjoint: &[f64],
         input_adjoint: &mut [f64],
     ) {
-        let (n, rows) = (self.states, self.steps.rows());
+        let n = self.states;
+        let rows = self.steps.rows();
         let (filtered, rest) = kept.split_at_mut(n * rows);
         // The derivatives in `f` are Rabiner's scaled backward variables.
         let (ratios, backward) = rest.split_at_mut(n * rows);

@@ -167,8 +167,8 @@ impl Proposal {
 
     fn adapt(&mut self, x: &[f64], accepted: bool, iteration: usize, warmup: usize) {
         // Robbins-Monro steps toward the best acceptance rate, which falls from 0.44 to 0.234.
-        let (best, gain) =
-            (0.234 + 0.21 / self.n as f64, (iteration as f64 + self.trust).powf(-0.75));
+        let best = 0.234 + 0.21 / self.n as f64;
+        let gain = (iteration as f64 + self.trust).powf(-0.75);
         self.scale *= (gain * (f64::from(accepted) - best)).exp();
         let n = self.sums.len();
         if n == 0 || iteration < warmup / 8 {

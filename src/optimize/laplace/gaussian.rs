@@ -49,7 +49,8 @@ impl Marginal<'_> {
     }
 
     pub(crate) fn gaussian(&mut self, mode: &Mode) -> Option<Gaussian> {
-        let (plan, partition) = (self.plan, &self.plan.partition);
+        let plan = self.plan;
+        let partition = &self.plan.partition;
         let bounds = self.bounds_at(mode)?;
         let mut free = vec![true; partition.outer.len()];
         bounds.iter().for_each(|&(at, _)| free[at] = false);

@@ -90,7 +90,8 @@ impl<'p> Marginal<'p> {
 
     /// The profile at `place`, with the marginal's value.
     fn profile(&self, place: &Place) -> Point {
-        let (partition, mode) = (&self.plan.partition, &place.mode);
+        let partition = &self.plan.partition;
+        let mode = &place.mode;
         let joint = &mode.point;
         let mut gradient = partition.outer_part(&joint.gradient);
         let unsettled = partition.couple_back(&joint.curvature, &mode.step);
@@ -194,7 +195,8 @@ impl<'p> Marginal<'p> {
 
     /// The top-level parameters' prior alone, as weighted.
     pub(super) fn prior(&mut self, position: &[f64]) -> Option<Point> {
-        let (plan, constrained) = (self.plan, self.constrained(position));
+        let plan = self.plan;
+        let constrained = self.constrained(position);
         let mut density = JointDensity::new(&plan.programs, &plan.effects_transform, false);
         density.weigh(Weights { prior: self.weights.prior, ..Weights::PRIOR });
         let joint = density.point(plan.cold_start(&constrained.params))?;

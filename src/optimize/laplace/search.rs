@@ -35,7 +35,8 @@ impl Marginal<'_> {
         /// A step in the log of a scale, and a fall over it that is as good as none.
         const STEP: f64 = 0.3;
         const LEVEL: f64 = 1e-6;
-        let (roles, len) = (&self.plan.roles, mode.position.len());
+        let roles = &self.plan.roles;
+        let len = mode.position.len();
         let scales = mode.point.scales();
         for at in (0..len).filter(|at| roles.spreads[*at] || roles.scales.contains(at)) {
             let mut covariances = vec![0.0; len];
