@@ -26,7 +26,8 @@ use draws::SavedDraws;
 use fit::SavedFit;
 
 impl Fit {
-    /// Saves the fit as JSON, with all that it needs to predict and none of its rows of data.
+    /// Saves the fit as JSON, with all that it needs to predict. That is none of its rows of data,
+    /// except for a series or a Gaussian process, whose predictions read them.
     ///
     /// A file at `path` is replaced only once the new one is complete. To keep a fit anywhere else,
     /// use its `Serialize` and `Deserialize`, which have the same form and the same checks.
@@ -69,8 +70,8 @@ impl Fit {
 }
 
 impl Draws {
-    /// Saves the draws as JSON, with their model, derived quantities and reasons for doubt, and none
-    /// of the rows of data.
+    /// Saves the draws as JSON, with their model, derived quantities and reasons for doubt, and no
+    /// rows of data, except for a series or a Gaussian process, whose predictions read them.
     ///
     /// A file at `path` is replaced only once the new one is complete. To keep draws anywhere else,
     /// use their `Serialize` and `Deserialize`, which have the same form and the same checks.
