@@ -12,11 +12,11 @@ fit <- function() {
     found <- glmmTMB(formula, data, family = own)
     return(list(found, fixef(found)$cond, vcov(found)$cond))
   }
-  found <- switch(family,
-    gaussian = lmer(formula, data, REML = FALSE, control = lmerControl(calc.derivs = FALSE)),
-    negativebinomial = glmer.nb(formula, data),
+  found <- if (family == "gaussian") {
+    lmer(formula, data, REML = FALSE, control = lmerControl(calc.derivs = FALSE))
+  } else {
     glmer(formula, data, family = family, control = glmerControl(optimizer = "bobyqa"))
-  )
+  }
   list(found, fixef(found), vcov(found))
 }
 

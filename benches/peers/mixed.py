@@ -4,6 +4,7 @@ import csv
 import json
 import sys
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -75,11 +76,10 @@ class Case:
         return columns | {"y": y}
 
     def peers(self) -> list[Peer]:
-        return [
-            Peer("glmmTMB", lambda problem: self._in_r("glmmTMB", problem)),
-            Peer("lme4", lambda problem: self._in_r("lme4", problem)),
-            Peer("glmm", self._glmm),
-        ]
+        """lme4's negative binomial fit is not the same estimate as the others', by 0.1 sd."""
+        packages = ["glmmTMB"] if self.family == "negativebinomial" else ["glmmTMB", "lme4"]
+        in_r = [Peer(package, partial(self._in_r, package)) for package in packages]
+        return [*in_r, Peer("glmm", self._glmm)]
 
     def _columns(self, problem: Problem) -> Values:
         columns = dict(problem.columns)

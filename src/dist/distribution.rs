@@ -56,8 +56,8 @@ pub trait Distribution: sealed::Sealed {
     /// # Errors
     ///
     /// An argument that uses a parameter or a column, or is outside its range; no draws, or more
-    /// than [`limits::DRAWS`](crate::limits::DRAWS); a draw too large for an `f64`; [`Flat`] and
-    /// [`Custom`], which cannot be drawn from.
+    /// than [`limits::DRAWS`](crate::limits::DRAWS); a draw too large for an `f64`; [`Flat`](super::Flat) and
+    /// [`Custom`](super::Custom), which cannot be drawn from.
     fn sample(&self, draws: usize, seed: u64) -> Result<Array1<f64>> {
         self.dist().sample(draws, seed).map(Array1::from)
     }

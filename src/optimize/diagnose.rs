@@ -67,7 +67,7 @@ pub(super) fn is_proper_mode(objective: &dyn Objective, point: &Point, factor: &
 
 /// The coordinates in which the posterior is narrower than the spacing of numbers, which is the
 /// rounding of one with no width at all.
-fn too_sharp(objective: &dyn Objective, point: &Point) -> Vec<usize> {
+pub(super) fn too_sharp(objective: &dyn Objective, point: &Point) -> Vec<usize> {
     const SPACINGS: f64 = 16.0;
     let constrained = objective.constrained(&point.position);
     let is_sharp = |&at: &usize| {
@@ -125,18 +125,11 @@ impl Diagnosis<'_> {
         let bounded = self.objective.transform().bounded.iter().copied();
         let vanishing = bounded.filter(|&at| self.point.position[at] < VANISHED);
         let names = self.names.pick(vanishing.chain(sharp));
-        let error = err!(
-            NoMaximum,
-            "the posterior has no maximum: the model fits the data exactly, or to the last digit, \
-             so the spread of {} shrinks to nothing; fix the outcome's sd, or give it a prior that \
-             keeps it from 0",
-            list(&names)
-        );
-        Some((Cause::Spike, error.naming(names)))
+        Some((Cause::Spike, fits_exactly(&names)))
     }
 
-    /// A slope that has not died away although the bound is as near as numbers allow. Where rounding
-    /// ends the search sooner, it shows as a density that is straight in the log of the distance.
+    /// A slope that has not died away although the bound is as near as numbers allow. On a marginal,
+    /// rounding ends the search sooner.
     fn spike(&mut self) -> Finding {
         const STEEP: f64 = 1e-3;
         let slope = self.objective.constrained(&self.point.position).slope;
@@ -145,15 +138,7 @@ impl Diagnosis<'_> {
             let nearest = 1e-40f64.max(1e-12 * bound.abs());
             self.point.gradient[at].abs() > STEEP && slope[at].abs() <= nearest
         };
-        let (at, bound) = pressed.into_iter().find(is_rising).or_else(|| {
-            let bounds = self.objective.transform().bounds.clone();
-            let at = (0..bounds.len()).find(|&at| {
-                bounds[at] == Interval::POSITIVE
-                    && self.point.gradient[at].abs() > STEEP
-                    && self.is_straight(at)
-            })?;
-            Some((at, 0.0))
-        })?;
+        let (at, bound) = pressed.into_iter().find(is_rising).or_else(|| self.dwindled())?;
         let name = &self.names.all[at];
         let bound = number(bound);
         let error = err!(
@@ -164,17 +149,23 @@ impl Diagnosis<'_> {
         Some((Cause::Spike, error.naming([name])))
     }
 
-    /// Whether the density falls by the same amount for each of two long steps away from 0 in `at`.
-    fn is_straight(&mut self, at: usize) -> bool {
-        /// In the log of a distance to a bound: a hundredfold.
+    /// A spread that is a vanishing share of what the data's own size calls for, and still pays to
+    /// shrink; and its bound.
+    fn dwindled(&mut self) -> Option<(usize, f64)> {
+        /// In the log of a spread: a share of 1e-5, and a step back of a hundredfold.
+        const VANISHING: f64 = 11.5;
         const BACK: f64 = 4.6;
         let point = self.point;
-        let [first, both] = [1.0, 2.0].map(|steps| {
-            let mut position = point.position.clone();
-            position[at] += steps * BACK;
-            point.value - self.objective.value(&position)
-        });
-        first > 1.0 && (both / first - 2.0).abs() < 0.05
+        let typical = self.objective.fit_spreads(point.position.clone());
+        let bounds = self.objective.transform().bounds.clone();
+        let is_dwindled = |&at: &usize| {
+            let mut back = point.position.clone();
+            back[at] += BACK;
+            typical[at] - point.position[at] > VANISHING
+                && self.objective.value(&back) < point.value - 1.0
+        };
+        let mut positive = (0..bounds.len()).filter(|&at| bounds[at] == Interval::POSITIVE);
+        positive.find(is_dwindled).map(|at| (at, 0.0))
     }
 
     fn on_bound(&self) -> Finding {
@@ -297,6 +288,17 @@ pub(super) fn flat_direction(names: &[&str]) -> Error {
         Flat,
         "the posterior has a flat direction, along {}: the data and priors do not pin that \
              down; drop a redundant term, centre the predictors, or use more informative priors",
+        list(names)
+    );
+    error.naming(names)
+}
+
+pub(super) fn fits_exactly(names: &[&str]) -> Error {
+    let error = err!(
+        NoMaximum,
+        "the posterior has no maximum: the model fits the data exactly, or to the last digit, \
+             so the spread of {} shrinks to nothing; fix the outcome's sd, or give it a prior that \
+             keeps it from 0",
         list(names)
     );
     error.naming(names)

@@ -2,7 +2,7 @@
 
 use super::marginal::Marginal;
 use crate::graph::Interval;
-use crate::optimize::diagnose::{Cause, Failure, flat_direction, leading};
+use crate::optimize::diagnose::{Cause, Failure, fits_exactly, flat_direction, leading, too_sharp};
 use crate::optimize::modes::{Mode, Searched};
 use crate::optimize::newton::{Stop, maximise};
 use crate::optimize::search::{Search, TRIAL_STEPS};
@@ -20,11 +20,28 @@ impl Marginal<'_> {
             plan.roles.scales.iter().for_each(|&at| look_along(&mut search, at));
         }
         let unscanned = search.unscanned;
-        let found = search.modes.answer()?.and_then(|modes| match self.ridge(&modes[0]) {
-            Some(failure) => Err(Box::new(failure)),
-            None => Ok(modes),
+        let found = search.modes.answer()?.and_then(|modes| {
+            let failure = self.exact_fit(&modes[0]).or_else(|| self.ridge(&modes[0]));
+            failure.map(Box::new).map_or(Ok(modes), Err)
         });
         Some(Searched { found, unscanned })
+    }
+
+    /// Where the effects fit every row, the rounding of the residuals can pass for a spread.
+    fn exact_fit(&mut self, mode: &Mode) -> Option<Failure> {
+        let spreads = &self.plan.roles.spreads;
+        let names = self.plan.names.pick((0..spreads.len()).filter(|&at| spreads[at]));
+        if names.is_empty() {
+            return None;
+        }
+        let inner = self.place(&mode.position)?.mode;
+        let sharp = too_sharp(&self.inner.joint, &inner.point);
+        let failure = || Failure {
+            cause: Cause::Spike,
+            error: fits_exactly(&names),
+            point: mode.point.clone(),
+        };
+        sharp.iter().any(|&at| self.plan.effects.contains(at)).then(failure)
     }
 
     /// A curvature that comes from differences is never quite singular, so a flat ridge among the
