@@ -101,6 +101,8 @@ fn main() -> Result<()> {
     })?;
     threads("nuts, 352 rows", || sample(LINE, &small))?;
     threads("nuts, logistic, 10,000 x 10", || sample(LOGISTIC, &medium))?;
+    let (rows, logistic) = (table(30_000, 10, 1)?, Model::parse(LOGISTIC, &medium)?);
+    threads("10-fold cross-validation, 30,000 x 10", || Cv::folds(10).run(&logistic, &rows, 1))?;
     drop(large);
 
     let huge = table(10_000_000, 10, 1)?;

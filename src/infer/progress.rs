@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -27,6 +28,10 @@ pub struct Progress {
 
 #[derive(Clone)]
 pub(super) struct Callback(pub(super) Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>);
+
+// Settings never change once made, so a panic cannot leave them broken.
+impl UnwindSafe for Callback {}
+impl RefUnwindSafe for Callback {}
 
 impl fmt::Debug for Callback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
