@@ -56,6 +56,7 @@ impl<'g, 'a> LoweredModel<'g, 'a> {
 
     /// Refuses a parameter that places a step, for a `method` that follows the gradient.
     pub(crate) fn check_smooth(&self, method: &str) -> Result<()> {
+        self.lowering.check_rates(method)?;
         steps::check_smooth(self.schema(), &self.statements, &self.lowering.store, method)
     }
 

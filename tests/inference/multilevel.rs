@@ -39,6 +39,9 @@ fn map_finds_an_estimated_scale_however_it_is_spelt() {
         "m + s * x * z[g]",
         "m + z[g] * (s * u)",
         "s * (m + z[g])",
+        "m + z[g] * exp(s + x / 9)",
+        "m + z[g] * ifelse(x > 0, s, 2 * s)",
+        "m + z[g] * (s + s * u)",
     ];
     let written = products.map(|mean| format!("y ~ dnorm({mean}, 1), {standard}"));
     for text in texts.into_iter().chain(written) {

@@ -143,3 +143,15 @@ fn a_root_may_start_at_zero() {
         around(&y, |t| p[1] * p[0].sqrt() * t * t / 2.0)
     });
 }
+
+#[test]
+fn a_rate_that_switches_at_an_estimated_time_is_refused_a_gradient() {
+    let data = table([("t", &[1.0, 2.0, 3.0]), ("y", &[1.0, 2.0, 5.0])]);
+    for rate in ["ifelse(x < 2, k, 3 * k)", "2 * (t < k)"] {
+        let text = format!("y ~ dnorm(x, 0.1), x <- ode({rate}, t, 0), k ~ dexp(1)");
+        let model = parse(&text, &data);
+        for error in [map(&model, &data).unwrap_err(), nuts(&model, &data, 1).unwrap_err()] {
+            assert!(error.to_string().contains("the rate of `x` switches"), "{error}");
+        }
+    }
+}

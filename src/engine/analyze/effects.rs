@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dist::{ArgRole, Family, flat};
 use crate::engine::lower::Statement;
@@ -128,14 +128,16 @@ struct Sum {
     has_column: bool,
 }
 
-/// The `candidates` that are multiplied, under `roots`, by an estimated factor with no column.
+/// The `candidates` that are multiplied, under `roots`, by a factor of estimated size.
 pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<EffectLine> {
     let Some(first) = roots.first().filter(|_| !candidates.is_empty()) else { return Vec::new() };
     let candidate = |at: usize| candidates.iter().position(|span| span.contains(&at));
     let mut scales = vec![Vec::new(); candidates.len()];
     let mut is_unbounded = vec![false; candidates.len()];
     let mut sums: FxHashMap<Sym<'_>, Sum> = FxHashMap::default();
-    for node in first.graph().walk(roots, Sym::has_param) {
+    let nodes = first.graph().walk(roots, Sym::has_param);
+    let sizes = estimated_sizes(&nodes);
+    for node in nodes {
         let joined = |parts: [Sym<'_>; 2]| {
             let vectors = parts.iter().flat_map(|part| sums[part].vectors.clone()).collect();
             Sum { vectors: distinct(vectors), has_column: parts.iter().any(|x| sums[x].has_column) }
@@ -153,7 +155,7 @@ pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<
                     }
                     let others = factors.iter().enumerate().filter(|&(l, _)| l != k);
                     let shared =
-                        others.map(|(_, other)| *other).filter(|other| !other.has_column());
+                        others.map(|(_, other)| *other).filter(|other| sizes.contains(other));
                     let params: Vec<usize> = shared.flat_map(Sym::params).collect();
                     // Of two vectors, as in `loading[item] * trait[person]`, the longer is pooled.
                     // But a bounded one, as in a horseshoe or a correlation, is a scale.
@@ -182,6 +184,35 @@ pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<
     scaled
         .map(|(span, scales)| EffectLine { span: span.clone(), scales: distinct(scales) })
         .collect()
+}
+
+/// The `nodes`, which come after their operands, whose overall size is estimated: those with no
+/// column, and what could be written as a multiple of one, as `exp(a + b * x)` and `a + b * x` can.
+/// A curve of fixed height, such as `inv_logit(x - mid)`, is not among them.
+fn estimated_sizes<'g>(nodes: &[Sym<'g>]) -> FxHashSet<Sym<'g>> {
+    let mut sizes = FxHashSet::default();
+    let mut with_intercept = FxHashSet::default();
+    for &node in nodes.iter().filter(|node| node.has_param()) {
+        let (is_size, has_intercept) = match node.view() {
+            _ if !node.has_column() => (true, true),
+            View::Op(Op::Add | Op::Sub, [a, b, _]) | View::Op(Op::Select, [_, a, b]) => (
+                sizes.contains(&a) && sizes.contains(&b),
+                with_intercept.contains(&a) || with_intercept.contains(&b),
+            ),
+            View::Op(Op::Mul | Op::Div, [a, b, _]) => (
+                sizes.contains(&a) || sizes.contains(&b),
+                a.as_const().is_some()
+                    && node.inside(Op::Mul).is_some()
+                    && with_intercept.contains(&b),
+            ),
+            View::Op(Op::Sqrt | Op::Square | Op::Abs, [a, ..]) => (sizes.contains(&a), false),
+            View::Op(Op::Exp, [a, ..]) => (with_intercept.contains(&a), false),
+            _ => (false, false),
+        };
+        sizes.extend(is_size.then_some(node));
+        with_intercept.extend(has_intercept.then_some(node));
+    }
+    sizes
 }
 
 /// The distinct factors of a product.

@@ -24,6 +24,8 @@ pub(super) struct OverTime<'g, 'a> {
     pub(super) placeholders: usize,
     /// One state of each system of ODEs on the whole table, with its line and its column of times.
     pub(super) solved: Vec<(&'a Line, Sym<'g>, Sym<'g>)>,
+    /// The `ode` lines whose rate switches at a time that depends on the parameters.
+    pub(super) switching: Vec<&'a Line>,
     pub(super) stepping: Stepping<'g>,
     /// The lags whose subjects are still to be lowered, each with its position among them all.
     pub(super) pending: Vec<(usize, &'a Line, Vec<Token>)>,

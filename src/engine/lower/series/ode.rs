@@ -10,7 +10,7 @@ use crate::engine::lower::timetable::Timetable;
 use crate::engine::schema::Source;
 use crate::error::{Error, Result, err};
 use crate::expr::{SeriesCall, number};
-use crate::graph::{Array, DrawTape, Interval, Points, Sym, System, View};
+use crate::graph::{Array, DrawTape, Interval, Op, Points, Sym, System, View};
 use crate::model::Line;
 
 impl<'g, 'a> Lowering<'g, 'a> {
@@ -34,7 +34,12 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let mut rates = Vec::new();
         let mut constants = Vec::new();
         for (line, call) in &calls {
-            rates.push(self.part(line, call.subject)?);
+            let rate = self.part(line, call.subject)?;
+            let nodes = self.graph.walk(&[rate], Sym::has_param);
+            if nodes.iter().any(|node| node.has_param() && node.inside(Op::Less).is_some()) {
+                self.over_time.switching.push(line);
+            }
+            rates.push(rate);
             constants.push(self.part(line, call.initial.expect("an `ode` has a start"))?);
         }
         let time = self.column(Source::Numbers(column.into()))?;
@@ -107,6 +112,20 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.settle(&values);
         self.over_time.solved.push((line, value(0), time));
         Ok(())
+    }
+
+    /// Refuses a rate that switches on a state or a parameter, for a `method` that follows the
+    /// gradient. The solution's derivatives leave out how the time of the switch moves.
+    pub(in crate::engine) fn check_rates(&self, method: &str) -> Result<()> {
+        let Some(line) = self.over_time.switching.first() else { return Ok(()) };
+        let name = &line.name;
+        let error = err!(
+            Model,
+            "the rate of `{name}` switches on a state or a parameter, and the gradient that \
+             `{method}` follows says nothing of when; use `metropolis`, write a hinge with `max`, \
+             or smooth the step, as in `inv_logit((x - k) / width)`"
+        );
+        Err(error.naming([name]))
     }
 
     /// The error for a system that cannot be solved at `point`, if there is one.
