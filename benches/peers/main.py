@@ -40,7 +40,7 @@ def main() -> None:
             ours.write(problem, folder)
             if program:
                 print(f"{name}: rethinking", file=sys.stderr)
-                run = ours.prepare(program, row.task, folder)
+                run = ours.prepare(program, row.task, folder, problem.parameters)
                 mine = measure("rethinking", True, row.task, run)
         for figure in peers + ([mine] if mine else []):
             failures += [f"{name}: {fault}" for fault in faults(figure, peers[0])]

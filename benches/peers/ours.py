@@ -26,14 +26,16 @@ def write(problem: Problem, folder: Path) -> None:
     np.array(list(problem.columns.values()), dtype="<f8").tofile(folder / "data.f64")
 
 
-def prepare(program: Path, task: Task, folder: Path) -> Run:
+def prepare(program: Path, task: Task, folder: Path, compared: list[str]) -> Run:
+    """A sampler's answer has only the `compared` names, and so no constant entry of a matrix."""
+
     def run(seed: int) -> Answer:
         (folder / "draws.f64").unlink(missing_ok=True)
         output = json.loads(command(program, task, folder, str(seed)))
         seconds, names = output.pop("seconds"), output.pop("names", [])
         if task in DRAWS:
             draws = np.fromfile(folder / "draws.f64", dtype="<f8").reshape(len(names), CHAINS, -1)
-            return Answer(seconds, dict(zip(names, draws, strict=True)))
+            return Answer(seconds, {name: draws[names.index(name)] for name in compared})
         values = {key: np.array(value, dtype=np.float64) for key, value in output.items()}
         if task == "map":
             values = modes_and_sds(names, values["mode"], values["sd"])

@@ -134,7 +134,7 @@ pub(super) fn screen(
     const NO_DOUBT: f64 = 0.1;
     /// Operations for one ratio up to which the full check takes a fraction of a second.
     const CHEAP: usize = 500_000;
-    const DRAWS: usize = 24;
+    const DRAWS: usize = 20;
 
     let bias = posterior.bias();
     let probes = posterior.log_ratios(0..PROBES, WIDER);
