@@ -83,6 +83,11 @@ impl Quadratic {
         self.variances[at].sqrt()
     }
 
+    /// From the coordinates of `precision` to the parameters.
+    fn effects_transform(&self) -> Transform {
+        Transform::new(self.schema.design.support.clone(), Vec::new()).only(self.effects())
+    }
+
     fn factor(&self) -> Result<&Factor> {
         let factor = self.factor.get_or_init(|| self.precision.factor(&[]));
         factor.as_ref().ok_or_else(|| degenerate(&self.schema))
@@ -122,8 +127,7 @@ impl Quadratic {
     pub(crate) fn worked_out(&self, entries: impl IntoIterator<Item = usize>) -> Vec<(f64, f64)> {
         let mut found = Vec::new();
         let Some(report) = &self.schema.report else { return found };
-        let transform =
-            Transform::new(self.schema.design.support.clone(), Vec::new()).only(self.effects());
+        let transform = self.effects_transform();
         let mut constrained = transform.constrained();
         transform.constrain(&transform.unconstrain(&self.mode), &mut constrained);
         report.linearise(&self.mode, entries, |value, gradient| {
@@ -151,8 +155,7 @@ impl Quadratic {
             );
             return Err(error.naming(names));
         }
-        let whole = Transform::new(self.schema.design.support.clone(), Vec::new());
-        let transform = whole.only(self.effects());
+        let transform = self.effects_transform();
         let centre = transform.unconstrain(&self.mode);
         Ok(Sampler { factor: self.factor()?, transform, centre })
     }

@@ -64,6 +64,14 @@ impl Factor {
         self.apply(&[Operation::MultiplyTransposed], x);
     }
 
+    /// Column `i` of `A^-1`.
+    pub(crate) fn inverse_column(&self, i: usize) -> Vec<f64> {
+        let mut column = vec![0.0; self.reciprocals.len()];
+        column[i] = 1.0;
+        self.solve(&mut column);
+        column
+    }
+
     /// The diagonal entry of `L` for index `i`.
     pub(crate) fn pivot(&self, i: usize) -> f64 {
         self.reciprocals[self.symbolic.positions[i] as usize].recip()

@@ -23,9 +23,7 @@ impl Marginal<'_> {
         let mut order: Vec<usize> = (0..params.len()).filter(|&at| free[at]).collect();
         order.sort_by_key(|at| !self.plan.roles.scales.contains(at));
         let mut moved = |at: usize| {
-            let mut covariances = vec![0.0; params.len()];
-            covariances[at] = 1.0;
-            factor.solve(&mut covariances);
+            let covariances = factor.inverse_column(at);
             let sd = covariances[at].sqrt();
             [STEP, -STEP].into_iter().find_map(|step| {
                 let there = params.iter().zip(&covariances).map(|(x, along)| x + step * along / sd);

@@ -56,9 +56,7 @@ impl Marginal<'_> {
         let len = mode.position.len();
         let scales = mode.point.scales();
         for at in (0..len).filter(|at| roles.spreads[*at] || roles.scales.contains(at)) {
-            let mut covariances = vec![0.0; len];
-            covariances[at] = 1.0;
-            mode.factor.solve(&mut covariances);
+            let covariances = mode.factor.inverse_column(at);
             if covariances[at] * scales[at] < INFLATED || covariances[at] < STEP * STEP {
                 continue;
             }
