@@ -25,21 +25,39 @@ fn best<T>(job: impl Fn() -> rethinking::Result<T>) -> Outcome<(f64, T)> {
     }
 }
 
-fn run(task: &str, dir: &Path, seed: u64) -> Outcome<Value> {
+/// The columns that `columns.txt` names, whose values lie end to end in `data.f64`.
+fn table(dir: &Path) -> Outcome<(String, Array2<f64>)> {
     let names = fs::read_to_string(dir.join("columns.txt"))?;
     let bytes = fs::read(dir.join("data.f64"))?;
     let values: Vec<f64> =
         bytes.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect();
     let columns = names.lines().count();
     let table = Array2::from_shape_vec((columns, values.len() / columns), values)?.reversed_axes();
+    Ok((names, table))
+}
+
+fn data(dir: &Path) -> Outcome<Data> {
+    let (csv, json) = (dir.join("data.csv"), dir.join("data.json"));
+    if csv.exists() {
+        return Ok(Data::read_csv(csv)?);
+    }
+    if json.exists() {
+        return Ok(Data::read_json(json)?);
+    }
+    let (names, table) = table(dir)?;
+    Ok(Data::from_array(names.lines(), &table)?)
+}
+
+fn run(task: &str, dir: &Path, seed: u64) -> Outcome<Value> {
     if task == "psis" {
+        let (_, table) = table(dir)?;
         let (seconds, score) = best(|| Score::from_log_lik(Criterion::Psis, &table))?;
         return Ok(
             json!({ "seconds": seconds, "elpd": score.pointwise_elpd().to_vec(), "pareto_k": score.pareto_k().to_vec() }),
         );
     }
-    let (data, text) =
-        (Data::from_array(names.lines(), &table)?, fs::read_to_string(dir.join("model.txt"))?);
+    let data = data(dir)?;
+    let text = fs::read_to_string(dir.join("model.txt"))?;
     let model = || Model::parse(&text, &data);
     match task {
         "nuts" | "metropolis" => {

@@ -1,10 +1,9 @@
 """Seven of the book's models with arrays: on its data if they are at hand, or else simulated."""
 
-import json
-
 import numpy as np
 
-from common import CRATE, Array, Problem, Values
+from common import Array, Problem, Values, entries
+from reference import prefer
 
 
 def cafes() -> Problem:
@@ -20,9 +19,9 @@ def cafes() -> Problem:
     rng, cafe, afternoon = _rng(), np.arange(200) // 10, np.arange(200.0) % 2
     a, b = rng.multivariate_normal([3.5, -1], [[1, -0.35], [-0.35, 0.25]], 20).T
     wait = rng.normal(a[cafe] + b[cafe] * afternoon, 0.5)
-    names = ["a", "b", "sigma", "Rho[1,2]", *_all("sigma_cafe", 2), *_all("a_cafe", 20)]
+    names = ["a", "b", "sigma", "Rho[1,2]", *entries("sigma_cafe", 2), *entries("a_cafe", 20)]
     simulated = {"cafe": cafe + 1.0, "afternoon": afternoon, "wait": wait}
-    return Problem(model, names + _all("b_cafe", 20), *_prefer("book-cafes.csv", simulated))
+    return Problem(model, names + entries("b_cafe", 20), *prefer("book-cafes.csv", simulated))
 
 
 def chimpanzees() -> Problem:
@@ -44,9 +43,9 @@ def chimpanzees() -> Problem:
     pulled = (rng.logistic(size=504) < odds).astype(np.float64)
     columns = {"L": pulled, "tid": tid + 1, "actor": actor + 1, "block_id": block + 1}
     simulated = {name: column.astype(np.float64) for name, column in columns.items()}
-    names = [*_all("g", 4), *_all("sigma_actor", 4), *_all("sigma_block", 4)]
-    names += [*_all("alpha", 7, 4), *_all("beta", 6, 4), "L_actor[2,1]", "L_block[2,1]"]
-    return Problem(model, names, *_prefer("book-chimps.csv", simulated))
+    names = [*entries("g", 4), *entries("sigma_actor", 4), *entries("sigma_block", 4)]
+    names += [*entries("alpha", 7, 4), *entries("beta", 6, 4), "L_actor[2,1]", "L_block[2,1]"]
+    return Problem(model, names, *prefer("book-chimps.csv", simulated))
 
 
 def gifts() -> Problem:
@@ -72,8 +71,15 @@ def gifts() -> Problem:
         "giftsAB": 1.0 * rng.poisson(np.exp(give[first] + take[second] + there)),
         "giftsBA": 1.0 * rng.poisson(np.exp(give[second] + take[first] + back)),
     }
-    names = ["a", "sigma_d", "Rho_gr[1,2]", "L_d[2,1]", *_all("sigma_gr", 2), *_all("gr", 25, 2)]
-    return Problem(model, names, *_prefer("book-gifts.json", simulated))
+    names = [
+        "a",
+        "sigma_d",
+        "Rho_gr[1,2]",
+        "L_d[2,1]",
+        *entries("sigma_gr", 2),
+        *entries("gr", 25, 2),
+    ]
+    return Problem(model, names, *prefer("book-gifts.json", simulated))
 
 
 def islands() -> Problem:
@@ -87,9 +93,9 @@ def islands() -> Problem:
     """
     rng, people = _rng(), np.geomspace(1100, 275000, 10).round().astype(np.float64)
     tools = rng.poisson(2.5 * people**0.27 * np.exp(rng.normal(0, 0.25, 10))).astype(np.float64)
-    simulated = {"T": tools, "P": people, "society": np.arange(1.0, 11), **_distances(10, 5)}
-    names = ["a", "b", "g", "etasq", "rhosq", *_all("k", 10)]
-    return Problem(model, names, *_prefer("book-islands.json", simulated))
+    simulated = {"T": tools, "P": people, "society": np.arange(1.0, 11), "Dmat": _distances(10, 5)}
+    names = ["a", "b", "g", "etasq", "rhosq", *entries("k", 10)]
+    return Problem(model, names, *_with_distances("book-islands.json", simulated))
 
 
 def primates() -> Problem:
@@ -103,11 +109,11 @@ def primates() -> Problem:
     """
     rng, distances = _rng(), _distances(151, 0.7)
     mass, group = rng.standard_normal((2, 151))
-    covariance = 0.04 * np.exp(-3 * np.array(list(distances.values()))) + 0.01 * np.eye(151)
+    covariance = 0.04 * np.exp(-3 * distances) + 0.01 * np.eye(151)
     brain = rng.multivariate_normal(0.8 * mass + 0.05 * group, covariance)
-    simulated = {"B": brain, "M": mass, "G": group, **distances}
+    simulated = {"B": brain, "M": mass, "G": group, "Dmat": distances}
     names = ["a", "bM", "bG", "etasq", "rhosq"]
-    return Problem(model, names, *_prefer("book-primates-distance.json", simulated))
+    return Problem(model, names, *_with_distances("book-primates-distance.json", simulated))
 
 
 def divorce() -> Problem:
@@ -126,7 +132,7 @@ def divorce() -> Problem:
     rate, error = rng.normal(-0.55 * age + 0.2 * marriage, 0.55), rng.uniform(0.15, 1.3, 50)
     columns = {"A": age, "D_obs": rng.normal(rate, error), "D_sd": error}
     columns |= {"M_obs": rng.normal(marriage, 0.7 * error), "M_sd": 0.7 * error}
-    names = ["a", "bA", "bM", "sigma", *_all("D_true", 50), *_all("M_true", 50)]
+    names = ["a", "bA", "bM", "sigma", *entries("D_true", 50), *entries("M_true", 50)]
     return Problem(model, names, columns)
 
 
@@ -147,35 +153,22 @@ def trolley() -> Problem:
     response = 1.0 + np.digitize(latent, [-3.1, -2.4, -1.8, -0.8, -0.1, 0.8])
     simulated = {"R": response, "E": education}
     simulated |= {"action": action, "intention": intention, "contact": contact}
-    names = ["bA", "bI", "bC", "bE", *_all("kappa", 6), *_all("delta", 7)]
-    return Problem(model, names, *_prefer("book-trolley.json", simulated))
+    names = ["bA", "bI", "bC", "bE", *entries("kappa", 6), *entries("delta", 7)]
+    return Problem(model, names, *prefer("book-trolley.json", simulated))
 
 
 def _rng() -> np.random.Generator:
     return np.random.default_rng(7)
 
 
-def _all(name: str, *shape: int) -> list[str]:
-    return [f"{name}[{','.join(str(k + 1) for k in at)}]" for at in np.ndindex(*shape)]
-
-
-def _distances(points: int, side: float) -> Values:
-    """Between points in a square, as the columns of `X`."""
+def _distances(points: int, side: float) -> Array:
+    """Between points in a square."""
     places = _rng().uniform(0, side, (points, 2))
-    return _columns(np.linalg.norm(places[:, None] - places, axis=2))
+    return np.array(np.linalg.norm(places[:, None] - places, axis=2))
 
 
-def _columns(matrix: Array) -> Values:
-    return {f"X.{k + 1}": column for k, column in enumerate(matrix.T)}
-
-
-def _prefer(name: str, simulated: Values) -> tuple[Values, str]:
-    """The same columns from a reference file if it is there, and which was used."""
-    for file in (CRATE.parent / "shared" / "reference").glob(f"**/data/{name}"):
-        if file.suffix == ".json":
-            read = json.loads(file.read_text())
-            read |= _columns(np.array(read.get("Dmat", [])))
-        else:
-            read = np.genfromtxt(file, delimiter=",", names=True)
-        return {column: np.array(read[column], dtype=np.float64) for column in simulated}, name
-    return simulated, "simulated"
+def _with_distances(name: str, simulated: Values) -> tuple[Values, str]:
+    """As `prefer`, with the matrix `Dmat` as the columns of `X`."""
+    columns, source = prefer(name, simulated)
+    distances = columns.pop("Dmat")
+    return columns | {f"X.{k + 1}": column for k, column in enumerate(distances.T)}, source

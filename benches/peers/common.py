@@ -24,14 +24,22 @@ DRAWS = {"nuts": 1_000, "metropolis": 10_000}
 BAND_PROB = 0.93
 
 
+class Absent(Exception):
+    """A problem's files are not at hand, so its row is skipped."""
+
+
 @dataclass(frozen=True)
 class Problem:
-    """A model in the book's notation, with its parameters' names and its data."""
+    """A model in the book's notation, with its parameters' names and its data.
+
+    If there is a `file`, this crate reads that. Otherwise the columns have one length.
+    """
 
     model: str
     parameters: list[str]
     columns: Values
     source: str = "simulated"
+    file: Path | None = None
 
     def matrix(self) -> Array:
         """The columns `X.1`, `X.2`, ... side by side, in column-major order."""
@@ -71,6 +79,11 @@ def best_of_repeats(work: Callable[[], Values]) -> Answer:
         values = work()
         times.append(time.perf_counter() - start)
     return Answer(min(times), values)
+
+
+def entries(name: str, *shape: int) -> list[str]:
+    """The names of an array's entries, from `name[1,1]` on."""
+    return [f"{name}[{','.join(str(k + 1) for k in at)}]" for at in np.ndindex(*shape)]
 
 
 def modes_and_sds(names: list[str], mode: Array, sd: Array) -> Values:

@@ -19,6 +19,7 @@ from common import (
     Values,
     best_of_repeats,
     command,
+    entries,
     modes_and_sds,
 )
 
@@ -107,4 +108,4 @@ def _predictors(rows: int) -> tuple[np.random.Generator, Array, Values]:
 
 
 def _coefficients(intercept: str, slopes: str) -> list[str]:
-    return [intercept, *(f"{slopes}[{j + 1}]" for j in range(PREDICTORS))]
+    return [intercept, *entries(slopes, PREDICTORS)]

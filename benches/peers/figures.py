@@ -92,7 +92,7 @@ def _coefficients(values: Values) -> Estimates:
 
     They give the scales in different forms, and the likelihood checks those.
     """
-    scales = ("sigma", "phi", "Rho", "log_marginal")
+    scales = ("sigma", "tau", "phi", "Rho", "log_marginal")
     return {"log marginal likelihood": (values["log_marginal"][0], 0.1)} | {
         f"{what} of {name}": (pair[k], 0.04 * pair[1])
         for name, pair in values.items()

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ours
+from common import Absent
 from figures import Figure, faults, measure
 from report import Result, markdown
 from rows import ROWS
@@ -25,7 +26,11 @@ def main() -> None:
     failures: list[str] = []
     for name in args.rows or ROWS:
         row = ROWS[name]
-        problem = row.problem()
+        try:
+            problem = row.problem()
+        except Absent as reason:
+            print(f"{name} is skipped: {reason}", file=sys.stderr)
+            continue
         peers = [Figure(**fields) for fields in saved.get(name, [])]
         for peer in [] if peers else row.peers:
             print(f"{name}: {peer.name}", file=sys.stderr)

@@ -12,8 +12,8 @@ import glmm
 import numpy as np
 from numpy.typing import ArrayLike
 
+import reference
 from common import (
-    CRATE,
     HERE,
     Answer,
     Array,
@@ -23,10 +23,9 @@ from common import (
     Values,
     best_of_repeats,
     command,
+    entries,
     modes_and_sds,
 )
-
-REFERENCE = CRATE.parent / "shared" / "reference" / "next" / "data"
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,8 @@ class Case:
     numbers: list[str] = field(default_factory=list)
 
     def problem(self) -> Problem:
-        file = REFERENCE / f"{self.name}.csv"
-        if not file.exists():
+        file = reference.find("data", f"{self.name}.csv")
+        if file is None:
             return Problem(self.model, self.coefficients, self._simulated())
         with file.open(newline="") as lines:
             names, *records = csv.reader(lines)
@@ -124,10 +123,6 @@ def _numbers(values: ArrayLike) -> Array:
     return np.asarray(values, dtype=np.float64)
 
 
-def _entries(name: str, count: int) -> list[str]:
-    return [f"{name}[{level + 1}]" for level in range(count)]
-
-
 CASES = {
     "sleepstudy, correlated slopes": Case(
         "sleepstudy",
@@ -152,7 +147,7 @@ CASES = {
         """,
         "cbind(y, failures) ~ 0 + period + (1 | herd)",
         "binomial",
-        _entries("a", 4),
+        entries("a", 4),
         {"period": 4, "herd": 15},
         ["size"],
     ),
@@ -165,7 +160,7 @@ CASES = {
         """,
         "y ~ 0 + spp + mined + (1 | site)",
         "negativebinomial",
-        [*_entries("a", 7), "b"],
+        [*entries("a", 7), "b"],
         {"spp": 7, "site": 23},
         ["mined"],
     ),
@@ -180,7 +175,7 @@ CASES = {
         """,
         "y ~ 0 + year + height + (1 | location) + (1 | brood) + (1 | chick)",
         "poisson",
-        [*_entries("a", 3), "b"],
+        [*entries("a", 3), "b"],
         {"year": 3, "location": 63, "brood": 118, "chick": 403},
         ["height"],
     ),
@@ -194,7 +189,7 @@ CASES = {
         """,
         "y ~ 0 + btype + anger + male + self + (1 | id) + (1 | item)",
         "binomial",
-        [*_entries("a", 3), "bA", "bM", "bS"],
+        [*entries("a", 3), "bA", "bM", "bS"],
         {"btype": 3, "id": 316, "item": 24},
         ["anger", "male", "self"],
     ),

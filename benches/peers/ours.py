@@ -1,6 +1,8 @@
 """This crate's side: the `versus` bench, called as `versus TASK DIR SEED`."""
 
 import json
+import resource
+import shutil
 from pathlib import Path
 from textwrap import dedent
 
@@ -18,10 +20,13 @@ def build() -> Path:
 
 
 def write(problem: Problem, folder: Path) -> None:
-    """The model, the columns' names, and their values one column after another."""
+    """The model, and its file of data or else the columns' names and their values end to end."""
     folder.mkdir(parents=True, exist_ok=True)
     if problem.model:
         (folder / "model.txt").write_text(dedent(problem.model).lstrip())
+    if problem.file:
+        shutil.copyfile(problem.file, folder / f"data{problem.file.suffix}")
+        return
     (folder / "columns.txt").write_text("".join(f"{name}\n" for name in problem.columns))
     np.array(list(problem.columns.values()), dtype="<f8").tofile(folder / "data.f64")
 
@@ -31,8 +36,11 @@ def prepare(program: Path, task: Task, folder: Path, compared: list[str]) -> Run
 
     def run(seed: int) -> Answer:
         (folder / "draws.f64").unlink(missing_ok=True)
+        before = _children_seconds()
         output = json.loads(command(program, task, folder, str(seed)))
-        seconds, names = output.pop("seconds"), output.pop("names", [])
+        # On a busy core the program's clock also counts waiting, which its processor time does not.
+        seconds = min(output.pop("seconds"), _children_seconds() - before)
+        names = output.pop("names", [])
         if task in DRAWS:
             draws = np.fromfile(folder / "draws.f64", dtype="<f8").reshape(len(names), CHAINS, -1)
             return Answer(seconds, {name: draws[names.index(name)] for name in compared})
@@ -45,3 +53,8 @@ def prepare(program: Path, task: Task, folder: Path, compared: list[str]) -> Run
         return Answer(seconds, values)
 
     return run
+
+
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

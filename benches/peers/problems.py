@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from common import CRATE, Array, Problem, Values
-
-REFERENCE = CRATE.parent / "shared" / "reference" / "data"
+from common import Array, Problem, Values, entries
+from reference import prefer
 
 
 def height() -> Problem:
@@ -20,7 +19,7 @@ def height() -> Problem:
     rng = np.random.default_rng(1)
     weight = rng.normal(45.0, 6.5, 352)
     simulated = {"height": rng.normal(114.0 + 0.9 * weight, 5.1), "weight": weight}
-    return Problem(model, ["alpha", "beta", "sigma"], *_prefer("howell-adults.csv", simulated))
+    return Problem(model, ["alpha", "beta", "sigma"], *prefer("howell-adults.csv", simulated))
 
 
 def constant_cv() -> Problem:
@@ -34,7 +33,7 @@ def constant_cv() -> Problem:
     rng = np.random.default_rng(2)
     x = rng.normal(3.0, 1.0, 1_000)
     simulated = {"x": x, "y": rng.normal(0.9 * x, 0.3 * np.abs(x))}
-    return Problem(model, ["beta", "cv"], *_prefer("constant-cv.csv", simulated))
+    return Problem(model, ["beta", "cv"], *prefer("constant-cv.csv", simulated))
 
 
 def contraception() -> Problem:
@@ -52,11 +51,11 @@ def contraception() -> Problem:
     a, b = rng.normal(-0.7, 0.5, 60), rng.normal(0.6, 0.7, 60)
     use = _coin(rng, a[district] + b[district] * urban)
     simulated = {"use": use, "district": district.astype(np.float64), "urban": urban}
-    columns, source = _prefer("contraception.csv", simulated)
+    columns, source = prefer("contraception.csv", simulated)
     # Numbered from 1 with no gaps, so that a label is also the peers' index.
     labels, index = np.unique(columns["district"], return_inverse=True)
     columns["district"] = index.astype(np.float64) + 1.0
-    effects = _entries("a", labels.size) + _entries("b", labels.size)
+    effects = entries("a", labels.size) + entries("b", labels.size)
     return Problem(model, [*effects, "a_bar", "b_bar", "sigma_a", "sigma_b"], columns, source)
 
 
@@ -67,7 +66,7 @@ def logistic(rows: int, predictors: int, intercept_prior: str) -> Problem:
         a ~ {intercept_prior},
         b ~ dnorm(0, 1)
     """
-    return Problem(model, ["a", *_entries("b", predictors)], _regression(rows, predictors, _coin))
+    return Problem(model, ["a", *entries("b", predictors)], _regression(rows, predictors, _coin))
 
 
 def linear() -> Problem:
@@ -80,7 +79,7 @@ def linear() -> Problem:
         sigma ~ dunif(0, 50)
     """
     columns = _regression(1_000_000, 10, lambda rng, mu: rng.normal(mu, 1.5))
-    return Problem(model, ["a", *_entries("b", 10), "sigma"], columns)
+    return Problem(model, ["a", *entries("b", 10), "sigma"], columns)
 
 
 def student() -> Problem:
@@ -103,7 +102,7 @@ def log_likelihoods() -> Problem:
     x, y = rng.standard_normal((10_000, 1)), rng.standard_t(8, (10_000, 1))
     z = (y - a - b * x) * np.exp(-log_sigma)
     log_lik = -0.5 * (z * z + np.log(2.0 * np.pi)) - log_sigma
-    return Problem("", [], dict(zip(_entries("row", x.size), log_lik, strict=True)))
+    return Problem("", [], dict(zip(entries("row", x.size), log_lik, strict=True)))
 
 
 def _regression(
@@ -117,15 +116,3 @@ def _regression(
 
 def _coin(rng: np.random.Generator, log_odds: Array) -> Array:
     return (rng.logistic(size=log_odds.size) < log_odds).astype(np.float64)
-
-
-def _entries(name: str, count: int) -> list[str]:
-    return [f"{name}[{i + 1}]" for i in range(count)]
-
-
-def _prefer(file: str, simulated: Values) -> tuple[Values, str]:
-    """The same columns from a reference table if it is there, and which was used."""
-    if not (REFERENCE / file).exists():
-        return simulated, "simulated"
-    table = np.genfromtxt(REFERENCE / file, delimiter=",", names=True)
-    return {name: table[name].copy() for name in simulated}, file

@@ -1,4 +1,4 @@
-"""The results as Markdown."""
+"""The results as Markdown, with the worst ratios first."""
 
 import os
 import platform
@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from statistics import geometric_mean
 
 from threadpoolctl import threadpool_info
 
@@ -24,13 +25,20 @@ class Result:
     peers: list[Figure]
     ours: Figure | None
 
+    @property
+    def best(self) -> Figure:
+        return max((peer for peer in self.peers if peer.ranked), key=lambda peer: peer.speed)
+
+    @property
+    def ratio(self) -> float | None:
+        return None if self.ours is None else self.ours.speed / self.best.speed
+
 
 def markdown(results: list[Result], built_here: bool) -> str:
     summary = [_header("Work", "Fastest peer", "Its figure", "Ours", "Ratio", "Must", "Aim")]
     detail = [_header("Work", "Data", "Side", "Figure", "Time", "R-hat", "Our ratio")]
-    for result in results:
-        row, ours = result.row, result.ours
-        best = max((peer for peer in result.peers if peer.ranked), key=lambda peer: peer.speed)
+    for result in sorted(results, key=lambda result: result.ratio or 0.0):
+        row, ours, best = result.row, result.ours, result.best
         cells = (best.name, _figure(best), _figure(ours), _ratio(ours, best))
         summary.append(_line(row.work, *cells, f"{row.must:,}x", f"{row.aim:,}x"))
         for side in result.peers + ([ours] if ours else []):
@@ -43,7 +51,18 @@ def markdown(results: list[Result], built_here: bool) -> str:
         f"Samplers: least bulk ESS a second with warm-up, the median over {len(SEEDS)} seeds."
         " The rest: the best of several repeats."
     )
-    return "\n\n".join(["\n".join(summary), method, "\n".join(detail), _setting(built_here)])
+    parts = ["\n".join(summary), _posteriordb(results), method, "\n".join(detail)]
+    return "\n\n".join([*filter(None, parts), _setting(built_here)])
+
+
+def _posteriordb(results: list[Result]) -> str:
+    """Rows that fell back on simulated data are not posteriordb's."""
+    own = (result for result in results if result.row.posteriordb and result.source != "simulated")
+    ratios = [result.ratio for result in own if result.ratio is not None]
+    if not ratios:
+        return ""
+    mean = _round(geometric_mean(ratios))
+    return f"On {len(ratios)} of posteriordb's cases the geometric mean is {mean}x stanli."
 
 
 def _setting(built_here: bool) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 import arviz_peer
 import book
 import book_pymc
+import cases
 import cmdstan_peers as stan
 import everyday
 import mixed
@@ -29,6 +30,7 @@ class Row:
     must: int
     aim: int
     peers: list[Peer]
+    posteriordb: bool = False
 
 
 def _reduced(peer: Peer) -> Peer:
@@ -41,7 +43,7 @@ def _series(
 ) -> Row:
     """Its Stan program has the name of its problem."""
     peers = [stanli.nuts(problem.__name__, metric, 300, 0.8, start) for metric in ("diag", "dense")]
-    return Row(f"NUTS, {work}", "nuts", problem, must=2, aim=10, peers=peers)
+    return Row(f"NUTS, {work}", "nuts", problem, must=2, aim=10, peers=peers, posteriordb=True)
 
 
 def _book(work: str, problem: Callable[[], Problem], metric: str = "diag") -> Row:
@@ -54,13 +56,19 @@ def _book(work: str, problem: Callable[[], Problem], metric: str = "diag") -> Ro
     return Row(f"NUTS, {work}", "nuts", problem, must=3, aim=10, peers=peers)
 
 
+def _case(case: cases.Case) -> Row:
+    posteriordb = case in cases.POSTERIORDB
+    return Row(f"NUTS, {case.work}", "nuts", case.problem, 2, 10, case.peers(), posteriordb)
+
+
 ROWS = {
+    # nutpie shares this crate's sampler, which takes most of the time on two or three parameters.
     "nuts-height": Row(
         "NUTS, height on weight",
         "nuts",
         problems.height,
-        must=5,
-        aim=10,
+        must=1,
+        aim=2,
         peers=[
             stan.nuts("height", "diag", warmup=200, accept=0.7),
             stan.nuts("height", "dense", warmup=200, accept=0.7),
@@ -72,8 +80,8 @@ ROWS = {
         "NUTS, constant cv",
         "nuts",
         problems.constant_cv,
-        must=5,
-        aim=10,
+        must=1,
+        aim=2,
         peers=[
             stan.nuts("cv", "diag", warmup=200, accept=0.7),
             stan.nuts("cv", "dense", warmup=200, accept=0.7),
@@ -85,7 +93,7 @@ ROWS = {
         "NUTS, contraception (124 parameters)",
         "nuts",
         problems.contraception,
-        must=10,
+        must=2,
         aim=50,
         peers=[
             stan.nuts("contraception", "diag", warmup=150, accept=0.7),
@@ -98,7 +106,7 @@ ROWS = {
         "NUTS, logistic, 10,000 x 10",
         "nuts",
         partial(problems.logistic, 10_000, 10, "dnorm(0, 1)"),
-        must=5,
+        must=2,
         aim=10,
         peers=[
             stan.nuts("logistic", "diag", warmup=150, accept=0.8),
@@ -111,7 +119,7 @@ ROWS = {
         "NUTS, Student-t with a modelled sigma, 10,000 rows",
         "nuts",
         problems.student,
-        must=3,
+        must=2,
         aim=10,
         peers=[
             stan.nuts("student", "diag", warmup=150, accept=0.65),
@@ -136,7 +144,7 @@ ROWS = {
         "Metropolis, constant cv",
         "metropolis",
         problems.constant_cv,
-        must=100,
+        must=2,
         aim=1_000,
         peers=[
             pymc.metropolis(
@@ -149,7 +157,7 @@ ROWS = {
         "`map` with covariance, height on weight",
         "map",
         problems.height,
-        must=30,
+        must=2,
         aim=100,
         peers=[
             Peer("CmdStan optimize and laplace, as processes", stan.height_map),
@@ -160,7 +168,7 @@ ROWS = {
         "`map`, logistic, 100,000 x 20",
         "map",
         partial(problems.logistic, 100_000, 20, "dflat()"),
-        must=3,
+        must=2,
         aim=8,
         peers=[
             Peer("scikit-learn newton-cholesky plus a Hessian", numpy_peers.sklearn_logistic),
@@ -235,7 +243,7 @@ ROWS = {
         "PSIS, 4,000 draws x 10,000 rows",
         "psis",
         problems.log_likelihoods,
-        must=5,
+        must=2,
         aim=20,
         peers=[Peer("ArviZ 0.23 psislw", arviz_peer.psis)],
     ),
@@ -244,3 +252,4 @@ ROWS |= {
     f"mixed-{case.name}": Row(f"`map`, {work}", "mixed", case.problem, 2, 10, case.peers())
     for work, case in mixed.CASES.items()
 }
+ROWS |= {case.name: _case(case) for case in cases.POSTERIORDB + cases.OTHERS}

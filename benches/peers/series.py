@@ -1,12 +1,11 @@
 """Five of posteriordb's models over time: on its data if they are at hand, or else simulated."""
 
-import json
-
 import numpy as np
 from scipy.integrate import odeint
 from scipy.signal import lfilter
 
-from common import CRATE, Array, Problem, Values
+from common import Array, Problem, entries
+from reference import prefer
 
 
 def autoregression() -> Problem:
@@ -17,8 +16,8 @@ def autoregression() -> Problem:
         sigma ~ dcauchy(0, 2.5)
     """
     y = lfilter([0.15], [1.0, -0.7, -0.4, -0.1, 0.0, 0.3], _shocks(200))
-    names = ["alpha", *(f"beta[{k}]" for k in range(1, 6)), "sigma"]
-    return Problem(model, names, *_prefer("pdb-arK.json", {"y": y}))
+    names = ["alpha", *entries("beta", 5), "sigma"]
+    return Problem(model, names, *prefer("pdb-arK.json", {"y": y}))
 
 
 def arma() -> Problem:
@@ -30,7 +29,7 @@ def arma() -> Problem:
         sigma ~ dcauchy(0, 2.5)
     """
     y = lfilter([0.15, 0.03], [1.0, -0.9], _shocks(200))
-    return Problem(model, ["mu", "phi", "theta", "sigma"], *_prefer("pdb-arma.json", {"y": y}))
+    return Problem(model, ["mu", "phi", "theta", "sigma"], *prefer("pdb-arma.json", {"y": y}))
 
 
 def garch() -> Problem:
@@ -48,7 +47,7 @@ def garch() -> Problem:
         y[t] *= np.sqrt(variance)
         variance = 1.5 + 0.5 * y[t] ** 2 + 0.3 * variance
     names = ["mu", "alpha0", "alpha1", "beta1"]
-    return Problem(model, names, *_prefer("pdb-garch.json", {"y": y + 5.0}))
+    return Problem(model, names, *prefer("pdb-garch.json", {"y": y + 5.0}))
 
 
 def hidden_states() -> Problem:
@@ -62,7 +61,7 @@ def hidden_states() -> Problem:
     states = np.cumsum(np.random.default_rng(8).random(100) < 0.15) % 2
     y = 3.0 + 6.0 * states + _shocks(100)
     names = [f"{name}[{k}]" for name in ("theta1", "theta2", "mu") for k in (1, 2)]
-    return Problem(model, names, *_prefer("pdb-hmm_example.json", {"y": y}))
+    return Problem(model, names, *prefer("pdb-hmm_example.json", {"y": y}))
 
 
 def predator_prey() -> Problem:
@@ -80,7 +79,7 @@ def predator_prey() -> Problem:
     truth = odeint(lambda z, _: z * [0.55 - 0.028 * z[1], 0.024 * z[0] - 0.8], [34.0, 6.0], t)
     hare, lynx = (truth * np.exp(0.25 * _shocks(42).reshape(21, 2))).T
     names = ["birth", "death", "eaten", "fed", "start[1]", "start[2]", "sigma[1]", "sigma[2]"]
-    return Problem(model, names, *_prefer("pdb-pelts.csv", {"t": t, "hare": hare, "lynx": lynx}))
+    return Problem(model, names, *prefer("pdb-pelts.csv", {"t": t, "hare": hare, "lynx": lynx}))
 
 
 # From afar, Stan's chains stick in minor modes of this posterior.
@@ -96,16 +95,3 @@ PREDATOR_PREY_START: dict[str, object] = {
 
 def _shocks(count: int) -> Array:
     return np.random.default_rng(7).standard_normal(count)
-
-
-def _prefer(name: str, simulated: Values) -> tuple[Values, str]:
-    """The same columns from a reference file if it is there, and which was used."""
-    for file in (CRATE.parent / "shared" / "reference").glob(f"**/data/{name}"):
-        is_json = file.suffix == ".json"
-        read = (
-            json.loads(file.read_text())
-            if is_json
-            else np.genfromtxt(file, delimiter=",", names=True)
-        )
-        return {column: np.array(read[column], dtype=np.float64) for column in simulated}, name
-    return simulated, "simulated"

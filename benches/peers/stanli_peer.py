@@ -10,21 +10,14 @@ from common import CHAINS, DRAWS, HERE, Answer, Peer, Problem, Run
 def nuts(
     model: str, metric: str, warmup: int, accept: float, start: dict[str, object] | None = None
 ) -> Peer:
-    """Runs `stan/<model>.stan` on the problem's columns and their length `N`, from any `start`."""
+    """Runs `stan/<model>.stan` on the problem's data, from any `start`."""
 
     def prepare(problem: Problem) -> Run:
-        data: dict[str, object] = {}
-        for name, column in problem.columns.items():
-            data["N"] = column.size
-            if not name.startswith("X."):
-                data[name] = (column if (column % 1).any() else column.astype(int)).tolist()
-        if "X.1" in problem.columns:
-            data["X"] = problem.matrix().tolist()
-        program = stanli.Model(stan_file=HERE / "stan" / f"{model}.stan", data=data)
+        program = stanli.Model(stan_file=HERE / "stan" / f"{model}.stan", data=_data(problem))
         inits = program.unconstrain(start) if start else None
 
         def run(seed: int) -> Answer:
-            began = time.perf_counter()
+            began = time.process_time()
             fit = program.sample(
                 chains=CHAINS,
                 parallel_chains=1,
@@ -37,9 +30,21 @@ def nuts(
                 seed=seed,
                 refresh=0,
             )
-            seconds = time.perf_counter() - began
+            seconds = time.process_time() - began
             return Answer(seconds, {name: fit.draws(name) for name in problem.parameters})
 
         return run
 
     return Peer(f"stanli, {metric} metric", prepare)
+
+
+def _data(problem: Problem) -> dict[str, object]:
+    """The columns, with `X.1`, `X.2`, ... as one matrix, and the first's length as `N`."""
+    lengths = (len(column) for column in problem.columns.values() if column.ndim > 0)
+    data: dict[str, object] = {"N": next(lengths)}
+    for name, column in problem.columns.items():
+        if not name.startswith("X."):
+            data[name] = (column if (column % 1).any() else column.astype(int)).tolist()
+    if "X.1" in problem.columns:
+        data["X"] = problem.matrix().tolist()
+    return data
