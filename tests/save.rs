@@ -5,6 +5,8 @@
 mod damage;
 #[path = "save/files.rs"]
 mod files;
+#[path = "save/unnamed.rs"]
+mod unnamed;
 
 use rethinking::ndarray::{Array2, array};
 use rethinking::prelude::*;
@@ -49,10 +51,13 @@ fn fit_of(formula: &str) -> Fit {
     map(&Model::parse(formula, &table()).unwrap(), &table()).unwrap()
 }
 
+/// Through JSON, which names the fields. Postcard, which does not, must give the same.
 fn reloaded<T: Serialize + DeserializeOwned>(value: &T) -> T {
     let text = serde_json::to_string(value).unwrap();
     let loaded = serde_json::from_str(&text).unwrap();
     assert_eq!(serde_json::to_string(&loaded).unwrap(), text);
+    let unnamed: T = unnamed::read(&postcard::to_allocvec(value).unwrap());
+    assert_eq!(serde_json::to_string(&unnamed).unwrap(), text);
     loaded
 }
 

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::de::SeqAccess;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::fields::{Format, Version};
-use super::model::SavedModel;
+use super::model::{FirstModel, SavedModel};
+use super::record::{self, InOrder, Record};
 use crate::draws::{Chains, Draws, Origin, SamplerStats, Transition};
 use crate::engine::{Names, Schema};
 use crate::error::{Error, Result, err};
@@ -15,9 +17,13 @@ use crate::limits;
 use crate::summary::first_not_finite;
 use crate::warning::{Warning, warning};
 
+#[derive(Serialize)]
+#[serde(transparent)]
+pub(super) struct SavedDraws<'a>(Fields<'a>);
+
 #[derive(Serialize, Deserialize)]
-#[serde(rename = "Draws", expecting = "saved draws")]
-pub(super) struct SavedDraws<'a> {
+#[serde(rename = "Draws")]
+struct Fields<'a> {
     format: Format<true>,
     version: Version,
     // Spelled out, because serde would otherwise take a lost field for `None`.
@@ -84,18 +90,18 @@ impl<'a> SavedDraws<'a> {
             Some(run) => SavedOrigin::Run(SavedRun::of(run)),
             None => SavedOrigin::independent(draws.typed_warnings(), draws.redrawn()),
         };
-        Ok(Self {
+        Ok(Self(Fields {
             format: Format,
             version: Version::CURRENT,
             model: draws.sample.schema.as_deref().map(SavedModel::of).transpose()?,
             origin,
             parameters: parameters.map(quantity).collect(),
             derived: draws.derived.iter().map(|(name, values)| quantity((name, values))).collect(),
-        })
+        }))
     }
 
     pub(super) fn restore(self) -> Result<Draws> {
-        let Self { model, origin, parameters, derived, .. } = self;
+        let Fields { model, origin, parameters, derived, .. } = self.0;
         let count = match parameters.first().map(|first| first.values.len()) {
             None | Some(0) => return Err(err!(Format, "there are no draws")),
             Some(count) => count,
@@ -121,6 +127,36 @@ impl<'a> SavedDraws<'a> {
             None => Draws::bare(names, values, count, origin)?,
         };
         Ok(Draws { derived: derived.into_iter().map(owned).collect(), ..draws })
+    }
+}
+
+impl<'de> Deserialize<'de> for SavedDraws<'_> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        record::read(deserializer).map(Self)
+    }
+}
+
+impl<'de> Record<'de> for Fields<'_> {
+    const NAME: &'static str = "Draws";
+    const EXPECTED: &'static str = "saved draws";
+    const FIELDS: &'static [&'static str] =
+        &["format", "version", "model", "origin", "parameters", "derived"];
+
+    fn in_order<A: SeqAccess<'de>>(mut fields: InOrder<A>) -> Result<Self, A::Error> {
+        let format = fields.next("format")?;
+        let version: Version = fields.next("version")?;
+        let model = match version.0 {
+            1 => fields.next::<Option<FirstModel>>("model")?.map(SavedModel::from),
+            _ => fields.next("model")?,
+        };
+        Ok(Self {
+            format,
+            version,
+            model,
+            origin: fields.next("origin")?,
+            parameters: fields.next("parameters")?,
+            derived: fields.next("derived")?,
+        })
     }
 }
 

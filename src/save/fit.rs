@@ -1,16 +1,15 @@
 //! The record of a fit.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::Arc;
 
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::SeqAccess;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::fields::{Extended, Format, Version};
-use super::model::{SavedModel, check_count};
+use super::model::{FirstModel, SavedModel, check_count};
 use super::precision::SavedPrecision;
+use super::record::{self, InOrder, Record};
 use crate::engine::Schema;
 use crate::error::{Result, err};
 use crate::infer::{Approximation, DensitySource, Fit, Integrated, Quadratic, Rival};
@@ -22,7 +21,7 @@ use crate::warning::Warning;
 pub(super) struct SavedFit<'a>(Fields<'a>);
 
 #[derive(Serialize, Deserialize)]
-#[serde(rename = "Fit", expecting = "a saved fit")]
+#[serde(rename = "Fit")]
 struct Fields<'a> {
     format: Format<false>,
     version: Version,
@@ -37,19 +36,6 @@ struct Fields<'a> {
     #[serde(default)]
     findings: Option<Findings<'a>>,
 }
-
-const FIELDS: &[&str] = &[
-    "format",
-    "version",
-    "model",
-    "names",
-    "mode",
-    "precision",
-    "rivals",
-    "log_lik",
-    "approximation",
-    "findings",
-];
 
 #[derive(Serialize, Deserialize)]
 struct Findings<'a> {
@@ -173,55 +159,47 @@ impl<'a> SavedFit<'a> {
     }
 }
 
-/// A format that writes no names cannot tell that a field is absent, so the version must say.
 impl<'de> Deserialize<'de> for SavedFit<'_> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_struct("Fit", FIELDS, AnyVersion).map(Self)
+        record::read(deserializer).map(Self)
     }
 }
 
-struct AnyVersion;
+impl<'de> Record<'de> for Fields<'_> {
+    const NAME: &'static str = "Fit";
+    const EXPECTED: &'static str = "a saved fit";
+    const FIELDS: &'static [&'static str] = &[
+        "format",
+        "version",
+        "model",
+        "names",
+        "mode",
+        "precision",
+        "rivals",
+        "log_lik",
+        "approximation",
+        "findings",
+    ];
 
-impl<'de> Visitor<'de> for AnyVersion {
-    type Value = Fields<'static>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a saved fit")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
-        Fields::deserialize(MapAccessDeserializer::new(map))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Self::Value, A::Error> {
-        let of_version_1 = First { seq: &mut seq, left: FIELDS.len() - 1 };
-        let mut fields = Fields::deserialize(SeqAccessDeserializer::new(of_version_1))?;
-        if fields.version.0 > 1 {
-            fields.findings =
-                seq.next_element()?.ok_or_else(|| de::Error::missing_field("findings"))?;
-        }
-        Ok(fields)
-    }
-}
-
-/// The first few elements of a sequence.
-struct First<'s, A> {
-    seq: &'s mut A,
-    left: usize,
-}
-
-impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for First<'_, A> {
-    type Error = A::Error;
-
-    fn next_element_seed<T: DeserializeSeed<'de>>(
-        &mut self,
-        seed: T,
-    ) -> Result<Option<T::Value>, A::Error> {
-        if self.left == 0 {
-            return Ok(None);
-        }
-        self.left -= 1;
-        self.seq.next_element_seed(seed)
+    fn in_order<A: SeqAccess<'de>>(mut fields: InOrder<A>) -> Result<Self, A::Error> {
+        let format = fields.next("format")?;
+        let version: Version = fields.next("version")?;
+        let model = match version.0 {
+            1 => fields.next::<FirstModel>("model")?.into(),
+            _ => fields.next("model")?,
+        };
+        Ok(Self {
+            format,
+            model,
+            names: fields.next("names")?,
+            mode: fields.next("mode")?,
+            precision: fields.next("precision")?,
+            rivals: fields.next("rivals")?,
+            log_lik: fields.next("log_lik")?,
+            approximation: fields.next("approximation")?,
+            findings: if version.0 == 1 { None } else { fields.next("findings")? },
+            version,
+        })
     }
 }
 

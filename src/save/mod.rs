@@ -8,6 +8,7 @@ mod history;
 mod inputs;
 mod model;
 mod precision;
+mod record;
 mod tables;
 
 use std::fs::File;

@@ -19,17 +19,48 @@ pub(super) struct SavedModel {
     levels: BTreeMap<String, Vec<String>>,
     lengths: BTreeMap<String, usize>,
     knots: BTreeMap<String, Vec<f64>>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    group_predictors: BTreeMap<String, BTreeMap<String, Vec<Option<String>>>>,
     statistics: BTreeMap<String, f64>,
     support: Vec<[Extended; 2]>,
     ordered: Vec<Vec<usize>>,
+    // The rest are from version 2.
     #[serde(default)]
+    group_predictors: BTreeMap<String, BTreeMap<String, Vec<Option<String>>>>,
     fitted: Option<Fingerprint>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     history: Option<SavedHistory>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     inputs: Option<SavedInputs>,
+}
+
+/// The model of version 1, for a format that does not name its fields.
+#[derive(Deserialize)]
+#[serde(rename = "SavedModel")]
+pub(super) struct FirstModel {
+    formula: String,
+    columns: Vec<String>,
+    levels: BTreeMap<String, Vec<String>>,
+    lengths: BTreeMap<String, usize>,
+    knots: BTreeMap<String, Vec<f64>>,
+    statistics: BTreeMap<String, f64>,
+    support: Vec<[Extended; 2]>,
+    ordered: Vec<Vec<usize>>,
+}
+
+impl From<FirstModel> for SavedModel {
+    fn from(first: FirstModel) -> Self {
+        Self {
+            formula: first.formula,
+            columns: first.columns,
+            levels: first.levels,
+            lengths: first.lengths,
+            knots: first.knots,
+            statistics: first.statistics,
+            support: first.support,
+            ordered: first.ordered,
+            group_predictors: BTreeMap::new(),
+            fitted: None,
+            history: None,
+            inputs: None,
+        }
+    }
 }
 
 impl SavedModel {

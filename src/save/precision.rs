@@ -11,6 +11,7 @@ use crate::numeric::{Pattern, Precision};
 /// The matrix on the pattern that it was factorised on, so that the factor comes out the same to the
 /// last bit.
 #[derive(Serialize, Deserialize)]
+#[serde(rename = "Precision")]
 pub(super) struct SavedPrecision<'a> {
     /// From version 2, the columns of each row, up to the diagonal; none if the matrix is dense.
     /// In version 1, blocks of indices that are not joined to each other.
