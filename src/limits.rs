@@ -21,7 +21,7 @@ pub const CSV_COLUMNS: usize = 200_000;
 pub const JSON_BYTES: u64 = 1 << 30;
 
 /// Parameters in a model, with each entry of a vector counted.
-pub const PARAMETERS: usize = 1_000_000;
+pub const PARAMETERS: usize = 5_000_000;
 
 /// Parameters in a model that are not indexed by a group.
 pub const UNGROUPED_PARAMETERS: usize = 2_000;

@@ -114,9 +114,8 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
         ));
     }
     let (Some(one), Some(other)) = (&first.outcome, &second.outcome) else { return Ok(()) };
-    if let Some((index, (x, y))) =
-        one.values.iter().zip(other.values.iter()).enumerate().find(|(_, (x, y))| x != y)
-    {
+    if let Some(index) = one.first_difference(other) {
+        let [x, y] = [one.values[index], other.values[index]];
         let error = err!(
             InvalidValue,
             "the outcomes differ: in row {}, `{a}` has `{}` = {x:?} and `{b}` has `{}` = \

@@ -332,8 +332,17 @@ impl Cv {
         let end = if self.ahead.is_some() { rows[0] } else { data.rows() };
         let kept: Vec<usize> = (0..end).filter(|row| rows.binary_search(row).is_err()).collect();
         let draws = (self.method)(model, &data.take(&kept), seed)?;
-        let log_lik = LogLik::of_fold(&draws, outcome, &data.take(rows), seed)?;
-        Ok(Fold { points: log_lik.points(Criterion::HeldOut)?, warnings: draws.typed_warnings() })
+        // A gap has no score, but in a series it still holds its place.
+        let is_gap = |row: usize| data.find(outcome).is_some_and(|own| own.is_missing(row));
+        let is_scored = |row: usize| !is_gap(row) || model.0.has_history();
+        let scored: Vec<usize> = rows.iter().copied().filter(|&row| is_scored(row)).collect();
+        let mut points = vec![Point::held_out(0.0); rows.len()];
+        if !scored.is_empty() {
+            let log_lik = LogLik::of_fold(&draws, outcome, &data.take(&scored), seed)?;
+            let places = points.iter_mut().zip(rows).filter(|&(_, &row)| is_scored(row));
+            places.zip(log_lik.points(Criterion::HeldOut)?).for_each(|((to, _), own)| *to = own);
+        }
+        Ok(Fold { points, warnings: draws.typed_warnings() })
     }
 }
 

@@ -91,7 +91,9 @@ pub(super) fn only_outcome<'a>(model: &'a Model, call: &str) -> Result<&'a str> 
 /// The log likelihood of one `outcome` at each row of `data` and for each draw, with all constants.
 ///
 /// Where effects are pooled, a group that was not fitted gets one value from their prior for each
-/// draw, so that [`LogLik::held_out`] scores new groups too.
+/// draw, so that [`LogLik::held_out`] scores new groups too. A row in which the outcome was imputed or
+/// summed out has 0, and counts for nothing in a score. An outcome whose rows are jointly Normal is
+/// scored in each row given the other fitted ones.
 ///
 /// ```
 /// use rethinking::prelude::*;
@@ -109,7 +111,7 @@ pub(super) fn only_outcome<'a>(model: &'a Model, call: &str) -> Result<&'a str> 
 /// The name is not an outcome; `data` has no rows, lacks a column, has a missing or impossible value
 /// or a new group whose effects are not pooled; or the job is past the [`limits`](crate::limits).
 pub fn log_lik(draws: &Draws, outcome: &str, data: &Data) -> Result<LogLik> {
-    LogLik::allowing(draws, outcome, data, Generate::default(), Schema::pooled_lines)
+    LogLik::allowing(draws, outcome, data, false, Schema::pooled_lines)
 }
 
 /// Pointwise log likelihoods, from [`log_lik`]. They are worked out a row at a time, so a score's
@@ -134,8 +136,7 @@ impl LogLik {
                 .filter(|line| line.group().is_some() || schema.is_by_row(line));
             Ok(effects.map(|line| line.handle.line).collect())
         };
-        let generate = Generate { extrapolates: true, ..Generate::default() };
-        Self::allowing(draws, outcome, data, generate, every_effect).map(|own| own.with_seed(seed))
+        Self::allowing(draws, outcome, data, true, every_effect).map(|own| own.with_seed(seed))
     }
 
     /// Opens the lines of `effects` to new groups, if `data` has any.
@@ -143,19 +144,29 @@ impl LogLik {
         draws: &Draws,
         outcome: &str,
         data: &Data,
-        generate: Generate,
+        is_fold: bool,
         effects: impl FnOnce(&Schema) -> Result<Vec<usize>>,
     ) -> Result<Self> {
-        match Self::new(draws, outcome, data, generate.clone()) {
+        match Self::new(draws, outcome, data, is_fold, Vec::new()) {
             Err(unseen) if unseen.kind() == ErrorKind::UnseenLabel => {
-                let generate = Generate { effects: effects(draws.schema()?)?, ..generate };
-                Ok(Self { unseen: Some(unseen), ..Self::new(draws, outcome, data, generate)? })
+                let effects = effects(draws.schema()?)?;
+                Ok(Self {
+                    unseen: Some(unseen),
+                    ..Self::new(draws, outcome, data, is_fold, effects)?
+                })
             }
             result => result,
         }
     }
 
-    fn new(draws: &Draws, outcome: &str, data: &Data, generate: Generate) -> Result<Self> {
+    fn new(
+        draws: &Draws,
+        outcome: &str,
+        data: &Data,
+        is_fold: bool,
+        effects: Vec<usize>,
+    ) -> Result<Self> {
+        let generate = Generate { effects, extrapolates: is_fold, ..Generate::default() };
         let schema = draws.schema()?;
         let spec = schema.spec();
         let lines = scored_lines(spec, outcome)?;
@@ -165,8 +176,13 @@ impl LogLik {
         }
         let graph = Graph::new();
         let mut lowering = Lowering::unbound(&graph, schema, generate.clone()).on(data);
-        let statement = lowering.statement(line)?;
-        let mut density = lowering.pointwise(&statement)?;
+        let mut density = match lowering.joint_at_new_rows(line)? {
+            Some(density) => density,
+            None => {
+                let statement = lowering.statement(line)?;
+                lowering.pointwise(&statement)?
+            }
+        };
         for other in &lines[1..] {
             density = density + lowering.statement(other)?.log_density();
         }
@@ -174,13 +190,12 @@ impl LogLik {
         if schema.spec().has_history() {
             // That has checked the table, but the fitted rows need not keep to its ranges.
             lowering = Lowering::unbound(&unbound, schema, generate);
-            let statement = lowering.statement(line)?;
-            density = lowering.one_step_ahead(&statement)?;
+            density = lowering.one_step_ahead(line)?;
         }
         let name = format!("log_lik({})", line.name);
         let predictor = Predictor::new(draws, &mut lowering, density, name, Randomness::Simulated)?;
         Ok(Self {
-            values: predictor.predict(data)?,
+            values: predictor.predict_placed(data, is_fold)?,
             outcome: Outcome {
                 name: if lines.len() > 1 { outcome } else { &line.name }.to_owned(),
                 ..Outcome::of(schema, line, data)?
@@ -242,7 +257,7 @@ impl LogLik {
 
     /// For each row, the chance that its outcome would have been lower, going by the other rows:
     /// the leave-one-out probability integral transform, by PSIS. Ties are broken at random. If the
-    /// model is calibrated, these are uniform from 0 to 1.
+    /// model is calibrated, these are uniform from 0 to 1. Rows with an imputed outcome are left out.
     ///
     /// # Errors
     ///
@@ -273,21 +288,25 @@ impl LogLik {
             }
             Ok(chance.min(1.0))
         });
-        chances.map(Array1::from)
+        let observed = chances?.into_iter().enumerate().filter(|&(row, _)| self.outcome.has(row));
+        Ok(observed.map(|(_, chance)| chance).collect())
     }
 
     /// Every value, with a row for each draw and a column for each row of the data.
     ///
     /// # Errors
     ///
-    /// The matrix is past the [`limits`](crate::limits), or a log likelihood is not finite.
+    /// The matrix is past the [`limits`](crate::limits); a log likelihood is not finite; or it is in
+    /// doubt whether these are fitted rows of a series or further ones.
     pub fn matrix(&self) -> Result<Array2<f64>> {
+        self.values.check_placed()?;
         self.values.matrix()
     }
 
     /// For each draw, the log likelihood of all the rows.
     pub(super) fn total(&self) -> Result<Array1<f64>> {
         self.check_groups()?;
+        self.values.check_placed()?;
         self.values.total()
     }
 
@@ -300,6 +319,7 @@ impl LogLik {
         let fault = if lines.iter().any(|line| spec.is_fed_back(line)) {
             "later rows read each of its values, so leaving one out would leak it"
         } else if self.values.has_further_rows() {
+            self.values.check_placed()?;
             "these rows follow the fitted ones"
         } else {
             return Ok(());

@@ -16,9 +16,10 @@ use crate::summary::table::Table;
 use crate::warning::{Warning, warning};
 
 /// What was scored, so that scores of different things are not compared.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(super) struct Outcome {
     pub(super) name: String,
+    /// NaN in the gaps that the model fills, which are not scored.
     pub(super) values: Arc<Vec<f64>>,
     pub(super) discrete: bool,
     /// Whether some rows may lack a lag, and so count for nothing.
@@ -29,15 +30,53 @@ pub(super) struct Outcome {
 
 impl Outcome {
     pub(super) fn of(schema: &Schema, line: &Line, data: &Data) -> Result<Self> {
-        let recording = Recording::of(schema, line, data)?;
+        let column = data.find(&line.name);
+        let gaps = column.filter(|_| schema.inputs().gaps.contains_key(&line.name));
+        let (recording, values) = match gaps {
+            Some(column) => {
+                let rows: Vec<usize> =
+                    (0..data.rows()).filter(|&row| !column.is_missing(row)).collect();
+                let recording = Recording::of(schema, line, &data.take(&rows))?;
+                let mut values = vec![f64::NAN; data.rows()];
+                rows.iter().zip(recording.values.iter()).for_each(|(&row, &x)| values[row] = x);
+                (recording, Arc::new(values))
+            }
+            None => {
+                let recording = Recording::of(schema, line, data)?;
+                let values = recording.values.clone();
+                (recording, values)
+            }
+        };
         let is_custom = line.dist().is_some_and(|dist| dist.family.has_custom());
         Ok(Self {
             name: line.name.clone(),
-            values: recording.values.clone(),
+            values,
             discrete: line.dist().is_some_and(|dist| dist.family.is_discrete()),
             has_lags: schema.spec().has_history(),
             recording: (!is_custom).then_some(recording),
         })
+    }
+
+    /// Whether `row` has a value.
+    pub(super) fn has(&self, row: usize) -> bool {
+        !self.values[row].is_nan()
+    }
+
+    /// The first row in which the two have different values, or just one has a gap.
+    pub(super) fn first_difference(&self, other: &Self) -> Option<usize> {
+        let differs = |(x, y): (&f64, &f64)| x != y && !(x.is_nan() && y.is_nan());
+        self.values.iter().zip(other.values.iter()).position(differs)
+    }
+}
+
+impl PartialEq for Outcome {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+            && self.values.len() == other.values.len()
+            && self.first_difference(other).is_none()
+            && self.discrete == other.discrete
+            && self.has_lags == other.has_lags
+            && self.recording == other.recording
     }
 }
 
@@ -109,7 +148,11 @@ impl Score {
     /// The sum of a term for each row. Rows that were held out together err together, so the
     /// standard error is then from the spread of the groups.
     pub(super) fn sum(&self, terms: impl IntoIterator<Item = f64>) -> Estimate {
-        let Some(clusters) = &self.clusters else { return Estimate::of_sum(terms) };
+        let Some(clusters) = &self.clusters else {
+            let is_scored = |row: usize| self.outcome.as_ref().is_none_or(|own| own.has(row));
+            let scored = terms.into_iter().enumerate().filter(|&(row, _)| is_scored(row));
+            return Estimate::of_sum(scored.map(|(_, term)| term));
+        };
         let mut totals = vec![0.0; clusters.count];
         for (&code, term) in clusters.codes.iter().zip(terms) {
             totals[code as usize] += term;

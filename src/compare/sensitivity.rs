@@ -12,10 +12,11 @@ use super::point::normalise;
 use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::Lowering;
-use crate::error::{Error, ErrorKind, Result, err, list};
+use crate::error::{Error, Result, err, list};
 use crate::graph::Graph;
+use crate::model::{Line, Origin};
 use crate::pareto;
-use crate::predict::{Predictor, Randomness, find_outcome};
+use crate::predict::Predictor;
 use crate::summary::table::Table;
 use crate::warning::{Warning, warning};
 
@@ -51,14 +52,7 @@ pub fn sensitivity(draws: &Draws, data: &Data) -> Result<Sensitivity> {
     if draws.count() < 100 {
         return Err(err!(Shape, "sensitivity needs at least 100 draws, not {}", draws.count()));
     }
-    let mut log_likelihood = Array1::zeros(draws.count());
-    for outcome in draws.schema()?.model.outcomes() {
-        log_likelihood += &match log_lik(draws, outcome, data) {
-            Err(gap) if gap.kind() == ErrorKind::Missing => with_imputed(draws, outcome, data)?,
-            pointwise => pointwise?.total()?,
-        };
-    }
-    let likelihood = Scaling::of(&log_likelihood);
+    let likelihood = Scaling::of(&log_likelihood(draws, data)?);
     let prior = Scaling::of(&log_prior(draws, data)?);
     let quantities: Vec<_> = draws.quantities().collect();
     let influence = |&(name, values): &(&str, &[f64])| {
@@ -84,16 +78,26 @@ fn rising(values: &[f64]) -> Vec<usize> {
     order
 }
 
-/// At each draw, the log density of an `outcome` whose gaps hold that draw's imputed values.
-fn with_imputed(draws: &Draws, outcome: &str, data: &Data) -> Result<Array1<f64>> {
+/// At each draw, the log density of all the outcomes that were observed.
+fn log_likelihood(draws: &Draws, data: &Data) -> Result<Array1<f64>> {
     let schema = draws.schema()?;
+    let mut total = Array1::zeros(draws.count());
+    let is_joint = |line: &Line| matches!(line.declared.origin, Origin::Joint { .. });
+    if schema.inputs().gaps.is_empty() && !schema.spec().outcomes().any(is_joint) {
+        for outcome in schema.model.outcomes() {
+            total += &log_lik(draws, outcome, data)?.total()?;
+        }
+        return Ok(total);
+    }
+    // Here `log_lik` is given other outcomes or rows, so its values do not add up to the whole.
     let graph = Graph::new();
     let mut lowering = Lowering::bound(&graph, schema, data);
-    let statement = lowering.statement(find_outcome(schema.spec(), outcome)?)?;
-    let name = format!("log_lik({outcome})");
-    let density =
-        Predictor::new(draws, &mut lowering, statement.log_density(), name, Randomness::Simulated)?;
-    density.predict_columns(lowering.store.columns.clone(), statement.rows).total()
+    for (density, rows) in lowering.likelihoods()? {
+        let name = "the log likelihood".to_owned();
+        let density = Predictor::of_whole_table(draws, &lowering, density, name)?;
+        total += &density.predict_columns(lowering.store.columns.clone(), rows).total()?;
+    }
+    Ok(total)
 }
 
 /// At each draw, the log density of the priors that are not of pooled effects.
@@ -110,8 +114,7 @@ fn log_prior(draws: &Draws, data: &Data) -> Result<Array1<f64>> {
             continue;
         }
         let name = format!("the prior of {}", line.name);
-        let density =
-            Predictor::new(draws, &mut lowering, prior.log_density(), name, Randomness::Simulated)?;
+        let density = Predictor::of_whole_table(draws, &lowering, prior.log_density(), name)?;
         total += &density.predict_columns(lowering.store.columns.clone(), prior.rows).total()?;
     }
     Ok(total)

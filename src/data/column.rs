@@ -111,6 +111,19 @@ impl Column {
             as u32
     }
 
+    /// A number for each cell, which is the same for the same value, be it held as text or not.
+    pub(crate) fn keys(&self) -> Vec<u64> {
+        let of_number = |value: f64| (value + 0.0).to_bits();
+        let of_text =
+            |text: &str| text.parse().map_or_else(|_| crate::random::key(0, text), of_number);
+        let key = |row: usize| match self.values() {
+            _ if self.is_missing(row) => u64::MAX,
+            Some(values) => of_number(values[row]),
+            None => of_text(self.texts().get(row)),
+        };
+        (0..self.len()).map(key).collect()
+    }
+
     /// Whether the column holds numbers and not text. Booleans are the numbers 1 and 0.
     pub fn is_numeric(&self) -> bool {
         self.0.numbers.is_some()

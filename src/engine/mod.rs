@@ -23,7 +23,8 @@ pub(crate) use compile::{Batch, Evaluator, Order, Program, Trace, Weights};
 pub(crate) use hierarchy::{Hierarchy, Multiplier, PriorRow};
 pub(crate) use limits::NaturalValues;
 pub(crate) use lower::{
-    AtNewPoints, Generate, GroupChoice, Lowering, Need, Prior, Recording, Stage, draw_within,
+    AtNewPoints, Conditional, Generate, GroupChoice, Lowering, Need, Prior, Recording, Stage,
+    draw_within,
 };
 pub(crate) use lower::{LagRule, Observed, OdeRule, Stepping, Timetable};
 pub(crate) use posterior::Posterior;

@@ -27,7 +27,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use algebra::{Algebra, continue_normal};
+pub(crate) use algebra::{Algebra, conditional_sds, continue_normal};
 pub(crate) use apply::{Span, blocks};
 pub(crate) use array::{Array, ArrayPlan, ArrayState, ChainRule, Copies, Order};
 pub(crate) use draw_tape::{DrawScratch, DrawTape, Points};

@@ -124,9 +124,17 @@ impl Quadratic {
 
     /// The value at the mode of each of these entries that are worked out from the parameters, with
     /// its sd by the delta method.
-    pub(crate) fn worked_out(&self, entries: impl IntoIterator<Item = usize>) -> Vec<(f64, f64)> {
+    pub(crate) fn worked_out(
+        &self,
+        entries: impl IntoIterator<Item = usize>,
+    ) -> Result<Vec<(f64, f64)>> {
         let mut found = Vec::new();
-        let Some(report) = &self.schema.report else { return found };
+        let Some(report) = &self.schema.report else { return Ok(found) };
+        let mut entries = entries.into_iter().peekable();
+        if entries.peek().is_none() {
+            return Ok(found);
+        }
+        let factor = self.factor()?;
         let transform = self.effects_transform();
         let mut constrained = transform.constrained();
         transform.constrain(&transform.unconstrain(&self.mode), &mut constrained);
@@ -134,13 +142,10 @@ impl Quadratic {
             let mut gradient: Vec<f64> =
                 gradient.iter().zip(&constrained.slope).map(|(x, slope)| x * slope).collect();
             self.at_bound().iter().for_each(|&at| gradient[at] = 0.0);
-            let sd = self.factor().map_or(f64::NAN, |factor| {
-                factor.whiten_gradient(&mut gradient);
-                dot(&gradient, &gradient).sqrt()
-            });
-            found.push((value, sd));
+            factor.whiten_gradient(&mut gradient);
+            found.push((value, dot(&gradient, &gradient).sqrt()));
         });
-        found
+        Ok(found)
     }
 
     /// It is an error if a scale is at a bound, since draws would leave out its uncertainty.

@@ -16,7 +16,8 @@ use crate::model::Line;
 ///
 /// It is on the outcome's own scale, such as `N * p` for a binomial. For Student's t and the
 /// Cauchy, which may have no mean, it is the median. Other outcomes that it depends on are read
-/// from `data`, as by [`link`](crate::link). [`Expected`] has the settings.
+/// from `data`, as by [`link`](crate::link). If the outcome's only line has a condition, the mean is
+/// given also in the rows that fail it. [`Expected`] has the settings.
 ///
 /// ```
 /// use rethinking::prelude::*;
@@ -123,11 +124,16 @@ impl Expected {
         let generate = self.groups.generate(schema, vec![line.handle.line])?;
         let mut lowering = Lowering::unbound(&graph, schema, generate);
         lowering.value(line)?;
+        let is_conditional = settle_conditions(&mut lowering, line);
         let args = lowering.stages.pop().expect("the outcome is the last stage").args;
         let code = graph.constant(code);
         let root = (family.ln_density_anywhere(code, &args) + family.guard_args(code, &args)).exp();
+        let tests = family.cases(code, &args).into_iter().map(|case| case.test.truth());
+        let root =
+            graph.sum(tests).equals(graph.constant(1.0)).select(root, graph.constant(f64::NAN));
         let name = format!("P({name} = {label})");
         Ok(Predictor::new(draws, &mut lowering, root, name, Randomness::Averaged)?
+            .conditional(is_conditional)
             .with_seed(self.seed))
     }
 }
@@ -144,11 +150,26 @@ pub(super) fn mean_of(draws: &Draws, line: &Line, generate: Generate) -> Result<
     let mut lowering = Lowering::unbound(&graph, schema, generate);
     let mut root = lowering.value(&schema.spec().lines[line.handle.line])?;
     let mut name = line.name.clone();
+    let is_conditional = line.is_outcome() && settle_conditions(&mut lowering, line);
     if line.is_outcome() {
         root = closed_form(&mut lowering, line)?.unwrap_or(root);
         name = format!("{}({name})", centre_name(line));
     }
-    Predictor::new(draws, &mut lowering, root, name, Randomness::Averaged)
+    let predictor = Predictor::new(draws, &mut lowering, root, name, Randomness::Averaged)?;
+    Ok(predictor.conditional(is_conditional))
+}
+
+/// The condition on an outcome's only line picks the rows to fit, and the line holds for any row.
+/// This drops such a condition from the last stage, and says whether there are others.
+fn settle_conditions(lowering: &mut Lowering<'_, '_>, outcome: &Line) -> bool {
+    let family = &outcome.dist().expect("an outcome has a distribution").family;
+    let Some(test) = family.test_of(0) else { return false };
+    let has_several = family.parts().len() > 1;
+    let own = lowering.stages.last_mut().and_then(|stage| stage.args.get_mut(test));
+    if let Some(test) = own.filter(|_| !has_several) {
+        *test = test.constant(1.0);
+    }
+    has_several
 }
 
 /// Takes away the last stage, which is the outcome's, if its family has a formula for the mean.

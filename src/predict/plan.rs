@@ -19,6 +19,8 @@ pub(super) struct Plan {
     pub(super) stages: Vec<Stage>,
     pub(super) result: Pass,
     pub(super) averaging: Averaging,
+    /// Whether it is NaN in a row where not just one of an outcome's conditions holds.
+    pub(super) is_conditional: bool,
 }
 
 /// What becomes of the random stages, other than the effects of named new groups.
@@ -94,7 +96,15 @@ impl Plan {
         }
         let result = pass(&[root])?;
         let sources = lowering.sources.clone();
-        Ok(Self { draws: draws.clone(), name, sources, stages, result, averaging })
+        Ok(Self {
+            draws: draws.clone(),
+            name,
+            sources,
+            stages,
+            result,
+            averaging,
+            is_conditional: false,
+        })
     }
 
     pub(super) fn passes(&self) -> impl Iterator<Item = &Pass> {
@@ -105,6 +115,15 @@ impl Plan {
     pub(super) fn work(&self) -> usize {
         let steps: usize = self.passes().map(|pass| pass.tape.steps()).sum();
         (self.draws.count() + 100) * (steps + 20 * self.stages.len() + 10)
+    }
+}
+
+/// The names of the columns that `source` reads from a table.
+pub(super) fn columns_of(source: &Source) -> Vec<String> {
+    match source {
+        Source::Matrix { name, width } => (1..=*width).map(|k| format!("{name}.{k}")).collect(),
+        _ if source.column().is_empty() => Vec::new(),
+        _ => vec![source.column().to_owned()],
     }
 }
 

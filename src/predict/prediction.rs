@@ -64,6 +64,14 @@ impl Prediction {
         matches!(&self.source, Rows::Series(forecast) if forecast.has_further_rows())
     }
 
+    /// Refuses rows that were taken to follow a fitted series, but may be some of its own.
+    pub(crate) fn check_placed(&self) -> Result<()> {
+        match &self.source {
+            Rows::Series(forecast) => forecast.check_placed(),
+            _ => Ok(()),
+        }
+    }
+
     /// Simulates each row less often, since `rows` of them will be averaged in turn.
     pub(super) fn for_average_of(&self, rows: usize) -> Self {
         let mut prediction = self.clone();
@@ -266,10 +274,14 @@ impl Prediction {
             invalid = values.iter().position(|&value| value.is_nan() || value == f64::INFINITY);
         }
         let Some(draw) = invalid else { return Ok(values) };
+        let cause = if self.source.first().plan.is_conditional && values[draw].is_nan() {
+            "exactly one of the outcome's conditions must hold in each row"
+        } else {
+            "the model does not hold for this row at that draw"
+        };
         let error = err!(
             InvalidValue,
-            "`{}`, row {}, draw {}: the value is {}; the model does not hold for this row at that \
-             draw",
+            "`{}`, row {}, draw {}: the value is {}; {cause}",
             self.name(),
             row + 1,
             draw + 1,

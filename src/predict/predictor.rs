@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::averaging::Averaging;
-use super::plan::{Plan, Randomness};
+use super::plan::{Plan, Randomness, columns_of};
 use super::prediction::Prediction;
 use super::process::NewValues;
 use super::request::{Noise, Request};
@@ -20,6 +20,8 @@ use crate::limits;
 /// Simulations behind an average that has no rule. They leave a noise of 2% of the sd of what is
 /// averaged, which hardly widens the interval of a mean that rests on a few hundred rows.
 const REPLICATES: usize = 2500;
+
+const NOISE: Noise = Noise { seed: 0, shared: false, replicates: REPLICATES };
 
 /// A [`link`](crate::link) or [`sim`](crate::sim) that is prepared once and then answers any number
 /// of tables, from any number of threads. Cloning is cheap.
@@ -69,10 +71,21 @@ impl Predictor {
         let randomness = if carry.is_some() { Randomness::Simulated } else { randomness };
         Ok(Self {
             plan: Arc::new(Plan::new(draws, lowering, root, name, randomness)?),
-            noise: Noise { seed: 0, shared: false, replicates: REPLICATES },
+            noise: NOISE,
             carry: carry.map(Arc::new),
             history: lowering.schema.design.history.clone(),
         })
+    }
+
+    /// Compiles `root`, of a lowering that has the whole table, and so carries nothing along it.
+    pub(crate) fn of_whole_table<'g>(
+        draws: &Draws,
+        lowering: &Lowering<'g, '_>,
+        root: Sym<'g>,
+        name: String,
+    ) -> Result<Self> {
+        let plan = Arc::new(Plan::new(draws, lowering, root, name, Randomness::Simulated)?);
+        Ok(Self { plan, noise: NOISE, carry: None, history: None })
     }
 
     /// This predictor with another seed, at no cost. Give each request its own where requests with
@@ -85,6 +98,12 @@ impl Predictor {
     /// Gives a row the same noise in every table.
     pub(crate) fn sharing_noise(mut self) -> Self {
         self.noise.shared = true;
+        self
+    }
+
+    /// Has an error put a NaN down to the conditions of an outcome.
+    pub(super) fn conditional(mut self, is_conditional: bool) -> Self {
+        Arc::get_mut(&mut self.plan).expect("it was just made").is_conditional = is_conditional;
         self
     }
 
@@ -110,16 +129,8 @@ impl Predictor {
     /// The columns that this reads from a table, each once and in order of name.
     pub(crate) fn columns(&self) -> Vec<ColumnUse> {
         let mut uses = Vec::new();
-        for (source, _) in
-            self.plan.sources.iter().filter(|(source, _)| !source.column().is_empty())
-        {
-            let names = match source {
-                Source::Matrix { name, width } => {
-                    (1..=*width).map(|k| format!("{name}.{k}")).collect()
-                }
-                _ => vec![source.column().to_owned()],
-            };
-            uses.extend(names.into_iter().map(|name| ColumnUse {
+        for (source, _) in &self.plan.sources {
+            uses.extend(columns_of(source).into_iter().map(|name| ColumnUse {
                 name,
                 as_numbers: !matches!(source, Source::Level { .. }),
                 as_groups: source.is_index(),
@@ -141,9 +152,18 @@ impl Predictor {
     ///
     /// # Errors
     ///
-    /// `data` has no rows, lacks a column, has a missing value or a group that was not fitted; or
-    /// the job is past the [`limits`].
+    /// `data` has no rows, lacks a column, has a missing value or a group that was not fitted; its
+    /// values leave it in doubt whether it has fitted rows of a series or further ones; or the job is
+    /// past the [`limits`].
     pub fn predict(&self, data: &Data) -> Result<Prediction> {
+        let prediction = self.predict_placed(data, false)?;
+        prediction.check_placed()?;
+        Ok(prediction)
+    }
+
+    /// The same, but the rows of a series follow the fitted ones if that is in doubt, or if the
+    /// table is known to be `is_further`.
+    pub(crate) fn predict_placed(&self, data: &Data, is_further: bool) -> Result<Prediction> {
         let plan = &self.plan;
         let rows = data.rows();
         if rows == 0 {
@@ -162,7 +182,8 @@ impl Predictor {
             "use fewer draws, or predict the rows in parts",
         )?;
         if let Some(carry) = &self.carry {
-            let forecast = Forecast::new(plan, carry, self.noise, data, self.history.as_ref())?;
+            let forecast =
+                Forecast::new(plan, carry, self.noise, data, self.history.as_ref(), is_further)?;
             return Ok(Prediction::new(Rows::Series(forecast), rows).at(data));
         }
         let mut columns = Vec::new();

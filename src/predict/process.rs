@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 
 use crate::data::Data;
 use crate::draws::Draws;
-use crate::engine::{AtNewPoints, Generate, Lowering, Schema};
+use crate::engine::{AtNewPoints, Conditional, Generate, Lowering, Schema};
 use crate::error::{Result, err};
 use crate::expr::Process;
-use crate::graph::{Array, ArrayPlan, Graph, Order, continue_normal};
+use crate::graph::{Array, ArrayPlan, Graph, Order, conditional_sds, continue_normal};
 use crate::{limits, random};
 
 /// The most new points that are drawn together. Runs of this many are independent of each other
@@ -174,10 +174,13 @@ fn continued(
             let point: Vec<f64> = points.values[draw..].iter().step_by(count).copied().collect();
             covariance(&point, &mut triangle);
             given.iter_mut().for_each(|given| given(&point, &mut known));
-            if at.is_drawn {
+            if at.wanted == Conditional::Draw {
                 random::fill_normal(&mut rng, out);
             }
-            continue_normal(&triangle, &known, out, &mut memory);
+            match at.wanted {
+                Conditional::Sd => conditional_sds(&triangle, known.len(), out, &mut memory),
+                _ => continue_normal(&triangle, &known, out, &mut memory),
+            }
         }
     });
     if let Some(place) = crate::summary::first_not_finite(&by_draw) {

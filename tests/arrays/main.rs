@@ -4,6 +4,7 @@ mod effects;
 mod gaps;
 mod notation;
 mod processes;
+mod scores;
 
 use rethinking::prelude::*;
 

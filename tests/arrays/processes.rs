@@ -8,7 +8,7 @@ use crate::*;
 
 const POINTS: usize = 15;
 
-fn curve(points: usize) -> (Vec<f64>, Vec<f64>, Data) {
+pub fn curve(points: usize) -> (Vec<f64>, Vec<f64>, Data) {
     let x = each(points, |i| 5.0 * i as f64 / points as f64);
     let noise = normals(points, 1);
     let y = each(points, |i| 1.0 + x[i].sin() + 0.3 * noise[i]);
@@ -32,7 +32,7 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-fn ln_density(covariance: impl Fn(usize, usize) -> f64, residuals: &[f64]) -> f64 {
+pub fn ln_density(covariance: impl Fn(usize, usize) -> f64, residuals: &[f64]) -> f64 {
     let (weights, ln_det) = solve(covariance, residuals);
     -(dot(&weights, residuals) + ln_det + residuals.len() as f64 * std::f64::consts::TAU.ln()) / 2.0
 }

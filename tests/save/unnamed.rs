@@ -20,7 +20,7 @@ const MODEL: &str = "rank ~ dordlogit(mu, cuts)
 /// Every byte must be read.
 pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> T {
     let (value, rest) = postcard::take_from_bytes(bytes).unwrap();
-    assert_eq!(rest, []);
+    assert!(rest.is_empty());
     value
 }
 

@@ -5,4 +5,6 @@ mod errors;
 mod forecasts;
 mod lags;
 mod odes;
+mod placing;
+mod reported;
 mod states;

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use super::carried::OverTime;
 use super::lowering::Lowering;
 use super::store::Store;
 use super::table::{Table, source_of};
 use crate::data::Data;
 use crate::engine::schema::{Derived, Source, Unseen};
 use crate::error::{Result, err};
-use crate::expr::{Dense, Element, Expr, Grid, Index};
+use crate::expr::{Dense, Element, Expr, Grid, Index, Token};
 use crate::graph::{Array, Interval, Sym, View};
-use crate::model::{Line, Origin};
+use crate::model::{Line, Origin, Role};
 
 /// The most choices that each row weighs in turn. More are put in an array and looked up.
 const FEW_CHOICES: usize = 12;
@@ -207,7 +208,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 self.mapped(value, self.table.rows())
             }
             Dense::Rows { value, groups } => {
-                self.on_fitted(|this| this.by_row(value, groups.as_ref()))?
+                self.on_fitted(value, |this| this.by_row(value, groups.as_ref()))?
             }
             Dense::Apply(algebra, operands) => {
                 let operands: Vec<_> =
@@ -236,8 +237,12 @@ impl<'g, 'a> Lowering<'g, 'a> {
     /// `value` in each row of the table, or in each of its `groups`.
     fn by_row(&mut self, value: &Expr, groups: Option<&Arc<str>>) -> Result<Array<'g>> {
         let node = self.node(value)?;
-        self.check_not_summed(value, node)?;
-        self.check_not_carried(node)?;
+        // The chance of a state has every value summed out, and leaves out what lacks a lag.
+        let is_chance = matches!(value.as_leaf(), Some(Token::Element(own)) if matches!(**own, Element::Chance(..)));
+        if !is_chance {
+            self.check_not_summed(node)?;
+            self.check_reportable(node)?;
+        }
         let Some(groups) = groups else { return Ok(self.mapped(node, self.table.rows())) };
         let rows = self.row_of_each(groups, &[node])?;
         let node = self.store.take(node, &rows);
@@ -274,9 +279,15 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(rows)
     }
 
-    /// Runs `lower` on the fitted rows, as they were kept, with nothing simulated.
-    fn on_fitted<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    /// Runs `lower` on the fitted rows, as they were kept for `value`, with nothing simulated.
+    fn on_fitted<T>(
+        &mut self,
+        value: &Expr,
+        lower: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let spec = self.schema.spec();
         if self.is_on_fitted()
+            && (self.over_time.is_whole || !spec.is_over_time())
             && self.generate.outcomes.is_empty()
             && self.generate.effects.is_empty()
         {
@@ -289,12 +300,24 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let generate = std::mem::take(&mut self.generate);
         let sources = std::mem::take(&mut self.sources);
         let done = std::mem::take(&mut self.done);
+        let over_time = std::mem::replace(&mut self.over_time, OverTime::of(spec));
+        self.over_time.is_whole = spec.is_over_time() && self.has_outcomes_behind(value);
         let result = lower(self);
+        self.over_time = over_time;
         self.table = table;
         self.generate = generate;
         self.sources = sources;
         self.done = done;
         result
+    }
+
+    /// Whether the kept table has each outcome that `value` reads, as it may not for a prior.
+    fn has_outcomes_behind(&self, value: &Expr) -> bool {
+        let spec = self.schema.spec();
+        let line = Line::new("", Role::Define(value.clone()));
+        let columns = spec.tokens_behind(&line).into_iter().filter_map(Token::column);
+        let mut outcomes = columns.filter_map(|name| spec.outcome(name));
+        outcomes.all(|own| own.states().is_some() || self.schema.inputs().table.has(&own.name))
     }
 }
 

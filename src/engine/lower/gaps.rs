@@ -5,7 +5,7 @@ use super::statement::Statement;
 use super::store::Store;
 use crate::engine::schema::{Derived, Source};
 use crate::error::{Error, Result, err};
-use crate::expr::{Element, Expr, Token};
+use crate::expr::Token;
 use crate::graph::Sym;
 use crate::limits;
 use crate::model::{Line, Origin};
@@ -36,7 +36,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// The line of `column`, if it is summed out here. A prediction reads or simulates it instead.
     pub(super) fn summed(&self, column: &str) -> Option<&'a Line> {
-        self.schema.inputs().gaps.get(column).filter(|_| self.has_data())?;
+        let is_scored = self.over_time.stepping.is_density && self.generate.outcomes.is_empty();
+        self.schema.inputs().gaps.get(column).filter(|_| self.has_data() || is_scored)?;
         let line = self.schema.spec().outcome(column).filter(|line| line.states().is_some())?;
         (self.over_time.is_whole || line.chain_states().is_none()).then_some(line)
     }
@@ -101,6 +102,15 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.sum_chains(statements)
     }
 
+    /// What each outcome adds to the log likelihood in each of its rows, and their number.
+    pub(crate) fn likelihoods(&mut self) -> Result<Vec<(Sym<'g>, usize)>> {
+        let outcomes = self.schema.spec().outcomes();
+        let mut statements =
+            outcomes.map(|line| self.statement(line)).collect::<Result<Vec<_>>>()?;
+        self.sum_out(&mut statements)?;
+        Ok(statements.iter().map(|own| (own.in_posterior(), own.rows)).collect())
+    }
+
     /// The log density in each row of all the outcomes that read one of the `summed`, but `except`.
     fn tied_density(
         &mut self,
@@ -140,19 +150,16 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok((marginal(fixed, &others) - marginal(joint, &summed)).exp())
     }
 
-    /// Refuses a `value` that is used whole, and whose `node` reads a summed outcome.
-    pub(super) fn check_not_summed(&mut self, value: &Expr, node: Sym<'g>) -> Result<()> {
-        if let Some(Token::Element(element)) = value.as_leaf()
-            && let Element::Chance(..) = **element
-        {
-            return Ok(());
-        }
+    /// Refuses a `node` that is used whole, and reads a summed outcome.
+    pub(super) fn check_not_summed(&mut self, node: Sym<'g>) -> Result<()> {
         let read: Vec<Sym<'g>> =
             Store::read_by(node).into_iter().map(|(column, _)| column).collect();
-        match self.all_summed()?.into_iter().find(|(_, gaps)| read.contains(&gaps.present)) {
-            Some((line, _)) => Err(not_by_row(line, "a vector that is reported or used whole")),
-            None => Ok(()),
+        for line in self.schema.spec().outcomes() {
+            if self.summed(&line.name).is_some() && read.contains(&self.gaps(&line.name)?.present) {
+                return Err(not_by_row(line, "a vector that is reported or used whole"));
+            }
         }
+        Ok(())
     }
 }
 

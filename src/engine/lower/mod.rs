@@ -24,7 +24,7 @@ pub(crate) use carried::{LagRule, Observed, OdeRule, Stepping};
 pub(crate) use lowering::Lowering;
 pub(crate) use prior::{Prior, draw_within};
 pub(crate) use recording::Recording;
-pub(crate) use stage::AtNewPoints;
+pub(crate) use stage::{AtNewPoints, Conditional};
 pub(crate) use stage::{Generate, GroupChoice, Need, Stage};
 pub(super) use statement::{Distribution, Statement};
 pub(super) use store::{Store, sum};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::lowering::Lowering;
-use super::stage::{AtNewPoints, Stage};
+use super::stage::{AtNewPoints, Conditional, Stage};
 use crate::engine::schema::{Derived, Source, Unseen};
 use crate::error::Result;
 use crate::expr::{Index, Process};
@@ -21,7 +21,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             let zero = code.constant(0.0);
             let is_new = code.less(zero);
             let fitted = this.dense(&process.deviations)?.lookup(is_new.select(zero, code));
-            Ok(is_new.select(this.at_new_points(process, code, true)?, fitted))
+            Ok(is_new.select(this.at_new_points(process, code, Conditional::Draw)?, fitted))
         })
     }
 
@@ -33,7 +33,21 @@ impl<'g, 'a> Lowering<'g, 'a> {
     ) -> Result<Option<Sym<'g>>> {
         let Origin::Joint { mean, process, .. } = &line.declared.origin else { return Ok(None) };
         let code = self.point_codes(process)?;
-        Ok(Some(self.expr(line, mean)? + self.at_new_points(process, code, is_drawn)?))
+        let wanted = if is_drawn { Conditional::Draw } else { Conditional::Mean };
+        Ok(Some(self.expr(line, mean)? + self.at_new_points(process, code, wanted)?))
+    }
+
+    /// The log density of such an outcome in each row given the fitted ones, if the table has others.
+    pub(crate) fn joint_at_new_rows(&mut self, line: &'a Line) -> Result<Option<Sym<'g>>> {
+        let Origin::Joint { mean, process, .. } = &line.declared.origin else { return Ok(None) };
+        if self.is_on_fitted() {
+            return Ok(None);
+        }
+        let code = self.point_codes(process)?;
+        let mean = self.expr(line, mean)? + self.at_new_points(process, code, Conditional::Mean)?;
+        let sd = self.at_new_points(process, code, Conditional::Sd)?;
+        let normal = &line.dist().expect("an outcome has a distribution").family;
+        Ok(Some(normal.log_density(self.variate(line)?, &[mean, sd])))
     }
 
     /// Each row's position among the fitted points, or a negative number for a new point.
@@ -48,7 +62,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         &mut self,
         process: &Arc<Process>,
         code: Sym<'g>,
-        is_drawn: bool,
+        wanted: Conditional,
     ) -> Result<Sym<'g>> {
         let View::Column(codes) = code.view() else { unreachable!("codes are a column") };
         // Reading them shows what the table needs. A fitted group does not need its place.
@@ -60,7 +74,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             args: vec![code.constant(0.0), code.constant(1.0)],
             code: Some(codes),
             needs: Vec::new(),
-            process: Some(AtNewPoints { process: process.clone(), is_drawn }),
+            process: Some(AtNewPoints { process: process.clone(), wanted }),
         });
         Ok(self.graph.input(self.stages.len() - 1, Interval::ALL))
     }

@@ -46,8 +46,15 @@ pub(crate) struct Stage<'g, 'a> {
 #[derive(Clone, Debug)]
 pub(crate) struct AtNewPoints {
     pub(crate) process: std::sync::Arc<Process>,
-    /// Whether the value is drawn, or else is its mean given the fitted points.
-    pub(crate) is_drawn: bool,
+    pub(crate) wanted: Conditional,
+}
+
+/// What is wanted of a process at a new point, given the fitted ones.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Conditional {
+    Draw,
+    Mean,
+    Sd,
 }
 
 /// The values that a use of a simulated outcome can take.

@@ -154,7 +154,8 @@ impl Fit {
     ///
     /// # Errors
     ///
-    /// The name is unknown or is a whole vector, or the handle is from another model.
+    /// The name is unknown or is a whole vector, or the handle is from another model. For a quantity
+    /// that is worked out from the parameters, their precision has no factor.
     pub fn coef(&self, param: impl Key) -> Result<f64> {
         Ok(self.estimate(param)?.0)
     }
@@ -229,7 +230,7 @@ impl Fit {
         };
         Ok(match place {
             Place::Param(at) => (gaussian.mode[at], gaussian.sd(at)),
-            Place::Worked(at) => gaussian.worked_out([at])[0],
+            Place::Worked(at) => gaussian.worked_out([at])?[0],
         })
     }
 

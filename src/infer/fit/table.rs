@@ -8,7 +8,7 @@ use crate::error::{Result, list};
 use crate::summary::{Precis, Row, Summarize, sealed};
 
 impl Fit {
-    fn table(&self, prob: f64) -> Precis {
+    fn table(&self, prob: f64) -> Result<Precis> {
         let gaussian = &self.0.gaussian;
         let row = |&at: &usize| {
             let support = gaussian.schema.design.support[at];
@@ -18,7 +18,7 @@ impl Fit {
         let rows = match &gaussian.schema.report {
             None => gaussian.top_level().iter().chain(gaussian.effects()).map(row).collect(),
             Some(report) => {
-                let worked_out = gaussian.worked_out(0..report.worked_len());
+                let worked_out = gaussian.worked_out(0..report.worked_len())?;
                 let entry = |((name, place), rank): ((&String, &Place), usize)| {
                     let (mean, sd, range) = match *place {
                         Place::Param(at) => {
@@ -37,7 +37,7 @@ impl Fit {
         };
         let gaps = self.imputed().into_iter().map(|gaps| gaps.to_string());
         let notes = self.integration_note().into_iter().chain(gaps).chain(self.warnings());
-        notes.fold(Precis::new(rows, prob), Precis::with_note)
+        Ok(notes.fold(Precis::new(rows, prob), Precis::with_note))
     }
 
     fn integration_note(&self) -> Option<String> {
@@ -58,7 +58,7 @@ impl Summarize for Fit {}
 
 impl sealed::Sealed for Fit {
     fn precis(&self, prob: f64) -> Result<Precis> {
-        Ok(self.table(prob))
+        self.table(prob)
     }
 }
 
@@ -66,6 +66,9 @@ impl sealed::Sealed for Fit {
 impl fmt::Display for Fit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}\n\n", self.model())?;
-        fmt::Display::fmt(&self.table(0.89), f)
+        match self.table(0.89) {
+            Ok(table) => fmt::Display::fmt(&table, f),
+            Err(error) => write!(f, "There is no table: {error}."),
+        }
     }
 }

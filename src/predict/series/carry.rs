@@ -115,6 +115,11 @@ impl Carry {
         !self.lags.is_empty()
     }
 
+    /// Whether the place of a row matters, as it does not where labels give the order of time.
+    pub(super) fn steps_by_row(&self) -> bool {
+        self.lags.iter().any(|lag| lag.rule.levels.is_none())
+    }
+
     /// Whether a table may leave out the graph's `column`, or have gaps in it.
     pub(super) fn is_optional(&self, column: usize) -> bool {
         self.outcomes.iter().any(|outcome| outcome.column == column && !outcome.is_needed)

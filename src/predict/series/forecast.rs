@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::carry::{CarriedSystem, Carry};
+use super::placing;
 use super::timeline::Timeline;
 use crate::data::Data;
 use crate::error::{Error, Result, err};
@@ -33,6 +34,7 @@ impl Forecast {
         noise: Noise,
         data: &Data,
         history: Option<&Data>,
+        is_further: bool,
     ) -> Result<Self> {
         let size = [plan.draws.count(), data.rows()];
         limits::check(
@@ -41,7 +43,7 @@ impl Forecast {
             limits::STORED_VALUES,
             "use fewer draws",
         )?;
-        let timeline = Timeline::new(plan, carry, data, history)?;
+        let timeline = Timeline::new(plan, carry, data, history, is_further)?;
         let request = Request {
             plan: plan.clone(),
             columns: timeline.columns.clone(),
@@ -65,6 +67,12 @@ impl Forecast {
 
     pub(in crate::predict) fn has_further_rows(&self) -> bool {
         (1..self.timeline.order.len()).contains(&self.timeline.fitted)
+    }
+
+    /// Refuses a table that was taken for further rows, but may be some of the fitted ones.
+    pub(in crate::predict) fn check_placed(&self) -> Result<()> {
+        let name = &self.request.plan.name;
+        self.timeline.doubt.as_ref().map_or(Ok(()), |reason| Err(placing::doubt(name, reason)))
     }
 
     pub(in crate::predict) fn row(&self, row: usize) -> Result<&[f64]> {

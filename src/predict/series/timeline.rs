@@ -8,12 +8,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::carry::Carry;
-use super::placing::{Pair, fitted_rows};
+use super::placing::{Placing, place};
 use crate::data::Data;
 use crate::engine::{LagRule, Source, Timetable};
 use crate::error::Result;
 use crate::graph::{Steps, Values};
-use crate::predict::plan::Plan;
+use crate::predict::plan::{Plan, columns_of};
 
 pub(super) struct Timeline {
     pub(super) columns: Vec<Values>,
@@ -26,14 +26,18 @@ pub(super) struct Timeline {
     /// For each lag, the moment that each looks back to.
     pub(super) steps: Vec<Steps>,
     pub(super) timetables: Vec<Timetable>,
+    /// Why the table, which is taken for further rows, may be some of the fitted ones.
+    pub(super) doubt: Option<String>,
 }
 
 impl Timeline {
+    /// A table that `is_further` follows the `history`, whatever its values.
     pub(super) fn new(
         plan: &Plan,
         carry: &Carry,
         data: &Data,
         history: Option<&Data>,
+        is_further: bool,
     ) -> Result<Self> {
         let rows = data.rows();
         let fitted = history.map_or(0, Data::rows);
@@ -52,7 +56,19 @@ impl Timeline {
             carry.lags.iter().map(|lag| series(&lag.rule.by)).collect::<Result<Vec<_>>>()?;
 
         let mut order: Vec<usize> = (rows..rows + fitted).collect();
-        let known = known_rows(plan, carry, &order, &lag_series, &mut columns, rows);
+        let placing = history.filter(|_| !is_further).map(|history| {
+            let complete = complete_rows(carry, &order, &lag_series, &mut columns);
+            let mut read: Vec<String> =
+                plan.sources.iter().flat_map(|(source, _)| columns_of(source)).collect();
+            read.extend(carry.lags.iter().filter_map(|lag| lag.rule.by.clone()));
+            let outcomes: Vec<&str> = carry.outcomes.iter().map(|own| &own.name[..]).collect();
+            place(data, history, &read, &outcomes, &complete)
+        });
+        let (known, doubt) = match placing {
+            Some(Placing::Known(known)) => (known, None),
+            Some(Placing::InDoubt(reason)) if carry.steps_by_row() => (Vec::new(), Some(reason)),
+            _ => (Vec::new(), None),
+        };
         for (row, &moment) in known.iter().enumerate() {
             order[moment] = row;
             for outcome in &carry.outcomes {
@@ -93,7 +109,7 @@ impl Timeline {
                 &columns,
             )?);
         }
-        Ok(Self { columns, rows, order, fitted, steps, timetables })
+        Ok(Self { columns, rows, order, fitted, steps, timetables, doubt })
     }
 
     /// The first of `columns` that is 0 in `row`.
@@ -161,24 +177,16 @@ fn series_codes(by: Option<&str>, data: &Data, history: Option<&Data>) -> Result
         .collect())
 }
 
-/// The fitted rows that the first of the table's `rows` are. `order` has the fitted rows alone.
-fn known_rows(
-    plan: &Plan,
+/// Whether each of the fitted rows, which are in `order`, has the lags that the prediction needs.
+fn complete_rows(
     carry: &Carry,
     order: &[usize],
     series: &[Vec<u32>],
     columns: &mut [Vec<f64>],
-    rows: usize,
-) -> Vec<usize> {
+) -> Vec<bool> {
     all_steps(carry, order, series, columns);
     let wanted = carry.lacks[..carry.first_fed].iter().chain(carry.lacks.last()).flatten();
-    let is_complete = |&row: &usize| wanted.clone().all(|&column| columns[column][row] != 0.0);
-    let complete: Vec<bool> = order.iter().map(is_complete).collect();
-    let pair = |&(_, first): &(Source, usize)| {
-        let (table, fitted) = columns[first].split_at(rows);
-        Pair { table, fitted, is_outcome: carry.outcomes.iter().any(|own| own.column == first) }
-    };
-    fitted_rows(&plan.sources.iter().map(pair).collect::<Vec<_>>(), rows, &complete)
+    order.iter().map(|&row| wanted.clone().all(|&column| columns[column][row] != 0.0)).collect()
 }
 
 /// The steps of each lag among the rows in `order`. This fills their columns of what is present.

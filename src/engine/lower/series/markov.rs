@@ -147,15 +147,15 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(())
     }
 
-    /// The log density of `statement` given the rows before, with any hidden state summed out.
-    pub(crate) fn one_step_ahead(&mut self, statement: &Statement<'g, 'a>) -> Result<Sym<'g>> {
+    /// The log density of an outcome given the rows before, with any hidden state summed out.
+    pub(crate) fn one_step_ahead(&mut self, own: &'a Line) -> Result<Sym<'g>> {
         let spec = self.schema.spec();
-        let own = statement.line;
         self.over_time.stepping.is_density = true;
+        let statement = self.statement(own)?;
         let Some(line) =
             spec.chains().find(|line| line.handle == own.handle || spec.reads(own, line))
         else {
-            return Ok(statement.log_density());
+            return self.pointwise(&statement);
         };
         let drawn = self.value(line)?;
         let joint = self.joint(line, drawn, statement.log_density());

@@ -85,17 +85,18 @@ impl<'g, 'a> Lowering<'g, 'a> {
             && self.over_time.is_latent(line)
     }
 
-    /// Refuses a `node` that is wanted for all the rows at once, but is known only row by row.
-    pub(in crate::engine::lower) fn check_not_carried(&self, node: Sym<'g>) -> Result<()> {
+    /// Refuses a `node` that is wanted for all the fitted rows at once, but that some lack.
+    pub(in crate::engine::lower) fn check_reportable(&self, node: Sym<'g>) -> Result<()> {
         let is_input = |node: &Sym<'g>| matches!(node.view(), View::Input(_));
-        if !self.graph.walk(&[node], Sym::varies).iter().any(is_input) {
+        let fault = if self.graph.walk(&[node], Sym::varies).iter().any(is_input) {
+            "lags an outcome that the data lack; take its values from `link`"
+        } else if !self.presences(&[node]).is_empty() {
+            "has no value in the rows that lack a lag; give the lag a value ahead of the first row, \
+             as in `lag(x, 1, 0)`, or take its values from `link`"
+        } else {
             return Ok(());
-        }
-        Err(err!(
-            Model,
-            "what depends on `lag`, `ode` or `markov` cannot be reported with the draws or predicted \
-             as one vector; write a plain definition, and take its values from `link`"
-        ))
+        };
+        Err(err!(Model, "a series that is reported or used as one vector {fault}"))
     }
 
     /// Lowers what the rows hand on to each other. This gives `root` as it then is and, if it

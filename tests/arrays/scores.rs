@@ -1,0 +1,103 @@
+//! Scores and means of outcomes that have gaps, conditions or one joint density.
+
+use std::f64::consts::TAU;
+
+use rethinking::compare::{Criterion, Score, sensitivity};
+use rethinking::prelude::*;
+
+use crate::processes::{curve, ln_density};
+use crate::*;
+
+fn quadratic(model: &Model, data: &Data, seed: u64) -> rethinking::Result<Draws> {
+    sample_mvn(&map(model, data)?, 20_000, seed)
+}
+
+#[test]
+fn an_outcome_with_gaps_is_scored_on_its_other_rows() {
+    let mut x = normals(20, 1);
+    x[3] = f64::NAN;
+    x[11] = f64::NAN;
+    let data = table([("x", &x), ("y", &normals(20, 2))]);
+    let model =
+        parse("y ~ dnorm(a + x, 1e4), x ~ dnorm(m, 1), m ~ dflat(), a ~ dnorm(0, 1)", &data);
+    let post = quadratic(&model, &data, 1).unwrap();
+    let pointwise = log_lik(&post, "x", &data).unwrap();
+    let score = pointwise.psis().unwrap();
+    let cv = Cv::leave_one_out().outcome("x").method(quadratic).run(&model, &data, 1).unwrap();
+
+    // Given the other 17, a value is Normal about their mean, with variance 1 + 1 / 17.
+    let seen: Vec<usize> = (0..20).filter(|&row| !x[row].is_nan()).collect();
+    let total: f64 = seen.iter().map(|&row| x[row]).sum();
+    let variance = 18.0 / 17.0;
+    for found in [&score, &cv] {
+        for &row in &seen {
+            let error = x[row] - (total - x[row]) / 17.0;
+            let expected = -(error * error / variance + (TAU * variance).ln()) / 2.0;
+            assert_near(found.pointwise_elpd()[row], expected, 0.03);
+        }
+        assert_eq!([3, 11].map(|row| found.pointwise_elpd()[row]), [0.0; 2]);
+    }
+    let matrix = pointwise.matrix().unwrap().select(rethinking::ndarray::Axis(1), &seen);
+    let plain = Score::from_log_lik(Criterion::Waic, &matrix).unwrap().elpd();
+    let waic = pointwise.waic().unwrap().elpd();
+    assert_near(waic.value, plain.value, 1e-9);
+    assert_near(waic.se, plain.se, 1e-9);
+    assert_eq!(pointwise.loo_pit(1).unwrap().len(), 18);
+    assert_eq!(score, score.clone());
+    assert!(compare([("one", &score), ("other", &score)]).is_ok());
+}
+
+#[test]
+fn sensitivity_scales_the_likelihood_with_a_value_summed_out() {
+    let data = table([("y", &normals(30, 3))]);
+    let of = |outcome: &str| {
+        let model = parse(&format!("{outcome}, a ~ dnorm(0, 1)"), &data);
+        let post = quadratic(&model, &data, 1).unwrap();
+        sensitivity(&post, &data).unwrap().row("a").unwrap().likelihood()
+    };
+    let mixture = of("y ~ mixture(0.3, dnorm(a + 2, 1), dnorm(a, 1))");
+    assert_near(of("y ~ dnorm(a + 2 * z, 1), z ~ dbern(0.3)"), mixture, 1e-5);
+}
+
+#[test]
+fn an_only_line_gives_the_mean_in_rows_that_fail_its_condition() {
+    let data = table([("cat", &[1.0, -9.0, 0.0, 1.0]), ("RC", &[0.0, 1.0, 0.0, 0.0])]);
+    let post = sample("cat | RC == 0 ~ dbern(k), k ~ dbeta(2, 2)", &data);
+    assert_mean(&post, "k", 4.0 / 7.0);
+    for chance in [expected(&post, "cat", &data), probability(&post, "cat", 1, &data)] {
+        let chance = chance.unwrap().mean().unwrap();
+        chance
+            .iter()
+            .for_each(|&found| assert_near(found, post.get("k").unwrap().mean().unwrap(), 1e-12));
+    }
+
+    let text = "cat | RC == 0 ~ dbern(k), cat | RC == 2 ~ dbern(1 - k), k ~ dbeta(2, 2)";
+    let post = sample(text, &data);
+    for chance in [expected(&post, "cat", &data), probability(&post, "cat", 1, &data)] {
+        let error = chance.unwrap().mean().unwrap_err();
+        assert!(error.to_string().contains("exactly one of the outcome's conditions"), "{error}");
+        assert_eq!(error.row(), Some(2));
+    }
+}
+
+#[test]
+fn a_joint_outcome_is_cross_validated_at_new_points() {
+    let (x, y, data) = curve(12);
+    let text = "y ~ multi_normal(m, K), K <- cov_GPL2(dist(x), 0.8, 0.5, 0.1), m ~ dnorm(0, 1)";
+    let cv = Cv::folds(3).method(quadratic);
+    let score = cv.run(&parse(text, &data), &data, 1).unwrap();
+    // The prior of `m` adds 1 to every covariance.
+    let joint = |rows: &[usize]| {
+        let covariance = |i: usize, j: usize| {
+            1.0 + 0.8 * (-0.5 * (x[rows[i]] - x[rows[j]]).powi(2)).exp() + 0.1 * f64::from(i == j)
+        };
+        ln_density(covariance, &each(rows.len(), |k| y[rows[k]]))
+    };
+    for fold in cv.held_out_rows(&data, 1).unwrap() {
+        let kept: Vec<usize> = (0..12).filter(|row| !fold.contains(row)).collect();
+        for row in fold {
+            let expected = joint(&[&kept[..], &[row]].concat()) - joint(&kept);
+            assert_near(score.pointwise_elpd()[row], expected, 0.02);
+        }
+    }
+}
