@@ -19,7 +19,7 @@ fn an_outcome_with_gaps_is_scored_on_its_other_rows() {
     x[11] = f64::NAN;
     let data = table([("x", &x), ("y", &normals(20, 2))]);
     let model =
-        parse("y ~ dnorm(a + x, 1e4), x ~ dnorm(m, 1), m ~ dflat(), a ~ dnorm(0, 1)", &data);
+        parse("y ~ dnorm(a * x, 1e4), x ~ dnorm(m, 1), m ~ dflat(), a ~ dnorm(0, 1)", &data);
     let post = quadratic(&model, &data, 1).unwrap();
     let pointwise = log_lik(&post, "x", &data).unwrap();
     let score = pointwise.psis().unwrap();
