@@ -254,9 +254,10 @@ fn run(options: &Options) -> Outcome<String> {
 fn main() -> ExitCode {
     let args: Vec<String> =
         std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
-    let output = match args.iter().any(|arg| arg == "--help" || arg == "-h") {
-        true => Ok(USAGE.to_owned()),
-        false => Options::parse(args.into_iter()).and_then(|options| run(&options)),
+    let output = if args.iter().any(|arg| arg == "--help" || arg == "-h") {
+        Ok(USAGE.to_owned())
+    } else {
+        Options::parse(args.into_iter()).and_then(|options| run(&options))
     };
     match output.and_then(|output| Ok(writeln!(std::io::stdout(), "{output}")?)) {
         Ok(()) => ExitCode::SUCCESS,

@@ -83,6 +83,78 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 //!
+//! # Compare a line with a spline
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let x = Uniform::new(0, 6).sample(60, 1)?;
+//! let data = Data::from_columns([("y", x.sin() + Normal::new(0, 0.3).sample(60, 2)?), ("x", x)])?;
+//! let score = |mean: &str| {
+//!     let model = Model::parse(&format!("y ~ dnorm({mean}, s), b ~ dnorm(0, 2), s ~ dexp(1)"), &data)?;
+//!     psis(&nuts(&model, &data, 42)?, &data)
+//! };
+//!
+//! let line = score("b[1] + b[2] * x")?;
+//! let spline = score("bs(x, knots = 4) %*% b")?;
+//! assert_eq!(compare([("line", &line), ("spline", &spline)])?.best().name(), "spline");
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
+//! # Model counts with extra zeros
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_columns([("fish", [0, 0, 0, 0, 4, 7, 0, 9]), ("hours", [1, 2, 3, 2, 2, 3, 4, 5])])?;
+//!
+//! let mut m = Model::builder();
+//! let rate = m.param("rate", LogNormal::new(0, 1));
+//! let idle = m.param("idle", Beta::new(2, 2));
+//! m.observe("fish", Poisson::new(rate * col("hours")).zero_inflated(idle));
+//!
+//! assert!((map(&m.build()?, &data)?.coef(rate)? - 1.85).abs() < 0.05);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
+//! # Predict an ordered rating
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_columns([
+//!     ("rating", ["poor", "poor", "fair", "poor", "good", "fair", "good", "good"]),
+//! ])?
+//! .with_column("price", [1, 2, 3, 4, 5, 6, 7, 8])?;
+//! let model = Model::parse(
+//!     r#"rating ~ dordlogit(b * center(price), cuts)
+//!        levels(rating) <- c("poor", "fair", "good")
+//!        b ~ dnorm(0, 1), cuts ~ dnorm(0, 1.5)"#,
+//!     &data,
+//! )?;
+//!
+//! let post = nuts(&model, &data, 42)?;
+//! let good = probability(&post, "rating", "good", &Data::from_columns([("price", [1, 8])])?)?.mean()?;
+//! assert!(good[0] < 0.1 && good[1] > 0.7);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
+//! # Separate a mixture of two populations
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_columns([("wait", [52, 55, 49, 57, 78, 81, 76, 84, 80, 82])])?;
+//! let model = Model::parse(
+//!     "wait ~ mixture(share, dnorm(mu[1], s), dnorm(mu[2], s))
+//!      ordered[2]: mu ~ dnorm(65, 20)
+//!      share ~ dbeta(2, 2), s ~ dexp(0.2)",
+//!     &data,
+//! )?;
+//! assert!((map(&model, &data)?.coef("mu[2]")? - 80.0).abs() < 0.5);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
 //! # Fit a mixed model, as lme4 would
 //!
 //! ```
@@ -141,6 +213,27 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 //!
+//! # Allow for error in a predictor
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let truth = Normal::new(0, 1).sample(500, 1)?;
+//! let data = Data::from_columns([
+//!     ("x", &truth + Normal::new(0, 0.7).sample(500, 2)?),
+//!     ("y", 2.0 * &truth + Normal::new(0, 1).sample(500, 3)?),
+//! ])?;
+//! let model = Model::parse(
+//!     "y ~ dnorm(b * truth, s)
+//!      x ~ dnorm(truth, 0.7)
+//!      truth[i] ~ dnorm(0, 1)
+//!      b ~ dnorm(0, 5), s ~ dexp(1)",
+//!     &data,
+//! )?;
+//! assert!((map(&model, &data)?.coef("b")? - 2.0).abs() < 0.3); // on `x` itself, the slope is 1.3
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
 //! # Impute a predictor's missing values
 //!
 //! ```
@@ -169,28 +262,6 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 //!
-//! # Let intercepts and slopes vary together, with a predictor that has gaps
-//!
-//! ```
-//! use rethinking::prelude::*;
-//!
-//! let csv = "plot,rain,crop\nA,-1,0.1\nA,NA,1.2\nA,1,2.0\nB,-1,1.9\nB,0,2.3\nB,1,2.4";
-//! let data = Data::from_csv(csv.as_bytes())?;
-//! let model = Model::parse(
-//!     "crop ~ dnorm(u[plot] + v[plot] * rain, 0.5)
-//!      c(u, v)[plot] ~ multi_normal(c(1, 0), Rho, tau)
-//!      Rho ~ lkj_corr(2)
-//!      tau ~ dexp(1)
-//!      rain ~ dnorm(0, 1)",
-//!     &data,
-//! )?;
-//!
-//! let post = nuts(&model, &data, 42)?;
-//! assert_eq!(post.array("Rho")?.shape(), [4000, 2, 2]);
-//! assert_eq!(post.imputed()[0].rows(), [2]);
-//! # Ok::<(), rethinking::Error>(())
-//! ```
-//!
 //! # Forecast a series
 //!
 //! Rows are taken in the order given, and a table to simulate follows on from the fitted rows.
@@ -205,6 +276,44 @@
 //! # Ok::<(), rethinking::Error>(())
 //! ```
 //!
+//! # Find the hidden states of a series
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_columns([("y", [0.1, -0.3, 0.2, 2.9, 3.2, 3.1, 2.7, 0.0])])?;
+//! let model = Model::parse(
+//!     "y ~ dnorm(mu[z], 0.5)
+//!      z ~ markov(c(0.5, 0.5), c(stay, 1 - stay), c(1 - stay, stay))
+//!      ordered[2]: mu ~ dnorm(1, 2)
+//!      stay ~ dbeta(4, 2)",
+//!     &data,
+//! )?;
+//!
+//! let chances = state_probabilities(&nuts(&model, &data, 42)?, "z")?;
+//! assert!(chances[[0, 0]] > 0.99 && chances[[4, 1]] > 0.99);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
+//! # Fit a differential equation
+//!
+//! ```
+//! use rethinking::prelude::*;
+//!
+//! let data = Data::from_columns([
+//!     ("day", [2.0, 4.0, 6.0, 8.0, 10.0]),
+//!     ("cover", [0.05, 0.20, 0.55, 0.86, 0.97]),
+//! ])?;
+//! let model = Model::parse(
+//!     "cover ~ dnorm(size, 0.02)
+//!      size <- ode(r * size * (1 - size), day, 0.01)
+//!      r ~ dlnorm(0, 1)",
+//!     &data,
+//! )?;
+//! assert!((map(&model, &data)?.coef("r")? - 0.8).abs() < 0.02);
+//! # Ok::<(), rethinking::Error>(())
+//! ```
+//!
 //! # Features
 //!
 //! | Feature | Adds |
@@ -214,7 +323,8 @@
 //! | `openblas` | Factorisations by the system's OpenBLAS |
 //! | `lapack` | Factorisations by a LAPACK that you link |
 //!
-//! The `docs` folder of the repository is the manual, and states the stability policy.
+//! The `docs` folder of the repository is the manual. It covers the formula language, and what the
+//! version number promises. The data in these recipes are made up or simulated.
 
 pub mod compare;
 pub mod data;

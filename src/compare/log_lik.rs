@@ -69,7 +69,8 @@ fn only_draw(schema: &Schema) -> Result<&str> {
 
 /// The line of an outcome, or the lines of the columns that are drawn together under that name.
 fn scored_lines<'a>(spec: &'a Spec, outcome: &str) -> Result<Vec<&'a Line>> {
-    match spec.joint.iter().find(|(name, _)| name == outcome) {
+    let unspaced = |name: &str| name.replace(", ", ",");
+    match spec.joint.iter().find(|(name, _)| unspaced(name) == unspaced(outcome)) {
         Some((_, lines)) => Ok(lines.iter().map(|&at| &spec.lines[at]).collect()),
         None => Ok(vec![find_outcome(spec, outcome)?]),
     }

@@ -123,6 +123,22 @@ fn offset(whole: f64) -> u32 {
     (whole + (1_u64 << 52) as f64).to_bits() as u32
 }
 
+/// The one of `values` that each of the `groups` has in all its rows, or none for a group with no
+/// rows. `codes` are the rows' groups. The error is the first row that differs from its group.
+pub(crate) fn one_for_each_group<T: Copy + PartialEq>(
+    values: &[T],
+    codes: &[u32],
+    groups: usize,
+) -> Result<Vec<Option<T>>, usize> {
+    let mut found = vec![None; groups];
+    for (row, (&value, &code)) in values.iter().zip(codes).enumerate() {
+        if *found[code as usize].get_or_insert(value) != value {
+            return Err(row);
+        }
+    }
+    Ok(found)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::data::{Column, Data};

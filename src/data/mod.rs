@@ -39,6 +39,7 @@ pub(crate) use arrays::Array;
 pub(crate) use column::Cell;
 pub use column::Column;
 pub use convert::Value;
+pub(crate) use factor::one_for_each_group;
 pub(crate) use numbers::Numbers;
 pub use table::Data;
 pub(crate) use write::CsvWriter;

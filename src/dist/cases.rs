@@ -1,5 +1,7 @@
 //! The lines `y | test ~ ...` of one outcome, as one family. All that match a row add up.
 
+use std::sync::Arc;
+
 use super::domain::{Arg, ArgRole, Domain};
 use super::family::{Family, Part, Tie, draw_at, joint_domain};
 use crate::error::{Result, err};
@@ -27,6 +29,10 @@ impl Family for Cases {
 
     fn parts(&self) -> &[Part] {
         &self.0
+    }
+
+    fn around(&self, parts: Vec<Part>) -> Option<Arc<dyn Family>> {
+        Some(Arc::new(Self(parts)))
     }
 
     fn own_arg(&self, _: usize) -> &'static Arg {

@@ -85,11 +85,28 @@ impl<A> Dist<A> {
         self.family.test_of(0).is_some()
     }
 
+    /// This with each argument replaced by a list of them, as a vector is by its entries.
+    pub(crate) fn spread(&self, lists: Vec<Vec<A>>) -> Self {
+        let lengths: Vec<usize> = lists.iter().map(Vec::len).collect();
+        let family = stretched(&self.family, &lengths);
+        Self { family, args: lists.into_iter().flatten().collect() }
+    }
+
     fn append_to(self, args: &mut Vec<A>) -> Part {
         let start = args.len();
         args.extend(self.args);
         Part { family: self.family, args: start..args.len() }
     }
+}
+
+/// `family` with each of its arguments become as many as `lengths` says.
+fn stretched(family: &Arc<dyn Family>, lengths: &[usize]) -> Arc<dyn Family> {
+    let moved = |position: usize| lengths[..position].iter().sum();
+    let part = |part: &Part| Part {
+        family: stretched(&part.family, part.own(lengths)),
+        args: moved(part.args.start)..moved(part.args.end),
+    };
+    family.around(family.parts().iter().map(part).collect()).unwrap_or_else(|| family.clone())
 }
 
 impl std::fmt::Debug for Dist {

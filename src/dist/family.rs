@@ -53,6 +53,11 @@ pub(crate) trait Family: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
         &[]
     }
 
+    /// The same wrapper around other `parts`. There is none for a family that has no parts.
+    fn around(&self, _parts: Vec<Part>) -> Option<Arc<dyn Family>> {
+        None
+    }
+
     /// The argument at a position that belongs to no part.
     fn own_arg(&self, position: usize) -> &'static Arg;
 
@@ -144,8 +149,16 @@ impl<'f> dyn Family + 'f {
         self.any(&|family| family.name().starts_with("custom"))
     }
 
+    /// The families at any depth that have no parts, each with its own among `args`.
+    pub(crate) fn innermost<'a, T>(&'a self, args: &'a [T]) -> Vec<(&'a dyn Family, &'a [T])> {
+        match self.parts() {
+            [] => vec![(self, args)],
+            parts => parts.iter().flat_map(|part| part.family.innermost(part.own(args))).collect(),
+        }
+    }
+
     /// The innermost family that argument `position` belongs to, and its position there.
-    fn owner(&self, position: usize) -> (&dyn Family, usize) {
+    pub(crate) fn owner(&self, position: usize) -> (&dyn Family, usize) {
         match self.parts().iter().find(|part| part.args.contains(&position)) {
             Some(part) => part.family.owner(position - part.args.start),
             None => (self, position),

@@ -83,11 +83,19 @@ impl<A> Dist<A> {
 
     /// Whether argument `position` is in a list, which a vector may stand for.
     pub(crate) fn takes_list(&self, position: usize) -> bool {
-        match self.family.name() {
+        let (family, position) = self.family.owner(position);
+        match family.name() {
             "dordlogit" => position > 0,
             "dcategorical" | "categorical_logit" => true,
             _ => false,
         }
+    }
+
+    /// How many components a mixture has, if argument `position` is its only share.
+    pub(crate) fn shares_at(&self, position: usize) -> Option<usize> {
+        let (family, _) = self.family.owner(position);
+        let parts = family.parts();
+        (family.name() == "mixture" && parts[0].args.start == 1).then_some(parts.len())
     }
 
     /// Whether its values are few and known, so that they can be summed over.

@@ -1,5 +1,6 @@
 //! A distribution together with how its outcome was recorded.
 
+use super::censoring::Censoring;
 use super::dist::Dist;
 use super::distribution::Distribution;
 use crate::expr::Expr;
@@ -22,6 +23,15 @@ impl Remark {
             Self::Censored => "censored",
             Self::Upper => "upper",
             Self::Weights => "weights",
+        }
+    }
+
+    /// Its value in a row of which nothing is said. An upper end has none, as only intervals read it.
+    pub(crate) fn usual(self) -> Option<f64> {
+        match self {
+            Self::Censored => Some(Censoring::EXACT),
+            Self::Weights => Some(1.0),
+            Self::Upper => None,
         }
     }
 
@@ -113,7 +123,8 @@ pub trait Likelihood: sealed::Sealed + Sized {
     }
 
     /// Counts only the rows where `test` is not 0: `y | test ~` in formulas. An outcome may be
-    /// observed several times with tests, and all that match a row add up.
+    /// observed several times with tests, and all that match a row add up. Censoring and weights
+    /// that come with a test hold in the rows that pass it.
     fn when(self, test: impl Into<Expr>) -> Observed {
         let mut observed = self.observed();
         observed.test = Some(match observed.test {

@@ -1,5 +1,7 @@
 //! A finite mixture of any families.
 
+use std::sync::Arc;
+
 use rand::RngExt;
 
 use super::domain::{Arg, ArgRole, Domain};
@@ -46,6 +48,10 @@ impl Family for Mixture {
         &self.0
     }
 
+    fn around(&self, parts: Vec<Part>) -> Option<Arc<dyn Family>> {
+        Some(Arc::new(Self(parts)))
+    }
+
     fn own_arg(&self, _: usize) -> &'static Arg {
         &SHARE
     }
@@ -74,6 +80,14 @@ impl Family for Mixture {
         }
         if self.0.iter().any(|part| part.family.any(&|family| family.name() == "dflat")) {
             return Err(err!(Model, "`dflat` has no total, so it cannot be part of a mixture"));
+        }
+        Ok(())
+    }
+
+    fn check_own(&self, args: &[Sym<'_>]) -> Result<()> {
+        let count = self.0.len();
+        if count > 2 && self.shares(args).len() != count {
+            return Err(err!(Shape, "a mixture of {count} components needs {count} shares"));
         }
         Ok(())
     }

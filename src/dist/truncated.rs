@@ -1,6 +1,7 @@
 //! A family cut to an interval, and scaled to a total of 1.
 
 use std::slice;
+use std::sync::Arc;
 
 use rand::RngExt;
 use rand::distr::Open01;
@@ -102,6 +103,10 @@ impl Family for Truncated {
 
     fn parts(&self) -> &[Part] {
         slice::from_ref(&self.0)
+    }
+
+    fn around(&self, parts: Vec<Part>) -> Option<Arc<dyn Family>> {
+        Some(Arc::new(Self(parts.into_iter().next()?)))
     }
 
     fn own_arg(&self, position: usize) -> &'static Arg {

@@ -73,6 +73,10 @@ impl Family for Zeros {
         slice::from_ref(&self.inner)
     }
 
+    fn around(&self, parts: Vec<Part>) -> Option<Arc<dyn Family>> {
+        Some(Arc::new(Self::new(self.kind, parts.into_iter().next()?)))
+    }
+
     fn own_arg(&self, _: usize) -> &'static Arg {
         &CHANCE
     }

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::{ArrayFunc, Basis, Expr, Func, Handle, Knots, Precedence, Token, pop};
+use super::{
+    ArrayFunc, Basis, Dense, Element, Expr, Func, Handle, Index, Knots, Precedence, Token, pop,
+};
 
 /// What the names in an expression are called.
 pub(crate) trait Names {
@@ -75,13 +77,9 @@ pub(super) fn print(tokens: &[Token], names: &impl Names) -> (String, usize) {
                 stack.push(piece);
                 continue;
             }
-            // Only the name of a statistic has one, and this tells it from any other.
             Token::Element(element) => {
                 let operands = pop(&mut stack, token.arity()).into_iter().map(|piece| piece.text);
-                (
-                    format!("{element}({})", operands.collect::<Vec<_>>().join(", ")),
-                    Precedence::Atom,
-                )
+                (element_text(element, operands.collect(), names), Precedence::Atom)
             }
             Token::Call(func) => {
                 let piece = call(*func, pop(&mut stack, func.arity()));
@@ -172,6 +170,55 @@ fn array_call(func: ArrayFunc, mut args: Vec<Piece>) -> Piece {
         _ => format!("{}({})", func.name(), joined(args, ", ")),
     };
     Piece { text, precedence: Precedence::Atom, depth }
+}
+
+/// No parser reads this. Statistics and lags are known by their text, so it differs for any two
+/// entries that may differ, and is the same each time that a model is expanded.
+fn element_text(element: &Element, operands: Vec<String>, names: &impl Names) -> String {
+    let array = match element {
+        Element::Position(_) => "position".to_owned(),
+        Element::Param(handle, _) => symbol(names.name(*handle)).into_owned(),
+        Element::Choice(..) => format!("c({})", operands.join(", ")),
+        Element::Datum(name, _) => symbol(name).into_owned(),
+        Element::Dense(dense, _) => dense_text(dense, &mut Vec::new(), names),
+        Element::Process(process, _) => symbol(&process.name).into_owned(),
+        Element::Basis { basis, column, .. } => {
+            return format!("{}[, {}]", basis.text(), column + 1);
+        }
+        Element::Chance(handle, state) => {
+            return format!("{}_prob[, {}]", names.name(*handle), state + 1);
+        }
+    };
+    let subscripts: Vec<String> = element.indexes().into_iter().map(index_text).collect();
+    format!("{array}[{}]", subscripts.join(", "))
+}
+
+/// An array that was `met` before is given by its number, so that the text stays short.
+fn dense_text<'d>(dense: &'d Dense, met: &mut Vec<&'d Dense>, names: &impl Names) -> String {
+    if let Some(at) = met.iter().position(|&other| std::ptr::eq(other, dense)) {
+        return format!("#{at}");
+    }
+    met.push(dense);
+    match dense {
+        Dense::Map(entry, grid) => format!("{grid:?}({})", entry.text(names)),
+        Dense::Rows { value, groups } => {
+            format!("({} for each {})", value.text(names), groups.as_deref().unwrap_or("row"))
+        }
+        Dense::Apply(algebra, operands) => {
+            let operands: Vec<_> = operands.iter().map(|own| dense_text(own, met, names)).collect();
+            format!("{algebra:?}({})", operands.join(", "))
+        }
+    }
+}
+
+fn index_text(index: &Index) -> String {
+    match index {
+        Index::At(position) => (position + 1).to_string(),
+        Index::Row => ArrayFunc::Row.name().to_owned(),
+        Index::Number { column, .. } => symbol(column).into_owned(),
+        Index::Level { column, groups } => format!("{} in {}", symbol(column), symbol(groups)),
+        Index::Grid(..) | Index::Listed { .. } => format!("{index:?}"),
+    }
 }
 
 impl Basis {

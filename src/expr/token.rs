@@ -1,6 +1,5 @@
 //! An expression and its tokens. The entry of an array is a token that may hold expressions.
 
-use std::fmt;
 use std::sync::Arc;
 
 use super::{ArrayFunc, Basis, Func, Grid, Handle, Index};
@@ -199,18 +198,6 @@ impl Element {
     pub(crate) fn reads_table(&self) -> bool {
         matches!(self, Self::Basis { .. } | Self::Chance(..))
             || self.indexes().into_iter().any(Index::reads_table)
-    }
-}
-
-/// A key that is the same each time that a model is expanded.
-impl fmt::Display for Element {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Datum(name, _) => f.write_str(name)?,
-            Self::Basis { basis, column, .. } => write!(f, "{}[{column}]", basis.text())?,
-            _ => f.write_str("entry")?,
-        }
-        write!(f, "{:?}", self.indexes())
     }
 }
 

@@ -39,6 +39,9 @@ pub fn log_density(model: &Model, data: &Data) -> Result<LogDensity> {
 ///
 /// It is on the parameters' own scale, with every constant and no Jacobian: Stan's `log_prob` with
 /// `propto` and `jacobian` off. A point has a value for each of the [`names`](Self::names).
+///
+/// A simplex, a correlation matrix and a latent process have free parameters in place of their
+/// entries: fractions, partial correlations and standard Normals. The density is that of those.
 #[derive(Clone)]
 pub struct LogDensity {
     schema: Arc<Schema>,

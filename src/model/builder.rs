@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Line, Model, Role, Shape, Spec};
-use crate::dist::{Continuous, Dist, Likelihood, Observed};
+use crate::dist::{Continuous, Dist, Likelihood, Observed, Remark};
 use crate::error::Result;
 use crate::expr::{Defined, Expr, Handle, Param, Vector};
 
@@ -65,8 +65,8 @@ impl ModelBuilder {
     /// several likelihoods that each hold [`when`](Likelihood::when) a test does.
     pub fn observe(&mut self, name: &str, likelihood: impl Likelihood) {
         let Observed { mut dist, test, remarks } = likelihood.observed();
-        if let Some(test) = test {
-            dist = Dist::cases(vec![(test, dist)]);
+        if let Some(test) = &test {
+            dist = Dist::cases(vec![(test.clone(), dist)]);
         }
         let joined = self
             .spec
@@ -79,8 +79,23 @@ impl ModelBuilder {
             }
         }
         for (remark, value) in remarks {
-            self.push(&remark.line_name(name), Role::Define(value));
+            self.remark(remark, name, value, test.as_ref());
         }
+    }
+
+    /// An outcome has one line for each kind of remark, so one that came with a `test` takes the
+    /// rows that pass it, and leaves the rest as they were.
+    fn remark(&mut self, remark: Remark, outcome: &str, mut value: Expr, test: Option<&Expr>) {
+        if let Some((test, usual)) = test.zip(remark.usual()) {
+            if let Some(earlier) = self.spec.remark(remark, outcome) {
+                let at = earlier.handle.line;
+                let joined = test.if_else(value, &earlier.exprs()[0]);
+                self.spec.lines[at].role = Role::Define(joined);
+                return;
+            }
+            value = test.if_else(value, usual);
+        }
+        self.push(&remark.line_name(outcome), Role::Define(value));
     }
 
     /// Declares the groups of `column` and their order, so that one with no rows keeps its prior.

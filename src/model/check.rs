@@ -179,7 +179,11 @@ impl Spec {
                 )
             }
             (Token::Name(_), Some(Shape::Vector)) => {
-                err!(Model, "`{other}` is a vector, but `{name}` uses it with no index")
+                err!(
+                    Model,
+                    "`{other}` is a vector, but `{name}` uses it with no index; if that is meant, \
+                     give its length, as in `vector[3]: {other} ~ ...`"
+                )
             }
             (Token::Index(_, column), None | Some(Shape::Scalar | Shape::Vector)) => {
                 err!(

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Line, ROW, Shape, Spec, Type};
+use super::{Line, Shape, Spec, Type};
 use crate::error::{Error, Result};
 use crate::expr::{SeriesCall, Token};
 
@@ -44,8 +44,7 @@ impl Spec {
         let latent = super::series::Cycles::of(self).is_latent;
         for line in self.lines.iter_mut().filter(|line| latent[line.handle.line]) {
             if line.shape() == Some(&Shape::Scalar) {
-                let by_row = || Type { each: vec![ROW.into()], ..Type::new(Kind::Real, []) };
-                line.declared.ty.get_or_insert_with(by_row);
+                line.declared.ty.get_or_insert_with(Type::per_row);
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Line, Spec};
+use crate::dist::Dist;
 use crate::error::{Error, Result, err, list};
 use crate::expr::{Expr, Token};
 use crate::limits;
@@ -100,8 +101,13 @@ impl Spec {
         }
         let cycle = path.iter().skip_while(|&&other| other != line);
         let names: Vec<_> = cycle.map(|&at| &self.lines[at].name).collect();
-        err!(Model, "the model is circular: working out {} needs itself; a cycle must pass through `lag` or `ode`", list(&names))
-            .naming(names)
+        let error = err!(
+            Model,
+            "the model is circular: working out {} needs itself; a cycle must pass through `lag` \
+             or `ode`",
+            list(&names)
+        );
+        error.naming(names)
     }
 
     /// Another outcome that `line` depends on.
@@ -123,8 +129,13 @@ impl Spec {
         for (at, line) in self.lines.iter().enumerate() {
             let in_cycle = line.tokens().filter(|token| matches!(token, Token::Named(_)));
             needs[at].extend(in_cycle.filter_map(|token| Some(self.referent(token)?.handle.line)));
-            let through = needs[at].iter().filter(|&&other| !self.lines[other].is_outcome());
-            through.for_each(|&other| informs[other].push(at));
+            for &other in &needs[at] {
+                // A discrete outcome may be summed out, and its parameters then bear on its users.
+                let used = &self.lines[other];
+                if !used.is_outcome() || used.dist().is_some_and(Dist::has_few_states) {
+                    informs[other].push(at);
+                }
+            }
         }
         let estimated = reached(self.params(), &informs);
         // An outcome that others use may have gaps to fill.

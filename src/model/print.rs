@@ -54,6 +54,7 @@ impl Scope<'_> {
             }
             // One vector stands for the whole list.
             None if (0..args.len()).filter(|&k| dist.takes_list(k)).count() == 1
+                && dist.family.parts().is_empty()
                 && self.spec.has_arrays() =>
             {
                 format!("{}({})", dist.family.name(), args.join(", "))

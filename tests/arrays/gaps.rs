@@ -106,3 +106,34 @@ fn a_discrete_column_is_summed_out_only_in_its_gaps() {
     assert_near(summed.log_lik(), by_hand.log_lik(), 1e-6);
     assert_eq!(summed.imputed()[0].rows(), [3, 5]);
 }
+
+#[test]
+fn a_weight_counts_rows_that_each_have_their_own_discrete_value() {
+    let columns = [("y", [1, 1, 0, 0]), ("x", [1, 0, 1, 0]), ("count", [5, 2, 1, 6])];
+    let counted = Data::from_columns(columns).unwrap();
+    let repeat = |values: [i32; 4]| -> Vec<i32> {
+        values.iter().zip(columns[2].1).flat_map(|(&x, count)| vec![x; count as usize]).collect()
+    };
+    let repeated = Data::from_columns(columns.map(|(name, own)| (name, repeat(own)))).unwrap();
+    let text = "y ~ dbern(0.1 + 0.8 * z), x ~ dbern(0.2 + 0.7 * z), z ~ dbern(p), p ~ dbeta(2, 2)";
+    let weighted = fit(&format!("{text}, weights(y) <- count, weights(x) <- count"), &counted);
+    let plain = fit(text, &repeated);
+    for name in ["p", "z_prob[1]"] {
+        assert_near(weighted.coef(name).unwrap(), plain.coef(name).unwrap(), 1e-8);
+    }
+    let first_row = |fit, data| {
+        let post = reloaded(&sample_mvn(fit, 10, 1).unwrap());
+        log_lik(&post, "y", data).unwrap().matrix().unwrap()[[0, 0]]
+    };
+    assert_near(first_row(&weighted, &counted), 5.0 * first_row(&plain, &repeated), 1e-6);
+
+    let uneven = parse(&format!("{text}, weights(y) <- count"), &counted);
+    assert!(map(&uneven, &counted).unwrap_err().to_string().contains("the same weights"));
+}
+
+#[test]
+fn a_series_with_gaps_can_be_drawn_from_its_prior() {
+    let data = table([("y", &[1.0, 2.0, f64::NAN, 1.5])]);
+    let model = parse("y ~ dnorm(b * lag(y, 1), 0.1), b ~ dnorm(0.5, 0.001)", &data);
+    assert_mean(&sample_prior(&model, &data, 1000, 1).unwrap(), "y_impute[1]", 1.0);
+}

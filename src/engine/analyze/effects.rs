@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::dist::{ArgRole, Family, flat};
+use crate::dist::{ArgRole, Family, flat, fraction};
 use crate::engine::lower::Statement;
 use crate::engine::schema::Schema;
 use crate::graph::{Op, Sym, View};
@@ -44,8 +44,7 @@ impl Effects {
                 matches!(prior.line.declared.origin, Origin::Noise | Origin::Imputed(_));
             if !scales.is_empty() || is_unseen {
                 lines.push(EffectLine { span, scales });
-            } else if is_vector(prior) && !prior.family.is(&flat::FAMILY) && !are_sds(schema, prior)
-            {
+            } else if is_vector(prior) && could_be_effects(schema, prior) {
                 fixed.push(span);
             }
         }
@@ -79,6 +78,13 @@ impl Effects {
     pub(crate) fn scales(&self) -> Vec<usize> {
         distinct(self.lines.iter().flat_map(|line| line.scales.clone()).collect())
     }
+}
+
+/// Whether a vector with this fixed `prior` is pooled if an estimated factor multiplies it. The
+/// fractions of a simplex multiply each other, and are not.
+fn could_be_effects(schema: &Schema, prior: &Statement<'_, '_>) -> bool {
+    let is_fraction = prior.family.is(&fraction::STRETCHED);
+    !prior.family.is(&flat::FAMILY) && !is_fraction && !are_sds(schema, prior)
 }
 
 /// Whether `prior` is of a short list of positive numbers, as the sds of correlated effects are.

@@ -164,8 +164,9 @@ pub(in crate::engine) fn cutpoints(
         |line: &&Line| line.declared.ty.as_ref().is_some_and(|ty| ty.kind == Kind::Ordered);
     let mut chains: Vec<Vec<usize>> =
         schema.spec().params().filter(is_ordered).map(|line| schema.span(line).collect()).collect();
-    for line in lines.iter().filter(|line| line.family.is(&ordered_logit::FAMILY)) {
-        let chain: Option<Vec<usize>> = line.args[1..].iter().map(|cut| cut.as_param()).collect();
+    let families = lines.iter().flat_map(|line| line.family.innermost(&line.args));
+    for (_, args) in families.filter(|(family, _)| family.is(&ordered_logit::FAMILY)) {
+        let chain: Option<Vec<usize>> = args[1..].iter().map(|cut| cut.as_param()).collect();
         chains.extend(chain.filter(|chain| !chains.contains(chain)));
     }
     let mut seen = vec![false; schema.len()];

@@ -6,7 +6,7 @@ use super::carried::OverTime;
 use super::lowering::Lowering;
 use super::store::Store;
 use super::table::{Table, source_of};
-use crate::data::Data;
+use crate::data::{Data, one_for_each_group};
 use crate::engine::schema::{Derived, Source, Unseen};
 use crate::error::{Result, err};
 use crate::expr::{Dense, Element, Expr, Grid, Index, Token};
@@ -263,9 +263,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 .naming([groups])
         })?;
         for (_, at) in nodes.iter().flat_map(|&node| Store::read_by(node)) {
-            let values = &self.store.columns[at];
-            let differs = |&row: &usize| values[row] != values[rows[codes[row] as usize] as usize];
-            if let Some(row) = (0..values.len()).find(differs) {
+            if let Err(row) = one_for_each_group(&self.store.columns[at], &codes, labels.len()) {
                 let column = source_of(&self.sources, at).map_or("", Source::column);
                 let group = &labels[codes[row] as usize];
                 let error = err!(

@@ -58,6 +58,22 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(missing.select(imputed, present))
     }
 
+    /// `node` as it is in the rows where no column that it reads has a gap, and 1 in just those rows.
+    pub(super) fn outside_gaps(&mut self, mut node: Sym<'g>) -> Result<(Sym<'g>, Sym<'g>)> {
+        let mut is_known = node.constant(1.0);
+        for column in self.schema.inputs().gaps.keys() {
+            if self.imputed(column).or(self.summed(column)).is_none() {
+                continue;
+            }
+            let Gaps { present, missing, .. } = self.gaps(column)?;
+            if Store::read_by(node).iter().any(|&(read, _)| read == present) {
+                node = fix(node, missing, 0.0);
+                is_known = is_known * missing.not();
+            }
+        }
+        Ok((node, is_known))
+    }
+
     /// Each outcome that is summed out, with its columns.
     fn all_summed(&mut self) -> Result<Vec<(&'a Line, Gaps<'g>)>> {
         let lines: Vec<&'a Line> = self
@@ -94,10 +110,10 @@ impl<'g, 'a> Lowering<'g, 'a> {
             }
         }
         let mut tied: Vec<_> = statements.iter_mut().filter(|own| is_tied(own, &summed)).collect();
-        let joint = self.graph.sum(tied.iter().map(|own| own.log_density()));
+        let joint = self.graph.sum(tied.iter().map(|own| own.unweighted()));
+        let total = self.shared_weight(&tied)?.mul_no_nan(marginal(joint, &summed));
         for (k, statement) in tied.iter_mut().enumerate() {
-            statement.share =
-                Some(if k == 0 { marginal(joint, &summed) } else { joint.constant(0.0) });
+            statement.share = Some(if k == 0 { total } else { total.constant(0.0) });
         }
         self.sum_chains(statements)
     }
@@ -111,7 +127,31 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(statements.iter().map(|own| (own.in_posterior(), own.rows)).collect())
     }
 
-    /// The log density in each row of all the outcomes that read one of the `summed`, but `except`.
+    /// The weight of the `tied` statements. It multiplies the log of the sum over states, so that a
+    /// weight of 3 is three rows, each with a state of its own.
+    fn shared_weight(&self, tied: &[&mut Statement<'g, 'a>]) -> Result<Sym<'g>> {
+        let Some(weighted) = tied.iter().find(|own| !own.weight.is(1.0)) else {
+            return Ok(self.graph.constant(1.0));
+        };
+        let is_never_seen = |own: &Statement<'g, 'a>| {
+            self.schema.inputs().gaps.get(&own.line.name).is_some_and(|gaps| gaps.len() == own.rows)
+        };
+        let Some(other) =
+            tied.iter().find(|own| own.weight != weighted.weight && !is_never_seen(own))
+        else {
+            return Ok(weighted.weight);
+        };
+        let [first, second] = [weighted, other].map(|own| &own.line.name);
+        let error = err!(
+            Model,
+            "`{first}` and `{second}` share a discrete value that is summed out, so they need the \
+             same weights; give each a line such as `weights({second}) <- w`"
+        );
+        Err(error.naming([first, second]))
+    }
+
+    /// The unweighted log density in each row of the outcomes that read one of the `summed`, but
+    /// `except`.
     fn tied_density(
         &mut self,
         summed: &[(&'a Line, Gaps<'g>)],
@@ -123,7 +163,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             if is_tied(&statement, summed)
                 && except.is_none_or(|except| except.handle != line.handle)
             {
-                total = total + statement.log_density();
+                total = total + statement.unweighted();
             }
         }
         Ok(total)
@@ -136,7 +176,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
             return Ok(statement.log_density());
         }
         let others = self.tied_density(&summed, Some(statement.line))?;
-        Ok(marginal(others + statement.log_density(), &summed) - marginal(others, &summed))
+        let given = marginal(others + statement.unweighted(), &summed) - marginal(others, &summed);
+        Ok(statement.weight.mul_no_nan(given))
     }
 
     /// The chance that the summed `outcome` is in this `state`, given each row's other outcomes.

@@ -7,6 +7,7 @@ use super::lowering::Lowering;
 use super::statement::{Distribution, Statement};
 use super::store::Store;
 use super::table::source_of;
+use crate::data::one_for_each_group;
 use crate::dist::{Censoring, Remark};
 use crate::engine::schema::{Derived, Source};
 use crate::error::{Error, Result, err};
@@ -49,6 +50,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             rows,
             censoring,
             weight,
+            is_own: variate.constant(1.0),
             counted,
             share: None,
         };
@@ -137,8 +139,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             }
             Origin::Keyed(key) => {
                 self.row_of_each(&key[..].into(), &statement.args)?;
-                let is_first = self.column(Source::Derived(Derived::First(key[..].into())))?;
-                statement.weight = statement.weight * is_first;
+                statement.is_own = self.column(Source::Derived(Derived::First(key[..].into())))?;
             }
             Origin::Joint { density, .. } => {
                 if statement.censoring.is_some() || !statement.weight.is(1.0) {
@@ -152,7 +153,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 statement.share = Some(self.expr(line, density)?);
             }
             _ if self.imputed(&line.name).is_some() => {
-                statement.weight = statement.weight * self.gaps(&line.name)?.missing.not();
+                statement.is_own = self.gaps(&line.name)?.missing.not();
             }
             _ => {}
         }
@@ -222,13 +223,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
             error.naming([name, used])
         };
         let codes = self.store.codes(index, prior.rows);
-        let mut found = vec![None; labels.len()];
-        for (&value, &code) in self.store.columns[column].iter().zip(codes.iter()) {
-            if *found[code as usize].get_or_insert(value) != value {
-                return Err(fault(code as usize));
-            }
-        }
-        found
+        one_for_each_group(&self.store.columns[column], &codes, labels.len())
+            .map_err(|row| fault(codes[row] as usize))?
             .into_iter()
             .enumerate()
             .map(|(group, value)| value.ok_or_else(|| fault(group)))

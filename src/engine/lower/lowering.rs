@@ -264,14 +264,12 @@ impl<'g, 'a> Lowering<'g, 'a> {
             );
             return Err(error.naming([&**column]));
         };
-        let (value, wanted) = match self.simulated(column) {
-            Some(outcome) => (
-                self.value(outcome)?,
-                self.schema.spec().code_of(column, label).unwrap_or(f64::NAN),
-            ),
-            None => (self.level(column.clone(), column, Unseen::Refused)?, position as f64),
-        };
-        Ok(value.equals(value.constant(wanted)))
+        if self.simulated(column).or(self.summed(column)).is_some() {
+            let code = self.schema.spec().code_of(column, label).unwrap_or(f64::NAN);
+            return Ok(self.numbers(column)?.equals(self.graph.constant(code)));
+        }
+        let level = self.level(column.clone(), column, Unseen::Refused)?;
+        Ok(level.equals(level.constant(position as f64)))
     }
 
     /// The simulated values of `outcome`, which must meet `need`.
@@ -454,6 +452,7 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
             let recorded = self.recorded(&text);
             return recorded.ok_or_else(|| err!(Format, "the value of `{text}` is not recorded"));
         };
+        let (of, is_known) = self.outside_gaps(of)?;
         if of.has_param() {
             return Err(err!(
                 Model,
@@ -464,7 +463,7 @@ impl<'g> Leaves<'g> for Lowering<'g, '_> {
         {
             data.column(source.column())?;
         }
-        let value = statistic.of(&self.counted_values(of), &text)?;
+        let value = statistic.of(&self.counted_values(of, is_known), &text)?;
         self.learned.get_or_insert_default().insert(text, value);
         Ok(value)
     }

@@ -56,7 +56,7 @@ impl Prior {
         params
             .map(|line| {
                 let prior = lowering.statement(line)?;
-                if !prior.counted.is(1.0) {
+                if lowering.store.values(prior.counted, prior.rows).contains(&0.0) {
                     let name = &line.name;
                     let error = err!(
                         Model,
@@ -128,6 +128,13 @@ fn check_args(
     })
 }
 
+/// How many of the lines of `family` hold at `args`, if they have conditions.
+fn conditions_met(family: &dyn Family, args: &[f64]) -> Option<usize> {
+    let tests = (0..family.parts().len()).map(|part| family.test_of(part));
+    let tests: Vec<usize> = tests.collect::<Option<_>>()?;
+    (!tests.is_empty()).then(|| tests.iter().filter(|&&at| args[at] != 0.0).count())
+}
+
 /// Fills `out` with draws from `family` cut to `support`. `args` are end to end.
 pub(crate) fn draw_within(
     family: &dyn Family,
@@ -153,10 +160,16 @@ pub(crate) fn draw_within(
         while !inside(*value) {
             if !value.is_finite() || attempts.next().is_none() {
                 let args: Vec<f64> = args.iter().map(|arg| arg[0]).collect();
+                if let Some(count @ (0 | 2..)) = conditions_met(family, &args) {
+                    return Err(err!(
+                        InvalidValue,
+                        "{}: the row meets {count} of the outcome's conditions, but to be drawn it \
+                         must meet exactly one",
+                        place()
+                    ));
+                }
                 let what = if value.is_finite() {
                     "has almost no mass where the model allows it"
-                } else if family.test_of(0).is_some() {
-                    "needs exactly one of its conditions to hold"
                 } else {
                     "gives no finite value"
                 };

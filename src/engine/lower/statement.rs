@@ -25,6 +25,8 @@ pub(crate) struct Statement<'g, 'a> {
     pub(crate) censoring: Option<Censoring<'g>>,
     /// What multiplies each row's log density.
     pub(crate) weight: Sym<'g>,
+    /// 0 in the rows whose value another statement or another row accounts for.
+    pub(crate) is_own: Sym<'g>,
     /// 0 in the rows that lack a lag, which add nothing.
     pub(crate) counted: Sym<'g>,
     /// What each row adds to the posterior, if that is not its own log density.
@@ -41,8 +43,16 @@ impl<'g> Statement<'g, '_> {
     }
 
     pub(crate) fn log_density(&self) -> Sym<'g> {
+        self.weighted_by(self.weight)
+    }
+
+    pub(super) fn unweighted(&self) -> Sym<'g> {
+        self.weighted_by(self.weight.constant(1.0))
+    }
+
+    fn weighted_by(&self, weight: Sym<'g>) -> Sym<'g> {
         let x = self.variate;
-        let weighted = |density| self.weight.mul_no_nan(density);
+        let weighted = |density| (weight * self.is_own).mul_no_nan(density);
         let of_case = |Case { test, family, args }: Case<'_, 'g>| {
             let exact = weighted(family.guarded(x, args));
             // The statement's check has refused a family that has no CDF.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::fingerprint::Fingerprint;
 use super::spline;
-use crate::data::Data;
+use crate::data::{Data, one_for_each_group};
 use crate::error::{Result, err};
 use crate::expr::{Basis, Element, Token};
 use crate::graph::Interval;
@@ -191,12 +191,7 @@ fn value_by_group(
 ) -> Option<Vec<Option<String>>> {
     let values = data.factor(column).ok()?;
     let groups = data.factor(groups).ok()?;
-    let mut codes = vec![None; groups.labels.len()];
-    for (&group, &code) in groups.codes.iter().zip(&values.codes) {
-        if *codes[group as usize].get_or_insert(code) != code {
-            return None;
-        }
-    }
+    let codes = one_for_each_group(&values.codes, &groups.codes, groups.labels.len()).ok()?;
     let by_label: BTreeMap<&String, Option<u32>> = groups.labels.iter().zip(codes).collect();
     let value = |level| Some(values.labels[(*by_label.get(level)?)? as usize].clone());
     Some(levels.iter().map(value).collect())

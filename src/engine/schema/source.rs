@@ -74,12 +74,12 @@ impl Source {
         }
     }
 
-    /// The column that it reads. That is empty if it reads only the place of each row.
     /// Whether the column picks entries of an array, and so has no values between its own.
     pub(crate) fn is_index(&self) -> bool {
         matches!(self, Self::Level { .. } | Self::Derived(Derived::Position(_)))
     }
 
+    /// The column that it reads. That is empty if it reads only the place of each row.
     pub(crate) fn column(&self) -> &str {
         match self {
             Self::Derived(derived) => derived.column().unwrap_or(""),

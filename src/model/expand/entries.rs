@@ -16,7 +16,7 @@ pub(super) fn single(scope: &mut Scope<'_>, line: &Line) -> Result<Value> {
     let mut line = line.clone();
     line.declared.ty = None;
     if let Role::Param(_, dist) = &mut line.role {
-        dist.args = arguments(scope, dist, &[], &[])?;
+        *dist = written_out(scope, dist, &[], &[])?;
     }
     let is_vector = line.shape() == Some(&Shape::Vector);
     let handle = scope.out.push(line)?;
@@ -29,8 +29,7 @@ pub(super) fn single(scope: &mut Scope<'_>, line: &Line) -> Result<Value> {
 
 /// Expands an outcome that is a column. One that is about groups counts once for each.
 pub(super) fn column(scope: &mut Scope<'_>, line: &Line, dist: &Dist) -> Result<()> {
-    let mut dist = dist.clone();
-    dist.args = arguments(scope, &dist, &[], &[])?;
+    let dist = written_out(scope, dist, &[], &[])?;
     let mut line = Line { role: Role::Outcome(dist), ..line.clone() };
     if let Some(key) = scope.out.data.key_of(&line.name) {
         scope.groups(&key)?;
@@ -55,8 +54,7 @@ pub(super) fn outcomes(
     });
     scope.out.spend(left.len() / long.map_or(1, |k| axes[k].len()))?;
     for index in positions(axes, own) {
-        let mut dist = dist.clone();
-        dist.args = arguments(scope, &dist, axes, &index)?;
+        let dist = written_out(scope, dist, axes, &index)?;
         let value = left.at(&mut scope.out, &index)?;
         let mut part = observing(named_part(line, &labels(axes, &index)), value, dist);
         if !index.contains(&Index::Row) {
@@ -105,8 +103,7 @@ pub(super) fn parameters(
             Some((axis.groups()?.to_owned(), label.clone()?))
         };
         scope.fixed = axes.iter().zip(&labels).filter_map(fixed).collect();
-        let mut prior = prior.clone();
-        prior.args = arguments(scope, &prior, &axes, &index)?;
+        let prior = written_out(scope, prior, &axes, &index)?;
         let axis = long.map(|long| &axes[long]);
         parts.push(Part::push(&mut scope.out, named_part(line, &labels), axis, prior)?);
     }
@@ -117,45 +114,53 @@ pub(super) fn parameters(
     }))
 }
 
-/// The arguments of `dist` for the entry at `index` of an array on `axes`.
-fn arguments(
+/// `dist` for the entry at `index` of an array on `axes`.
+fn written_out(scope: &mut Scope<'_>, dist: &Dist, axes: &[Axis], index: &[Index]) -> Result<Dist> {
+    let each = (0..dist.args.len()).map(|k| argument(scope, dist, k, axes, index));
+    Ok(dist.spread(each.collect::<Result<_>>()?))
+}
+
+/// Argument `k` of `dist` for that entry, or the entries of a vector that stands for a list.
+fn argument(
     scope: &mut Scope<'_>,
     dist: &Dist,
+    k: usize,
     axes: &[Axis],
     index: &[Index],
 ) -> Result<Vec<Expr>> {
-    let mut args = Vec::new();
-    for (k, arg) in dist.args.iter().enumerate() {
-        let needs = format!("the `{}` of `{}`", dist.family.arg(k).names[0], dist.family.name());
-        let is_list = dist.takes_list(k);
-        let states = dist.family.chain_states().filter(|&states| k <= states);
-        match scope.expand(arg)? {
-            value if let Some(states) = states => {
-                let list = value.array(&scope.out)?;
-                if !matches!(&list.axes[..], [axis] if axis.len() == states) {
-                    return Err(
-                        list.misfit(&format!("each list of this `markov` needs {states} chances"))
-                    );
-                }
-                args.extend(list.entries(&mut scope.out)?);
+    let needs = format!("the `{}` of `{}`", dist.family.arg(k).names[0], dist.family.name());
+    let is_list = dist.takes_list(k);
+    let states = dist.family.chain_states().filter(|&states| k <= states);
+    let only = match scope.expand(&dist.args[k])? {
+        value if let Some(states) = states => {
+            let list = value.array(&scope.out)?;
+            if !matches!(&list.axes[..], [axis] if axis.len() == states) {
+                let needs = format!("each list of this `markov` needs {states} chances");
+                return Err(list.misfit(&needs));
             }
-            Value::Unsized(handle) if is_list => args.push(Expr::leaf(Token::Name(handle))),
-            Value::Array(list) if is_list && list.axes.len() == 1 => {
-                args.extend(list.entries(&mut scope.out)?);
-            }
-            value @ Value::Scalar(_) => args.push(value.scalar(&mut scope.out, &needs)?),
-            value if axes.is_empty() => args.push(value.scalar(&mut scope.out, &needs)?),
-            value => {
-                let array = value.array(&scope.out)?;
-                let Some(first) = alignment(&array.axes, axes) else {
-                    let own = &scope.out.owner;
-                    return Err(array.misfit(&format!("`{own}` is {}", describe(axes))));
-                };
-                args.push(array.at(&mut scope.out, &index[first..][..array.axes.len()])?);
-            }
+            return list.entries(&mut scope.out);
         }
-    }
-    Ok(args)
+        Value::Array(list)
+            if let [axis] = &list.axes[..]
+                && (is_list || dist.shares_at(k) == Some(axis.len()) && axes.is_empty()) =>
+        {
+            return list.entries(&mut scope.out);
+        }
+        Value::Unsized(handle) if is_list && dist.family.parts().is_empty() => {
+            Expr::leaf(Token::Name(handle))
+        }
+        value @ Value::Scalar(_) => value.scalar(&mut scope.out, &needs)?,
+        value if axes.is_empty() => value.scalar(&mut scope.out, &needs)?,
+        value => {
+            let array = value.array(&scope.out)?;
+            let Some(first) = alignment(&array.axes, axes) else {
+                let own = &scope.out.owner;
+                return Err(array.misfit(&format!("`{own}` is {}", describe(axes))));
+            };
+            array.at(&mut scope.out, &index[first..][..array.axes.len()])?
+        }
+    };
+    Ok(vec![only])
 }
 
 /// Where among `axes` those of an argument lie: at the end, unless they fit only at the start.

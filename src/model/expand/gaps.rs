@@ -173,7 +173,7 @@ fn chances(
     let is_lacking = |line: &Line| {
         line.declared.variate.is_none()
             && !out.data.has_column(&line.name)
-            && !may_be_unknown(model, line)
+            && !(line.dist().is_some_and(Dist::has_few_states) && may_be_unknown(model, line))
     };
     if lines.iter().any(is_lacking) {
         return Ok(None);
@@ -184,6 +184,9 @@ fn chances(
         let own = Expr::leaf(Token::Column(line.name[..].into()));
         line.exprs().iter().chain([&own]).try_for_each(|expr| out.keep_columns(expr, None))?;
     }
+    let remarks = out.spec.lines.iter().filter(|line| line.remark().is_some());
+    let remarks: Vec<Expr> = remarks.flat_map(Line::exprs).cloned().collect();
+    remarks.iter().try_for_each(|expr| out.keep_columns(expr, None))?;
     let mut axes = vec![Axis::Count(out.rows())];
     let mut states = 0..states(dist).len();
     if dist.takes_list(0) {

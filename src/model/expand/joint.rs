@@ -171,6 +171,8 @@ pub(super) fn outcomes(
         }
         _ => return Err(err!(Model, "`{family}` is a prior, and not a distribution of columns")),
     }
+    let drawn: Vec<&str> = pushed.iter().map(|&at| &scope.out.spec.lines[at].name[..]).collect();
+    scope.model.check_one_draw(&drawn)?;
     let names: Vec<&str> = lines.iter().map(|line| &line.name[..]).collect();
     let is_listed = lines[0].declared.together.is_some();
     let name = if is_listed { format!("c({})", names.join(", ")) } else { scope.out.owner.clone() };

@@ -68,6 +68,7 @@ pub(crate) fn expand(model: &Spec, data: Option<&Data>, inputs: Inputs) -> Resul
             }
         });
     }
+    out.spec.lines.iter().try_for_each(|line| out.spec.check_remark(line))?;
     out.spec.order = out.spec.expanded_order()?;
     reported.extend(gaps::fill(model, &mut out)?);
     Ok(Expansion { layout: out.layout(), spec: out.spec, reported, inputs: out.data.kept })

@@ -2,21 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use crate::expr::{Basis, Token};
+use crate::expr::Token;
 use crate::model::{Line, Model};
 
 impl Model {
     /// The columns that the model names, in alphabetical order. A matrix is its first, as `X.1`.
     pub(crate) fn columns(&self) -> Vec<String> {
-        let tokens = || self.0.lines.iter().flat_map(Line::tokens);
+        let tokens = self.0.lines.iter().flat_map(Line::tokens);
         let named = self.0.column_names().into_iter();
-        let matrices = tokens().filter_map(|token| match token {
-            Token::Product(basis, _) => match &**basis {
-                Basis::Columns(name) => Some(format!("{name}.1")),
-                Basis::Spline { .. } => None,
-            },
-            _ => None,
-        });
+        let matrices = tokens.filter_map(Token::matrix).map(|name| format!("{name}.1"));
         named.map(str::to_owned).chain(matrices).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }

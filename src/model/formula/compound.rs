@@ -26,15 +26,13 @@ impl<'a> Cursor<'_, 'a> {
                     "a distribution such as `dnorm(0, 1)` after `~` (a definition takes `<-`)",
                 ));
             }
-            Some("mixture") => self.nested(Self::mixture)?.into(),
-            Some("zero_inflated") => self.nested(|cursor| cursor.zeros(Zero::Inflated))?.into(),
-            Some("hurdle") => self.nested(|cursor| cursor.zeros(Zero::Hurdle))?.into(),
-            Some("markov") => super::series::markov(self.call()?)?.into(),
-            Some("dzigampois") => inflated_gamma_poisson(self.call()?)?.into(),
+            Some("mixture") => self.nested(Self::mixture)?,
+            Some("zero_inflated") => self.nested(|cursor| cursor.zeros(Zero::Inflated))?,
+            Some("hurdle") => self.nested(|cursor| cursor.zeros(Zero::Hurdle))?,
+            Some("markov") => super::series::markov(self.call()?)?,
+            Some("dzigampois") => inflated_gamma_poisson(self.call()?)?,
             Some("half_normal" | "half_cauchy") => half(self.call()?)?,
-            Some(name) if let Some(known) = Joint::named(name) => {
-                joint(self.call()?, known)?.into()
-            }
+            Some(name) if let Some(known) = Joint::named(name) => joint(self.call()?, known)?,
             Some(_) => basic(self.call()?, self.fitter)?.1,
         };
         let mut bounds = 0..crate::limits::NESTING;
@@ -46,7 +44,7 @@ impl<'a> Cursor<'_, 'a> {
             self.advance(2);
             let lower = self.bound(f64::NEG_INFINITY, ',')?;
             let upper = self.bound(f64::INFINITY, ']')?;
-            density.dist = density.dist.truncated(lower, upper);
+            density = density.truncated(lower, upper);
         }
         Ok(density)
     }
@@ -64,7 +62,7 @@ impl<'a> Cursor<'_, 'a> {
     }
 
     /// Reads a function's name, one argument, and then distributions.
-    fn wrapper(&mut self) -> Parsed<'a, (Argument<'a>, Vec<Dist<Steps<'a>>>)> {
+    fn wrapper(&mut self) -> Parsed<'a, (Argument<'a>, Vec<Density<'a>>)> {
         let name = self.peek().text;
         let mut first = None;
         let mut parts = Vec::new();
@@ -73,7 +71,7 @@ impl<'a> Cursor<'_, 'a> {
                 if cursor.call_at(0).is_none() {
                     return Err(cursor.expected("a distribution such as `dnorm(0, 1)`"));
                 }
-                parts.push(cursor.distribution()?.dist);
+                parts.push(cursor.distribution()?);
             } else if cursor.call_at(0).is_some_and(is_known)
                 && cursor.call_at(0) != Some("logistic")
             {
@@ -86,7 +84,7 @@ impl<'a> Cursor<'_, 'a> {
         Ok((Argument::required(first, name, "p")?, parts))
     }
 
-    fn zeros(&mut self, kind: Zero) -> Parsed<'a, Dist<Steps<'a>>> {
+    fn zeros(&mut self, kind: Zero) -> Parsed<'a, Density<'a>> {
         let name = self.peek().text;
         let (p, mut parts) = self.wrapper()?;
         match parts.pop() {
@@ -95,7 +93,7 @@ impl<'a> Cursor<'_, 'a> {
         }
     }
 
-    fn mixture(&mut self) -> Parsed<'a, Dist<Steps<'a>>> {
+    fn mixture(&mut self) -> Parsed<'a, Density<'a>> {
         let (shares, parts) = self.wrapper()?;
         let at = shares.at;
         let count = parts.len();
@@ -109,6 +107,12 @@ impl<'a> Cursor<'_, 'a> {
                 let entry = |k: usize| Subscript::Label(k.to_string().into());
                 let share = |k| Reference { subscript: entry(k), ..Reference::plain(name.clone()) };
                 (1..=count).map(|k| vec![Step::Reference(share(k))]).collect()
+            }
+            // An array is spread out once its length is known.
+            (false, whole)
+                if matches!(whole[0].last(), Some(Step::Reference(_) | Step::Array(..))) =>
+            {
+                whole
             }
             _ => {
                 return Err(fault!(
@@ -145,11 +149,12 @@ impl<'a> Cursor<'_, 'a> {
         }
         // These names are Stan's whatever the fitter, so no dialect applies.
         let (family, density) = basic(Call { name, arguments }, None)?;
-        if density.whole_list.is_some() || density.dist.args.len() < family.args.len() {
+        let is_list = |step: &Step<'_>| matches!(step, Step::Reference(used) if used.is_list);
+        if density.args.iter().flatten().any(is_list) || density.args.len() < family.args.len() {
             return Err(fault!(whole, Syntax, "`{whole}` needs its list written out, as `c(...)`"));
         }
-        let count = density.dist.args.len();
-        steps.extend(density.dist.args.into_iter().flatten());
+        let count = density.args.len();
+        steps.extend(density.args.into_iter().flatten());
         steps.push(Step::Call(family.function(measure, count)));
         Ok(())
     }
@@ -159,7 +164,7 @@ fn split_suffix(name: &str) -> Option<(&str, Measure)> {
     SUFFIXES.iter().find_map(|&(suffix, measure)| Some((name.strip_suffix(suffix)?, measure)))
 }
 
-fn inflated_gamma_poisson(call: Call<'_>) -> Parsed<'_, Dist<Steps<'_>>> {
+fn inflated_gamma_poisson(call: Call<'_>) -> Parsed<'_, Density<'_>> {
     let name = call.name;
     let own = &gamma_poisson::FAMILY;
     let slots = [&["p", "prob"][..], own.args[0].names, own.args[1].names];
@@ -179,5 +184,5 @@ fn half(mut call: Call<'_>) -> Parsed<'_, Density<'_>> {
     }
     call.name = &call.name["half_".len()..];
     let [lower, upper] = [0.0, f64::INFINITY].map(|bound| vec![Step::Number(bound)]);
-    Ok(basic(call, None)?.1.dist.truncated(lower, upper).into())
+    Ok(basic(call, None)?.1.truncated(lower, upper))
 }

@@ -1,7 +1,6 @@
 //! `constraints = list(b = "lower=0")` among the settings of `ulam`, which cuts priors.
 
 use super::cursor::{Cursor, Name};
-use super::distribution::Density;
 use super::fault::{Parsed, fault};
 use super::lex::Kind;
 use super::statement::Statement;
@@ -43,20 +42,28 @@ fn read_bounds(text: &str) -> Option<[f64; 2]> {
     Some(bounds).filter(|[lower, upper]| lower < upper)
 }
 
+/// The position of the `~` line of `name`.
+fn prior_of(statements: &[Statement<'_>], name: &str) -> Option<usize> {
+    statements.iter().position(|statement| {
+        matches!(statement, Statement::Follows(..))
+            && statement.targets().iter().any(|own| own.name.text == name)
+    })
+}
+
 impl<'a> Constraint<'a> {
     /// Gives the parameter a line of its own, with its prior truncated.
     pub(super) fn apply(self, statements: &mut Vec<Statement<'a>>) -> Parsed<'a, ()> {
         let Name { text: name, at } = &self.name;
-        let has = |statement: &Statement<'_>, name: &str| matches!(statement, Statement::Follows(targets, _) if targets.iter().any(|own| own.name.text == name));
-        let Some(place) = statements.iter().position(|statement| has(statement, name)) else {
+        let Some(place) = prior_of(statements, name) else {
             return Err(
                 fault!(*at, UnknownName, "`{name}` has a constraint, but no prior").naming(name)
             );
         };
-        let is_estimated = statements[place].expressions().iter().flatten().any(|step| {
-            matches!(step, Step::Reference(used) if statements.iter().any(|other| has(other, &used.name.text)))
-        });
-        if is_estimated {
+        let is_parameter = |step: &Step<'_>| match step {
+            Step::Reference(used) => prior_of(statements, &used.name.text).is_some(),
+            _ => false,
+        };
+        if statements[place].expressions().iter().flatten().any(is_parameter) {
             let fault = fault!(
                 *at,
                 Model,
@@ -69,8 +76,7 @@ impl<'a> Constraint<'a> {
         let (own, others) = targets.drain(..).partition(|target| target.name.text == *name);
         *targets = others;
         let [lower, upper] = self.bounds.map(|bound| vec![Step::Number(bound)]);
-        let cut =
-            Statement::Follows(own, Density::from(density.dist.clone().truncated(lower, upper)));
+        let cut = Statement::Follows(own, density.clone().truncated(lower, upper));
         if targets.is_empty() {
             statements[place] = cut;
         } else {

@@ -27,6 +27,8 @@ pub(super) struct Reference<'a> {
     pub(super) subscript: Subscript<'a>,
     /// Left of `~` or `<-`, whatever more was said of it.
     pub(super) declared: Option<Box<Declaration>>,
+    /// Whether it stands for a whole list of arguments, with no `c(...)` around it.
+    pub(super) is_list: bool,
 }
 
 #[derive(Clone)]
@@ -38,7 +40,7 @@ pub(super) enum Subscript<'a> {
 
 impl<'a> Reference<'a> {
     pub(super) fn plain(name: Name<'a>) -> Self {
-        Self { name, subscript: Subscript::None, declared: None }
+        Self { name, subscript: Subscript::None, declared: None, is_list: false }
     }
 
     pub(super) fn declare(&mut self) -> &mut Declaration {

@@ -8,17 +8,7 @@ use crate::error::Error;
 use crate::expr::Func;
 
 /// A distribution whose names have no meaning yet.
-pub(super) struct Density<'a> {
-    pub(super) dist: Dist<Steps<'a>>,
-    /// The position of an argument that stands for a whole list, with no `c(...)` around it.
-    pub(super) whole_list: Option<usize>,
-}
-
-impl<'a> From<Dist<Steps<'a>>> for Density<'a> {
-    fn from(dist: Dist<Steps<'a>>) -> Self {
-        Self { dist, whole_list: None }
-    }
-}
+pub(super) type Density<'a> = Dist<Steps<'a>>;
 
 /// The values of the last arguments where they are left out, as in R.
 const DEFAULTS: [(&str, &[f64]); 12] = [
@@ -203,7 +193,6 @@ pub(super) fn basic<'a>(
     };
     let defaults = DEFAULTS.iter().find(|known| known.0 == name).map_or(&[][..], |known| known.1);
     let mut args = Vec::new();
-    let mut whole_list = None;
     for (k, given) in call.matched(&slots)?.into_iter().enumerate() {
         let takes_list = family.list_position() == Some(k);
         match (given, defaults.iter().rev().nth(slots.len() - 1 - k)) {
@@ -214,13 +203,16 @@ pub(super) fn basic<'a>(
             }
             (Some(list), _) if takes_list && list.is_list => args.extend(list.entries()?),
             (given, _) => {
-                args.push(Argument::required(given, name, slots[k][0])?.single()?);
-                whole_list = takes_list.then_some(k);
+                let mut steps = Argument::required(given, name, slots[k][0])?.single()?;
+                if let [Step::Reference(only)] = &mut steps[..] {
+                    only.is_list = takes_list;
+                }
+                args.push(steps);
             }
         }
     }
     if let Some(variant) = variant {
         (variant.rewrite)(&mut args);
     }
-    Ok((family, Density { dist: Dist::new(family, args), whole_list }))
+    Ok((family, Dist::new(family, args)))
 }

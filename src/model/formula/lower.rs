@@ -25,7 +25,7 @@ pub(super) fn model<'a>(
     for (declared, statement) in scope.declared.iter_mut().zip(follows) {
         let is_plain = matches!(declared.target.subscript, Subscript::None);
         declared.has_few_states = is_plain
-            && matches!(statement, Statement::Follows(_, density) if density.dist.has_few_states());
+            && matches!(statement, Statement::Follows(_, density) if density.has_few_states());
     }
     let mut next = 0;
     for statement in statements {
@@ -102,9 +102,9 @@ impl<'a> Scope<'_, 'a> {
                     self.push(&mut spec, Role::Define(value));
                 }
                 Statement::Follows(targets, density) => {
-                    let family = density.dist.family.clone();
+                    let family = density.family.clone();
                     let this = |k| family.arg(k).is_log_density().then_some(spec.lines.len());
-                    let args = density.dist.args.iter().enumerate();
+                    let args = density.args.iter().enumerate();
                     let args = args.map(|(k, steps)| self.expr(steps, this(k)));
                     let dist = Dist { args: args.collect::<Parsed<_>>()?, family };
                     let lines = spec.lines.len()..spec.lines.len() + targets.len();

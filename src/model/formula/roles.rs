@@ -48,18 +48,12 @@ impl<'s, 'a> Roles<'s, 'a> {
                 [only] => Some(only.key()),
                 _ => None,
             };
-            let whole = match statement {
-                Statement::Follows(_, density) => density.whole_list,
-                _ => None,
-            };
-            for (k, steps) in statement.expressions().iter().enumerate() {
+            for steps in statement.expressions() {
                 for step in steps {
                     let (name, numbered, index) = match step {
                         Step::Reference(used @ Reference { name, subscript, .. }) => {
                             match subscript {
-                                Subscript::None => {
-                                    (name, whole == Some(k) && steps.len() == 1, None)
-                                }
+                                Subscript::None => (name, used.is_list, None),
                                 Subscript::Column(column) => (name, false, Some(column)),
                                 Subscript::Label(_) if declared(&used.key()) => continue,
                                 Subscript::Label(_) => (name, true, None),

@@ -49,7 +49,7 @@ pub(super) fn settle<'a>(
     for statement in statements.iter_mut() {
         let (targets, is_joint, is_defined) = match statement {
             Statement::Follows(targets, density) => {
-                (&mut targets[..], density.dist.joint().is_some(), false)
+                (&mut targets[..], density.joint().is_some(), false)
             }
             Statement::Define(target, _) => (std::slice::from_mut(target), false, true),
             Statement::Levels(..) => continue,
@@ -67,7 +67,7 @@ pub(super) fn settle<'a>(
     }
     for statement in statements {
         let has_joint =
-            matches!(statement, Statement::Follows(_, density) if density.dist.joint().is_some());
+            matches!(statement, Statement::Follows(_, density) if density.joint().is_some());
         for steps in statement.expressions_mut() {
             let mut settled = Vec::with_capacity(steps.len());
             for step in steps.drain(..) {

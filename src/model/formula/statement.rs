@@ -33,17 +33,15 @@ impl<'a> Statement<'a> {
     /// The expressions on its right.
     pub(super) fn expressions(&self) -> &[Steps<'a>] {
         match self {
-            Self::Follows(_, density) => &density.dist.args,
+            Self::Follows(_, density) => &density.args,
             Self::Define(_, steps) => std::slice::from_ref(steps),
             Self::Levels(..) => &[],
         }
     }
-}
 
-impl<'a> Statement<'a> {
     pub(super) fn expressions_mut(&mut self) -> &mut [Steps<'a>] {
         match self {
-            Self::Follows(_, density) => &mut density.dist.args,
+            Self::Follows(_, density) => &mut density.args,
             Self::Define(_, steps) => std::slice::from_mut(steps),
             Self::Levels(..) => &mut [],
         }
@@ -184,10 +182,10 @@ impl<'a> Cursor<'_, 'a> {
         let mut density = self.distribution()?;
         self.variate = None;
         if let Some(test) = test {
-            density = Dist::cases(vec![(test, density.dist)]).into();
+            density = Dist::cases(vec![(test, density)]);
         }
         if let [_, second, ..] = &targets[..]
-            && density.dist.family.has_custom()
+            && density.family.has_custom()
         {
             let at = second.name.at;
             return Err(fault!(
@@ -250,9 +248,9 @@ fn with_conditions_joined(statements: Vec<Statement<'_>>) -> Vec<Statement<'_>> 
         {
             let first = *firsts.entry(target.key().into_owned()).or_insert(joined.len());
             if let Some(Statement::Follows(_, earlier)) = joined.get_mut(first)
-                && let Some(both) = earlier.dist.joined(&density.dist, vec![Step::Number(1.0)])
+                && let Some(both) = earlier.joined(density, vec![Step::Number(1.0)])
             {
-                *earlier = both.into();
+                *earlier = both;
                 continue;
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::Numbers;
+use crate::data::{Numbers, one_for_each_group};
 use crate::engine::lower::lowering::Lowering;
 use crate::engine::lower::store::Store;
 use crate::engine::lower::table::source_of;
@@ -118,10 +118,14 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(counted)
     }
 
-    /// The values of a node of data alone, in the rows that have its lags.
-    pub(in crate::engine::lower) fn counted_values(&mut self, node: Sym<'g>) -> Values {
+    /// The values of a node of data alone, in the rows that have its lags and are `wanted`.
+    pub(in crate::engine::lower) fn counted_values(
+        &mut self,
+        node: Sym<'g>,
+        wanted: Sym<'g>,
+    ) -> Values {
         let values = self.store.values(node, self.table.rows());
-        let counted = self.counted(&[node]);
+        let counted = self.counted(&[node]) * wanted;
         if counted.is(1.0) {
             return values;
         }
@@ -328,12 +332,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let Some((_, codes)) = groups else {
             return if values.len() == entries { Ok(values) } else { Err(fault()) };
         };
-        let mut found = vec![None; entries];
-        for (&value, &code) in values.iter().zip(codes.iter()) {
-            if *found[code as usize].get_or_insert(value) != value {
-                return Err(fault());
-            }
-        }
+        let found = one_for_each_group(&values, codes, entries).map_err(|_| fault())?;
         found.into_iter().collect::<Option<_>>().map(Arc::new).ok_or_else(fault)
     }
 
