@@ -49,6 +49,13 @@ impl Line {
 }
 
 impl Spec {
+    /// The parameters that fill the gaps of `column`.
+    pub(crate) fn imputed(&self, column: &str) -> Option<&Line> {
+        let fills =
+            |line: &&Line| matches!(&line.declared.origin, Origin::Imputed(own) if own == column);
+        self.lines.iter().find(fills)
+    }
+
     /// Whether any line uses the notation for vectors and matrices.
     pub(crate) fn has_arrays(&self) -> bool {
         self.lines.iter().any(Line::has_arrays)

@@ -218,15 +218,21 @@ impl Spec {
 
     /// Whether later rows depend on the value of `outcome`.
     pub(crate) fn is_fed_back(&self, outcome: &Line) -> bool {
+        outcome.chain_states().is_some() || self.reads_a_chain(outcome) || self.is_lagged(outcome)
+    }
+
+    pub(crate) fn reads_a_chain(&self, outcome: &Line) -> bool {
+        self.chains().any(|chain| self.reads(outcome, chain))
+    }
+
+    /// Whether any `lag` reads `outcome`.
+    pub(crate) fn is_lagged(&self, outcome: &Line) -> bool {
         let is_read_by = |line: &Line, call: SeriesCall<'_>| {
             self.definitions_under(call.subject).into_iter().flatten().any(|token| match token {
                 Token::This => line.handle == outcome.handle,
                 _ => token.column() == Some(&outcome.name),
             })
         };
-        if self.chains().any(|chain| chain.handle == outcome.handle || self.reads(outcome, chain)) {
-            return true;
-        }
         self.lines
             .iter()
             .any(|line| line.series_calls().any(|call| call.is_lag && is_read_by(line, call)))

@@ -191,3 +191,25 @@ fn each_fault_is_named() {
         assert!(error.to_string().contains(expected), "{lines}: {error}");
     }
 }
+
+#[test]
+fn a_gap_in_an_outcome_is_a_step_with_nothing_seen() {
+    let data = table([("y", &[0.2, f64::NAN, 2.9])]);
+    // Two steps stay in a state if both do or neither does.
+    let two_steps = |stay: f64| stay * stay + (1.0 - stay) * (1.0 - stay);
+    assert_density(&flat(""), &data, &[2.5, 0.7], 1e-12, |p| {
+        marginal(&[0.2, 2.9], p[0], two_steps(p[1])).ln()
+    });
+
+    let post = known(&data);
+    let rows = log_lik(&post, "y", &data).unwrap().matrix().unwrap();
+    assert_eq!(rows[[0, 1]], 0.0);
+    assert_near(rows.row(0).sum(), marginal(&[0.2, 2.9], 3.0, two_steps(0.8)).ln(), 1e-5);
+    let chances = state_probabilities(&post, "z").unwrap();
+    let next = sim(&post, "y", &Data::with_rows(1), 1).unwrap().mean().unwrap()[0];
+    assert_near(next, 3.0 * (0.2 + 0.6 * chances[[2, 1]]), 0.15);
+
+    let counts = table([("y", &[1.0, f64::NAN, 0.0])]);
+    let text = "y ~ dpois(b * z), z ~ markov(c(1, 0), c(0, 1), c(1, 0)), b ~ dflat()";
+    assert_density(text, &counts, &[2.0], 1e-12, |p| p[0].ln() - 2.0 * p[0]);
+}

@@ -8,7 +8,7 @@ use crate::error::{Error, Result, err};
 use crate::expr::Token;
 use crate::graph::Sym;
 use crate::limits;
-use crate::model::{Line, Origin};
+use crate::model::Line;
 
 #[derive(Clone, Copy)]
 pub(super) struct Gaps<'g> {
@@ -29,9 +29,13 @@ impl<'g, 'a> Lowering<'g, 'a> {
     /// The parameters that fill the gaps of `column`.
     pub(super) fn imputed(&self, column: &str) -> Option<&'a Line> {
         self.schema.inputs().gaps.get(column)?;
-        let fills =
-            |line: &&Line| matches!(&line.declared.origin, Origin::Imputed(own) if own == column);
-        self.schema.spec().lines.iter().find(fills)
+        self.schema.spec().imputed(column)
+    }
+
+    /// Whether `column` has gaps that its own line passes over, as they are not summed out.
+    pub(super) fn skips_gaps(&self, column: &str) -> bool {
+        self.schema.inputs().gaps.contains_key(column)
+            && self.schema.spec().outcome(column).is_some_and(|line| line.states().is_none())
     }
 
     /// The line of `column`, if it is summed out here. A prediction reads or simulates it instead.
@@ -44,7 +48,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// The values of `column` that its own distribution is of.
     pub(super) fn observed(&mut self, column: &str) -> Result<Sym<'g>> {
-        if self.imputed(column).or(self.summed(column)).is_some() {
+        if self.skips_gaps(column) || self.summed(column).is_some() {
             return Ok(self.gaps(column)?.present);
         }
         self.column(Source::Numbers(column.into()))

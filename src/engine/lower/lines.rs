@@ -152,7 +152,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 }
                 statement.share = Some(self.expr(line, density)?);
             }
-            _ if self.imputed(&line.name).is_some() => {
+            _ if self.skips_gaps(&line.name) => {
                 statement.is_own = self.gaps(&line.name)?.missing.not();
             }
             _ => {}

@@ -173,10 +173,9 @@ impl Reader<'_> {
 
     fn gaps(&self, name: &str) -> Result<[Vec<f64>; 3]> {
         let rows = self.data.rows();
-        let is_summed =
-            self.schema.spec().outcome(name).is_some_and(|line| line.states().is_some());
+        let is_imputed = self.schema.spec().imputed(name).is_some();
         let (mut values, gaps) = match self.data.find(name) {
-            None if is_summed => (vec![f64::NAN; rows], (0..rows).collect()),
+            None if !is_imputed => (vec![f64::NAN; rows], (0..rows).collect()),
             _ => {
                 let gaps = self.data.column(name)?.gaps();
                 let present: Vec<usize> =
@@ -193,7 +192,7 @@ impl Reader<'_> {
             }
         };
         let is_fitted = rows == self.inputs.rows && self.inputs.gaps.get(name) == Some(&gaps);
-        if let Some(&row) = gaps.first().filter(|_| !is_summed && !is_fitted) {
+        if let Some(&row) = gaps.first().filter(|_| is_imputed && !is_fitted) {
             let error = err!(
                 Missing,
                 "column `{name}`, row {}: the value is missing, and was imputed only in the fitted \

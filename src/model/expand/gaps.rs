@@ -1,7 +1,8 @@
 //! Outcomes that other lines use, and that are unknown in some rows.
 //!
 //! A continuous one gains a parameter for each gap, whose prior is the outcome's own distribution.
-//! A discrete one is summed over its states.
+//! A discrete one is summed over its states. The gaps of one that only tells of a hidden chain add
+//! nothing, though their rows are still steps of the chain.
 
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ pub(super) fn may_be_unknown(model: &Spec, line: &Line) -> bool {
 fn is_used(model: &Spec, column: &str) -> bool {
     let mut others = model.lines.iter().filter(|line| line.name != column);
     others.any(|line| line.tokens().any(|token| token.column() == Some(column)))
-        || model.outcome(column).is_some_and(|line| model.is_fed_back(line))
+        || model.outcome(column).is_some_and(|line| line.chain_states().is_some() || model.is_lagged(line))
 }
 
 /// The values of an expanded distribution that has few.
@@ -90,6 +91,12 @@ pub(super) fn fill(model: &Spec, out: &mut Output) -> Result<Vec<Quantity>> {
         }
         let is_column =
             line.declared.variate.is_none() && matches!(line.declared.origin, Origin::User);
+        if is_column && out.data.has_column(name) && !is_used(model, name) {
+            if out.spec.reads_a_chain(&line) {
+                out.data.gaps(name);
+            }
+            continue;
+        }
         let can_impute = !dist.family.is_discrete() && out.data.has_column(name);
         if !is_column || !(can_impute || dist.has_few_states()) || !is_used(model, name) {
             continue;
