@@ -61,10 +61,10 @@ impl Basic {
     }
 
     /// The tails at an `x` inside the support. Near its bottom, a count's are a short sum, which
-    /// has a derivative in every argument.
+    /// has an exact derivative in every argument.
     fn tails_inside<'g>(&self, x: Sym<'g>, lo: Sym<'g>, args: &[Sym<'g>]) -> Result<[Sym<'g>; 2]> {
         let closed = self.tails.map(|tails| tails(x, args));
-        let usable = closed.filter(|[lower, _]| x != lo && lower.params_in_cdf_shapes().is_empty());
+        let usable = closed.filter(|[lower, _]| x != lo && !lower.estimates_a_cdf_shape());
         if usable.is_none()
             && self.domain == Domain::Count
             && !self.args[0].is_log_density()

@@ -9,7 +9,7 @@ use super::reduce;
 use super::term::{Term, TermKind};
 use crate::data::Data;
 use crate::dist::fraction;
-use crate::engine::analyze::{Structure, steps};
+use crate::engine::analyze::Structure;
 use crate::engine::lower::Statement;
 use crate::engine::schema::Schema;
 use crate::engine::transform::Transform;
@@ -68,7 +68,6 @@ impl<'g, 'a> Posterior<'g, 'a> {
             Structure::of(schema, statements, &densities, &model.lowering.store.columns);
         let mut terms = Vec::new();
         for (statement, density) in statements.iter().zip(densities) {
-            steps::check_cdfs(schema, statement, density)?;
             let kind = if statement.line.is_outcome() {
                 TermKind::Likelihood
             } else if structure.effects.contains(schema.span(statement.line).start) {

@@ -91,14 +91,27 @@ fn chain<'g>(
             let ln_beta = a.ln_gamma() - b.ln_rising(a);
             (-(a * (-c).softplus() + b * c.softplus() + ln_beta) - value).exp()
         }
-        // A model with a parameter in such a shape is refused before this.
-        (Op::LnGammaLower | Op::LnGammaUpper | Op::LnBetaLower, _) => a.constant(f64::NAN),
+        (Op::LnGammaLower | Op::LnGammaUpper, _) => slope_in_shape(a, |a| a.binary(op, b)),
+        (Op::LnBetaLower, 0) => slope_in_shape(a, |a| a.graph().raw(op, &[a, b, c])),
+        (Op::LnBetaLower, _) => slope_in_shape(b, |b| a.graph().raw(op, &[a, b, c])),
         (Op::InvLogit, _) => value * (-a).inv_logit(),
         (Op::LnAddExp, 0) => (a - b).inv_logit(),
         (Op::LnAddExp, _) => (-(a - b)).inv_logit(),
         (Op::ExpNegAbs, _) => value * (a.less(zero) - zero.less(a)),
     };
     adjoint.chained(partial)
+}
+
+/// The derivative of the log of a gamma or beta `tail` in a `shape`, which has no closed form. It is
+/// a five-point difference, written as nodes so that it has derivatives in turn.
+fn slope_in_shape<'g>(shape: Sym<'g>, tail: impl Fn(Sym<'g>) -> Sym<'g>) -> Sym<'g> {
+    /// The share of the distance over which a tail changes: the shape where that is small, and its
+    /// root where it is large. The error is then about 1e-9, and rounding leaves a third derivative
+    /// eight digits.
+    const STEP: f64 = 0.005;
+    let step = STEP * shape / (1.0 + shape).sqrt();
+    let across = |steps: f64| tail(shape + steps * step) - tail(shape - steps * step);
+    (8.0 * across(1.0) - across(2.0)) / (12.0 * step)
 }
 
 /// With a rate of 1.

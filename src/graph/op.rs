@@ -99,10 +99,10 @@ operations! { s, a, b, c;
     LnNormalCdf(1, 1) => math::ln_normal_cdf(s, a),
     /// The derivative of `LnNormalCdf`.
     InverseMills(1, 1) => math::inverse_mills(s, a),
-    /// The log of a tail at `b` of the gamma distribution of shape `a`. It has no derivative in `a`.
+    /// The log of a tail at `b` of the gamma distribution of shape `a`.
     LnGammaLower(2, 2) => math::each_lane(s, [a, b, b], |[a, x, _]| math::ln_gamma_lower(a, x)),
     LnGammaUpper(2, 2) => math::each_lane(s, [a, b, b], |[a, x, _]| math::ln_gamma_upper(a, x)),
-    /// The log CDF of the beta distribution at log odds `c`. It has no derivative in `a` or `b`.
+    /// The log CDF of the beta distribution of shapes `a` and `b`, at log odds `c`.
     LnBetaLower(3, 3) => math::each_lane(s, [a, b, c], |[a, b, z]| math::ln_beta_lower(a, b, z)),
     /// `exp(-|a|)`, shared by `InvLogit` and `LnAddExp`.
     ExpNegAbs(1, 1) => math::exp(s, s.neg_f64s(s.abs_f64s(a))),

@@ -65,19 +65,13 @@ impl<'g> Sym<'g> {
         [[a, b, self], [b, a, -self]].map(|args| self.graph().raw(Op::LnBetaLower, &args))
     }
 
-    /// The parameters in the shape of a gamma or beta CDF, which has no derivative in them.
-    pub(crate) fn params_in_cdf_shapes(self) -> Vec<usize> {
-        let mut params = Vec::new();
-        for node in self.graph().walk(&[self], Sym::has_param) {
-            let shapes = match node.view() {
-                View::Op(Op::LnGammaLower | Op::LnGammaUpper, _) => 1,
-                View::Op(Op::LnBetaLower, _) => 2,
-                _ => 0,
-            };
-            params.extend(node.args().take(shapes).flat_map(Sym::params));
-        }
-        params.sort_unstable();
-        params.dedup();
-        params
+    /// Whether this has a gamma or beta CDF with an estimated shape, in which its derivatives are
+    /// slow differences.
+    pub(crate) fn estimates_a_cdf_shape(self) -> bool {
+        self.graph().walk(&[self], Sym::has_param).into_iter().any(|node| match node.view() {
+            View::Op(Op::LnGammaLower | Op::LnGammaUpper, [shape, ..]) => shape.has_param(),
+            View::Op(Op::LnBetaLower, [a, b, _]) => a.has_param() || b.has_param(),
+            _ => false,
+        })
     }
 }

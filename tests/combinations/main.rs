@@ -57,7 +57,7 @@ fn the_log_density_and_its_gradient_are_those_of_plain_arithmetic() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "takes ten seconds"]
 fn many_more_models() {
     (300..10_000).for_each(check);
 }

@@ -201,11 +201,32 @@ fn bad_records_name_their_column_row_and_value() {
     refuses("y | y > a ~ dexp(a)", BadModel, &["condition", "data alone"]);
     refuses("y ~ dskewnorm(a, 1, 1) T[0, ]", BadModel, &["`dskewnorm` has no CDF"]);
     refuses("y ~ dbeta(a, 1) T[0.1, ]", InvalidValue, &["row 1", "strictly between"]);
-    refuses(
-        "y ~ dstudent(a, 0, 1), censored(y) <- y > 1",
-        BadModel,
-        &["`dstudent`", "shape", "`a`"],
-    );
+}
+
+/// The expected values are from R's `pgamma`, `pnbinom`, `pt` and `pbeta`.
+#[test]
+fn the_shape_of_a_censored_or_truncated_family_is_estimated() -> Result<()> {
+    let data = table([
+        ("y", &[1.2, 3.0, 0.4, 2.2, 5.0, 5.0, 0.9, 1.7]),
+        ("share", &[1.2, 3.0, 0.4, 2.2, 5.0, 5.0, 0.9, 1.7].map(|y| y / 6.0)),
+        ("count", &[1.0, 4.0, 2.0, 7.0, 40.0, 40.0, 3.0, 12.0]),
+        ("code", &[0.0, 0.0, 0.0, 0.0, 1.0, 1.0, -1.0, 0.0]),
+    ]);
+    let gamma = fit("y ~ dgamma(a, b), censored(y) <- code, c(a, b) ~ dflat()", &data)?;
+    for (name, mode, sd) in [("a", 1.0040966, 0.5795318), ("b", 0.3185601, 0.2585091)] {
+        near(gamma.coef(name)?, mode, 1e-6);
+        near(gamma.sd(name)?, sd, 1e-5);
+    }
+    for (lines, point, slopes) in [
+        ("count ~ dgampois(a, b), censored(count) <- code", [9.0, 1.5], [0.76941775, -3.84525429]),
+        ("y ~ dstudent(a, b, 1), censored(y) <- code", [3.0, 1.5], [-0.88508163, 1.22401638]),
+        ("share ~ dbeta(a, b) T[, 0.9]", [2.0, 1.5], [-3.69638447, 1.77927073]),
+    ] {
+        let model = parse(&format!("{lines}, c(a, b) ~ dflat()"), &data);
+        let gradient = rethinking::log_density(&model, &data)?.gradient(&point)?;
+        gradient.iter().zip(slopes).for_each(|(&got, want)| near(got, want, 1e-7));
+    }
+    Ok(())
 }
 
 #[test]

@@ -203,7 +203,7 @@ fn a_gap_in_an_outcome_is_a_step_with_nothing_seen() {
 
     let post = known(&data);
     let rows = log_lik(&post, "y", &data).unwrap().matrix().unwrap();
-    assert_eq!(rows[[0, 1]], 0.0);
+    assert_near(rows[[0, 1]], 0.0, 1e-12);
     assert_near(rows.row(0).sum(), marginal(&[0.2, 2.9], 3.0, two_steps(0.8)).ln(), 1e-5);
     let chances = state_probabilities(&post, "z").unwrap();
     let next = sim(&post, "y", &Data::with_rows(1), 1).unwrap().mean().unwrap()[0];

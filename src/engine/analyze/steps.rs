@@ -1,4 +1,4 @@
-//! Parameters in which a model has no derivative to follow.
+//! Parameters that place a step, and so have no derivative to follow.
 //!
 //! A comparison that holds a parameter may make a step, as `ifelse(x > k, a, b)` does, or just a
 //! hinge, as `(x > k) * (x - k)` does. To tell which, each parameter is moved to where the
@@ -24,27 +24,6 @@ const FAR: f64 = 1e-9;
 /// A relative change that may be rounding, as where a formula gives way to its limit.
 const ROUNDING: f64 = 1e-10;
 
-/// Refuses a CDF whose shape is estimated, as it has no derivative in that.
-pub(in crate::engine) fn check_cdfs(
-    schema: &Schema,
-    statement: &Statement<'_, '_>,
-    density: Sym<'_>,
-) -> Result<()> {
-    let shapes = schema.names.pick(density.params_in_cdf_shapes());
-    if shapes.is_empty() {
-        return Ok(());
-    }
-    let name = &statement.line.name;
-    let title = statement.family.title();
-    let error = err!(
-        Model,
-        "`{name}` follows {title}, and needs a CDF that has no derivative yet in its shape, which \
-         depends on {}; fix the shape, or use a family such as `dweibull`, `dlnorm` or `dlogis`",
-        list(&shapes)
-    );
-    Err(error.naming(shapes))
-}
-
 /// Refuses a parameter that places a step, for a `method` that follows the gradient.
 pub(in crate::engine) fn check_smooth<'g>(
     schema: &Schema,
@@ -53,7 +32,10 @@ pub(in crate::engine) fn check_smooth<'g>(
     method: &str,
 ) -> Result<()> {
     // The comparisons inside densities and CDFs join their pieces smoothly.
-    let is_comparison = |token: &Token| matches!(token, Token::Call(func) if func.precedence() == Precedence::Comparison);
+    let is_comparison = |token: &Token| match token {
+        Token::Call(func) => func.precedence() == Precedence::Comparison,
+        _ => false,
+    };
     if !schema.spec().lines.iter().flat_map(Line::tokens).any(is_comparison) {
         return Ok(());
     }
@@ -143,7 +125,11 @@ impl<'a> Probe<'a> {
         })?;
         for _ in 0..f64::MANTISSA_DIGITS + 2 {
             let middle = before.midpoint(after);
-            *if self.at(span, middle, row)[0] == first { &mut before } else { &mut after } = middle;
+            if self.at(span, middle, row)[0] == first {
+                before = middle;
+            } else {
+                after = middle;
+            }
         }
         Some(after)
     }

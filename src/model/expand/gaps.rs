@@ -26,7 +26,9 @@ pub(super) fn may_be_unknown(model: &Spec, line: &Line) -> bool {
 fn is_used(model: &Spec, column: &str) -> bool {
     let mut others = model.lines.iter().filter(|line| line.name != column);
     others.any(|line| line.tokens().any(|token| token.column() == Some(column)))
-        || model.outcome(column).is_some_and(|line| line.chain_states().is_some() || model.is_lagged(line))
+        || model
+            .outcome(column)
+            .is_some_and(|line| line.chain_states().is_some() || model.is_lagged(line))
 }
 
 /// The values of an expanded distribution that has few.
