@@ -112,6 +112,8 @@ pub(crate) struct Observed {
     pub(crate) column: usize,
     /// The column to fill with whether later rows read the table's value.
     pub(crate) is_seen: usize,
+    /// The column to fill with whether a row was fitted, if its gaps there are passed over.
+    pub(crate) is_fitted: Option<usize>,
     /// The first of the parameters that fill its gaps in the fitted rows.
     pub(crate) imputed: Option<usize>,
     /// Whether the table must have it.

@@ -87,6 +87,9 @@ impl Timeline {
             let is_given = |row: usize| !columns[outcome.column][row].is_nan();
             columns[outcome.is_seen] =
                 by_moment(&|moment, row| f64::from(is_read(moment) && is_given(row)));
+            if let Some(column) = outcome.is_fitted {
+                columns[column] = by_moment(&|moment, _| f64::from(moment < fitted));
+            }
         }
         if let Some(column) = carry.positions {
             let entries = plan.draws.schema()?.inputs().rows;

@@ -72,10 +72,18 @@ impl<'g, 'a> Lowering<'g, 'a> {
         self.continued(line, self.graph.column(column, Interval::ALL))
     }
 
-    /// 1 in the rows where later ones read the table's value of `outcome`, else 0.
+    /// 1 in the rows where later ones go by what the table has of `outcome`, be that a gap, and 0
+    /// where they go by a simulated value.
     pub(super) fn is_seen(&self, outcome: &Line) -> Sym<'g> {
-        let own = self.over_time.stepping.outcomes.iter().find(|own| own.name == outcome.name);
-        self.graph.column(own.expect("every outcome is listed").is_seen, Interval::ALL)
+        let stepping = &self.over_time.stepping;
+        let own = stepping.outcomes.iter().find(|own| own.name == outcome.name);
+        let own = own.expect("every outcome is listed");
+        let column = |index| self.graph.column(index, Interval::ALL);
+        match own.is_fitted {
+            None => column(own.is_seen),
+            Some(_) if stepping.is_density => self.graph.constant(1.0),
+            Some(is_fitted) => column(own.is_seen).max(column(is_fitted)),
+        }
     }
 
     /// Whether `line` is a latent series that a prediction may have to carry on.
@@ -145,6 +153,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
                 is_simulated: self.generate.outcomes.contains(&line.handle.line),
                 column: index(self.column(source)?),
                 is_seen: index(self.store.add_unbound()),
+                is_fitted: self.skips_gaps(&line.name).then(|| index(self.store.add_unbound())),
                 imputed: self.imputed(&line.name).map(|vector| self.schema.span(vector).start),
             };
             self.over_time.stepping.outcomes.push(outcome);
