@@ -36,7 +36,7 @@ pub(crate) use node::Id;
 use node::{Kind, Node, depends};
 pub(crate) use op::Op;
 pub(crate) use operation::Operation;
-pub(crate) use series::{Chain, State, Steps, System};
+pub(crate) use series::{Chain, Solution, State, Steps, System};
 pub(crate) use tape::{BLOCK, Io, Role, Scratch, Tape};
 pub(crate) use values::{Values, push};
 

@@ -11,6 +11,7 @@ pub(crate) mod math;
 pub(crate) mod ode;
 mod precision;
 mod scratch;
+pub(crate) mod slices;
 #[cfg(test)]
 mod testing;
 mod triangle;

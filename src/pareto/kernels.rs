@@ -2,35 +2,9 @@
 
 use pulp::{Simd, WithSimd};
 
+pub(crate) use crate::numeric::slices::{exp, exp_m1, ln, ln_1p};
 use crate::numeric::{dispatch, math};
 use crate::summary::extremes;
-
-/// Defines functions that apply their namesakes in [`math`] to a slice, in place.
-macro_rules! in_place {
-    ($($name:ident),*) => {$(
-        pub(crate) fn $name(values: &mut [f64]) {
-            struct Apply<'a>(&'a mut [f64]);
-
-            impl WithSimd for Apply<'_> {
-                type Output = ();
-
-                #[inline(always)]
-                fn with_simd<S: Simd>(self, simd: S) {
-                    let (vectors, rest) = S::as_mut_simd_f64s(self.0);
-                    for vector in vectors {
-                        *vector = math::$name(simd, *vector);
-                    }
-                    let last = math::$name(simd, simd.partial_load_f64s(rest));
-                    simd.partial_store_f64s(rest, last);
-                }
-            }
-
-            dispatch(Apply(values));
-        }
-    )*};
-}
-
-in_place!(exp, exp_m1, ln, ln_1p);
 
 /// `ln(sum(exp(value)))` of one or more finite values.
 pub(crate) fn log_sum_exp(values: &[f64]) -> f64 {

@@ -317,3 +317,28 @@ fn a_function_of_a_latent_series_can_be_reported() {
     let draws = post(text, &table([("y", &normals(4, 16))]));
     assert_eq!(draws.get("twice[3]").unwrap(), 2.0 * &draws.get("x[3]").unwrap());
 }
+
+/// `max` makes a recursion take the general route, whose curvature is found by differences.
+#[test]
+fn a_linear_recursion_has_the_curvature_of_the_general_one() {
+    let g: Vec<f64> = (0..90).map(|row| f64::from(row > 40)).collect();
+    let mixed: Vec<f64> = (0..90).map(|row| f64::from(row % 5 < 2)).collect();
+    let (x, y) = (normals(90, 21), autoregression(90, 0.6, 22));
+    let data = table([("x", &x), ("y", &y), ("g", &g), ("mixed", &mixed)]);
+    for mean in [
+        "lag(a * y + b * M, 1, 0)",
+        "lag(a + b * tanh(x) * M, 1, a, by = g)",
+        "lag(a * y + b * x * M / 3, 1, 0, by = mixed)",
+        "a * lag(y - M, 1, 0) + b * lag(y - M, 2, 0, by = g)",
+    ] {
+        let [linear, general] = ["m", "max(m, -1e9)"].map(|m| {
+            let mean = mean.replace('M', m);
+            let text = format!("y ~ dnorm(m, 1), m <- {mean}, c(a, b) ~ dnorm(0.2, 0.1)");
+            map(&parse(&text, &data), &data).unwrap()
+        });
+        let modes = linear.mode().into_iter().zip(general.mode());
+        modes.for_each(|(&found, &expected)| assert_near(found, expected, 1e-6));
+        let covariances = linear.vcov().into_iter().zip(general.vcov());
+        covariances.for_each(|(&found, &expected)| assert_near(found, expected, 1e-7));
+    }
+}

@@ -155,3 +155,94 @@ fn a_rate_that_switches_at_an_estimated_time_is_refused_a_gradient() {
         }
     }
 }
+
+/// A state that decays at `k`, and is fed at a rate of 1 from `from` to `to`.
+fn infused(k: f64, [from, to]: [f64; 2], t: f64) -> f64 {
+    let since = |time: f64| (-k * (t - time.min(t))).exp();
+    (since(to) - since(from)) / k
+}
+
+#[test]
+fn no_pulse_is_stepped_over() {
+    let (data, y) = observed();
+    let data = data.with_column("given", [4.0; 7]).unwrap();
+    let dose = "c(dose, k) ~ dflat()";
+    for pulse in [
+        "(t >= 4) * (t < 4.001)",
+        "(t > given & t <= given + 0.001)",
+        "ifelse(abs(t - 4.0005) < 0.0005, 1, 0)",
+        "((t - 4.0005)^2 < 0.0005^2)",
+        "(log(t) > log(4)) * (t / 4.001 < 1)",
+    ] {
+        let text = format!("y ~ dnorm(x, 1), x <- ode(dose * {pulse} - k * x, t, 0), {dose}");
+        assert_density(&text, &data, &[2000.0, 0.1], SOLVED, |p| {
+            around(&y, |t| p[0] * infused(p[1], [4.0, 4.001], t))
+        });
+    }
+    // The area under each is 1.
+    for pulse in [
+        "max(0, 1 - 1000 * abs(t - 4)) * 1000",
+        "exp(-(1000 * (t - 4))^2) * 1000 / sqrt(pi)",
+        "(inv_logit(1e4 * (t - 4)) - inv_logit(1e4 * (t - 4.01))) * 100",
+    ] {
+        let text = format!("y ~ dnorm(x, 1), x <- ode(dose * {pulse}, t, 1), dose ~ dflat()");
+        assert_density(&text, &data, &[2.0], SOLVED, |p| {
+            around(&y, |t| 1.0 + p[0] * f64::from(t > 4.0))
+        });
+    }
+}
+
+#[test]
+fn a_dose_may_come_every_day_or_at_the_time_of_a_row() {
+    let (data, y) = observed();
+    let daily = "y ~ dnorm(x, 1), x <- ode(dose * (cos(2 * pi * t) > cos(pi / 50)) - k * x, t, 0)";
+    let at_rows = "y ~ dnorm(x, 1), x <- ode(dose * (t > 0 & t <= 0.5 | t >= 3) - k * x, t, 0)";
+    // With the faster decay the system is stiff.
+    for k in [0.7, 1e4] {
+        assert_density(&format!("{daily}, c(dose, k) ~ dflat()"), &data, &[30.0 * k, k], SOLVED, |p| {
+            let days = (0..9).map(f64::from).map(|day| [(day - 0.01).max(0.0), day + 0.01]);
+            around(&y, |t| days.clone().map(|day| p[0] * infused(p[1], day, t)).sum())
+        });
+        assert_density(&format!("{at_rows}, c(dose, k) ~ dflat()"), &data, &[k, k], SOLVED, |p| {
+            around(&y, |t| p[0] * (infused(p[1], [0.0, 0.5], t) + infused(p[1], [3.0, 9.0], t)))
+        });
+    }
+}
+
+#[test]
+fn a_pulse_is_fitted_as_its_closed_form_is() {
+    let t: Vec<f64> = (1..=10).map(f64::from).collect();
+    let y: Vec<f64> =
+        t.iter().zip(normals(10, 4)).map(|(&t, z)| 1.0 + 3.0 * f64::from(t > 4.5) + z / 10.0).collect();
+    let data = table([("T", &t), ("y", &y)]);
+    let [solved, closed] = ["ode(t1 * (T >= 4) * (T < 4.5), T, a)", "a + t1 * (T > 4.5) / 2"].map(|x| {
+        let text = format!("y ~ dnorm(X, s), X <- {x}, c(a, t1) ~ dnorm(0, 10), s ~ dexp(1)");
+        map(&parse(&text, &data), &data).unwrap()
+    });
+    for name in ["a", "t1", "s"] {
+        let sd = closed.sd(name).unwrap();
+        assert_near(solved.coef(name).unwrap(), closed.coef(name).unwrap(), 1e-4 * sd);
+        assert_near(solved.sd(name).unwrap(), sd, 1e-4 * sd);
+    }
+    let draws = sample_mvn(&solved, 5, 1).unwrap();
+    let late = link(&draws, "X", &table([("T", &[500.0])])).unwrap().row(0).unwrap();
+    assert_near(late[0], draws.get("a").unwrap()[0] + draws.get("t1").unwrap()[0] / 2.0, 1e-9);
+}
+
+#[test]
+fn a_rate_holds_before_the_first_row() {
+    let data = table([("t", &[3.0, 4.0]), ("y", &[5.0, 8.0])]);
+    let text = "y ~ dnorm(x, 1), x <- ode(b * abs(t - 2), t, 0), b ~ dflat()";
+    assert_density(text, &data, &[1.5], SOLVED, |p| {
+        ln_normal(5.0, 2.5 * p[0], 1.0) + ln_normal(8.0, 4.0 * p[0], 1.0)
+    });
+}
+
+#[test]
+fn a_corner_may_be_at_an_estimated_time() {
+    let (data, y) = observed();
+    let text = "y ~ dnorm(x, 1), x <- ode(b * max(t - delay, 0), t, 0), c(b, delay) ~ dflat()";
+    assert_density(text, &data, &[0.1, 1.7], SOLVED, |p| {
+        around(&y, |t| p[0] * (t - p[1]).max(0.0).powi(2) / 2.0)
+    });
+}

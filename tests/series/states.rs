@@ -213,3 +213,34 @@ fn a_gap_in_an_outcome_is_a_step_with_nothing_seen() {
     let text = "y ~ dpois(b * z), z ~ markov(c(1, 0), c(0, 1), c(1, 0)), b ~ dflat()";
     assert_density(text, &counts, &[2.0], 1e-12, |p| p[0].ln() - 2.0 * p[0]);
 }
+
+/// Few states and many take different routes, and the chain is long enough to be rescaled.
+#[test]
+fn long_chains_of_any_size_match_the_plain_algorithm() {
+    let y: Vec<f64> = autoregression(300, 0.9, 9).iter().map(|y| 3.0 + y).collect();
+    let g: Vec<f64> = (0..300).map(|row| f64::from(row % 7 < 3)).collect();
+    let data = table([("y", &y), ("g", &g)]);
+    for n in 2..=5 {
+        let list = |own| (0..n).map(|j| if j == own { "stay" } else { "1" }).collect::<Vec<_>>();
+        let lists: Vec<_> = (0..n).map(|i| format!("c({})", list(i).join(", "))).collect();
+        let chain = format!("markov({}, {}, by = g)", lists[0], lists.join(", "));
+        let text = format!("y ~ dnorm(b * z, 0.3), z ~ {chain}, c(b, stay) ~ dflat()");
+        assert_density(&text, &data, &[0.9, 6.0], 1e-12, |p| {
+            let chance = |i, j| if i == j { p[1] } else { 1.0 } / (p[1] + n as f64 - 1.0);
+            let mut known = [(); 2].map(|()| Vec::from_iter((0..n).map(|i| f64::from(i == 0))));
+            let mut total = 0.0;
+            for (&y, &g) in y.iter().zip(&g) {
+                let own = &mut known[g as usize];
+                let joint = |j: usize| {
+                    let prior: f64 = (0..n).map(|i| own[i] * chance(i, j)).sum();
+                    prior * ln_normal(y, p[0] * (j + 1) as f64, 0.3).exp()
+                };
+                let joint: Vec<f64> = (0..n).map(joint).collect();
+                let sum: f64 = joint.iter().sum();
+                total += sum.ln();
+                *own = joint.iter().map(|part| part / sum).collect();
+            }
+            total
+        });
+    }
+}

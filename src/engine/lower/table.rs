@@ -7,6 +7,7 @@ use crate::data::Data;
 use crate::engine::schema::{Schema, Source};
 use crate::error::Result;
 use crate::graph::{Interval, Sym};
+use crate::model::Line;
 
 #[derive(Default)]
 pub(super) struct Table<'a> {
@@ -60,7 +61,13 @@ impl<'a> Table<'a> {
         };
         match self.data {
             Some(data) if !is_awaited(data) => {
-                for numbers in source.fetch(schema, data)? {
+                let mut calls = schema.spec().lines.iter().flat_map(Line::series_calls);
+                let is_time = matches!(source, Source::Numbers(_)) && calls.any(|call| !call.is_lag && call.time() == Some(name));
+                for mut numbers in source.fetch(schema, data)? {
+                    // A rate is taken at all times from 0, and not only at those of the rows.
+                    if is_time {
+                        numbers.min = numbers.min.min(0.0);
+                    }
                     store.add(numbers);
                 }
             }

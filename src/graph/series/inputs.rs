@@ -1,5 +1,7 @@
 //! Nodes as the inputs of an operation that goes along the rows.
 
+use std::ops::Range;
+
 use crate::graph::{Array, Graph, Sym, Values};
 
 /// Where a node's values lie in an operation's input.
@@ -14,6 +16,15 @@ impl Place {
     #[inline(always)]
     pub(super) fn at(self, row: usize) -> usize {
         self.first + self.stride * row
+    }
+
+    pub(super) fn is_shared(self) -> bool {
+        self.stride == 0
+    }
+
+    /// The positions of the values of `rows`: one, if they share it.
+    pub(super) fn of_rows(self, rows: &Range<usize>) -> Range<usize> {
+        self.at(rows.start)..self.at(rows.end - 1) + 1
     }
 }
 

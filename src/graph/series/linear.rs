@@ -1,51 +1,21 @@
 //! A recursion that is linear in its states, as ARMA, GARCH and exponential smoothing are. Its
 //! coefficients are worked out for all rows at once, which leaves a product and a sum for each step.
+//!
+//! With `c` the constants and `A` the coefficients, the states solve `x = c + A x`. Their adjoints
+//! solve `l = adjoint + A' l`, and the tangents of both solve the same with other constants.
 
-use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 use super::inputs::Place;
-use super::step::moved_by;
-use super::steps::Steps;
-use crate::graph::{Op, Operation, Sym, View};
-
-/// Each of `roots` as a coefficient for each of the `states` and then a constant, if it is linear.
-pub(super) fn coefficients<'g>(roots: &[Sym<'g>], states: &[Sym<'g>]) -> Option<Vec<Vec<Sym<'g>>>> {
-    let zero = roots[0].constant(0.0);
-    let only = |k: usize, value: Sym<'g>| {
-        let mut form = vec![zero; states.len() + 1];
-        form[k] = value;
-        form
-    };
-    let mut forms: FxHashMap<Sym<'g>, Vec<Sym<'g>>> =
-        states.iter().enumerate().map(|(k, &state)| (state, only(k, zero + 1.0))).collect();
-    let form_of = |node: Sym<'g>, forms: &FxHashMap<Sym<'g>, Vec<Sym<'g>>>| {
-        forms.get(&node).cloned().unwrap_or_else(|| only(states.len(), node))
-    };
-    for node in moved_by(roots, states) {
-        let View::Op(op, [a, b, c]) = node.view() else { continue };
-        let pairs = |x, y| form_of(x, &forms).into_iter().zip(form_of(y, &forms));
-        let is_fixed = |node| !forms.contains_key(&node);
-        let form = match op {
-            Op::Add => pairs(a, b).map(|(x, y)| x + y).collect(),
-            Op::Sub => pairs(a, b).map(|(x, y)| x - y).collect(),
-            Op::Mul if is_fixed(a) => forms[&b].iter().map(|&x| scaled(x, a)).collect(),
-            Op::Mul if is_fixed(b) => forms[&a].iter().map(|&x| scaled(x, b)).collect(),
-            Op::Select if is_fixed(a) => pairs(b, c).map(|(x, y)| a.select(x, y)).collect(),
-            _ => return None,
-        };
-        forms.insert(node, form);
-    }
-    Some(roots.iter().map(|&root| form_of(root, &forms)).collect())
-}
-
-fn scaled<'g>(coefficient: Sym<'g>, factor: Sym<'g>) -> Sym<'g> {
-    if coefficient.is(0.0) { coefficient } else { coefficient * factor }
-}
+use super::steps::{Run, Steps};
+use crate::graph::Operation;
+use crate::numeric::slices;
 
 /// A state is `constant + sum of coefficient * state` on the row that it looks back to.
 #[derive(Debug)]
 pub(super) struct LinearState {
     pub(super) steps: Steps,
+    pub(super) runs: Vec<Run>,
     pub(super) constant: Place,
     /// The position of a state, and its coefficient.
     pub(super) terms: Vec<(usize, Place)>,
@@ -56,54 +26,160 @@ pub(super) struct LinearState {
 pub(super) struct Linear {
     states: Vec<LinearState>,
     rows: usize,
-    /// Whether the first state looks back only to the row just before.
-    is_adjacent: bool,
+    /// The coefficient of the commonest recursion: one state, which follows from the row just before.
+    adjacent: Option<Place>,
 }
 
-/// The commonest recursion: one state, which follows from the row just before. It stays in a
-/// register from step to step, where the general loop waits on memory.
-struct Adjacent<'a> {
-    steps: &'a Steps,
-    constant: Place,
-    coefficient: Place,
+/// One term on one run of rows: where its state, the state that it reads and its coefficient lie.
+struct Link {
+    own: Range<usize>,
+    other: Range<usize>,
+    coefficient: Range<usize>,
 }
 
 impl Linear {
     pub(super) fn new(states: Vec<LinearState>) -> Self {
-        let steps = &states[0].steps;
+        let first = &states[0];
         let is_adjacent =
-            steps.iter().enumerate().all(|(row, from)| from.is_none_or(|from| from + 1 == row));
-        Self { rows: steps.rows(), is_adjacent, states }
+            states.len() == 1 && first.runs.iter().all(|run| run.from.start + 1 == run.rows.start);
+        let adjacent = first.terms.first().filter(|_| is_adjacent).map(|&(_, place)| place);
+        Self { rows: first.steps.rows(), adjacent, states }
     }
 
-    fn as_adjacent(&self) -> Option<Adjacent<'_>> {
-        let [LinearState { steps, constant, terms }] = &self.states[..] else { return None };
-        let &(_, coefficient) = terms.first().filter(|_| self.is_adjacent)?;
-        Some(Adjacent { steps, constant: *constant, coefficient })
+    fn of_state(&self, state: usize, rows: &Range<usize>) -> Range<usize> {
+        state * self.rows + rows.start..state * self.rows + rows.end
+    }
+
+    /// Where each state and its constant lie, for each run of rows.
+    fn constants(&self) -> impl Iterator<Item = [Range<usize>; 2]> {
+        self.states.iter().enumerate().flat_map(move |(k, state)| {
+            let of_run = move |run: &Run| [self.of_state(k, &run.rows), state.constant.of_rows(&run.from)];
+            state.runs.iter().map(of_run)
+        })
+    }
+
+    fn each_link(&self, mut visit: impl FnMut(Link)) {
+        for (k, state) in self.states.iter().enumerate() {
+            for &(other, place) in &state.terms {
+                for run in &state.runs {
+                    visit(Link {
+                        own: self.of_state(k, &run.rows),
+                        other: self.of_state(other, &run.from),
+                        coefficient: place.of_rows(&run.from),
+                    });
+                }
+            }
+        }
+    }
+
+    /// Sets `x` to `c`.
+    fn start(&self, input: &[f64], x: &mut [f64]) {
+        x.fill(0.0);
+        for [own, constant] in self.constants() {
+            match &input[constant] {
+                &[shared] => x[own].fill(shared),
+                each => x[own].copy_from_slice(each),
+            }
+        }
+    }
+
+    /// Takes `x` from `c` to the solution.
+    fn sweep(&self, input: &[f64], x: &mut [f64]) {
+        if let Some(place) = self.adjacent {
+            return self.scan::<false>(place, input, x);
+        }
+        for row in 0..self.rows {
+            for (k, state) in self.states.iter().enumerate() {
+                let Some(from) = state.steps.from(row) else { continue };
+                let add = |sum: f64, &(other, place): &(usize, Place)| {
+                    sum + input[place.at(from)] * x[other * self.rows + from]
+                };
+                x[k * self.rows + row] = state.terms.iter().fold(x[k * self.rows + row], add);
+            }
+        }
+    }
+
+    /// Takes `l` from the adjoint to the solution.
+    fn sweep_back(&self, input: &[f64], l: &mut [f64]) {
+        if let Some(place) = self.adjacent {
+            return self.scan::<true>(place, input, l);
+        }
+        for row in (0..self.rows).rev() {
+            for (k, state) in self.states.iter().enumerate() {
+                let Some(from) = state.steps.from(row) else { continue };
+                let own = l[k * self.rows + row];
+                for &(other, place) in &state.terms {
+                    l[other * self.rows + from] += own * input[place.at(from)];
+                }
+            }
+        }
+    }
+
+    fn scan<const BACK: bool>(&self, coefficient: Place, input: &[f64], values: &mut [f64]) {
+        for run in &self.states[0].runs {
+            let values = &mut values[run.from.start..run.rows.end];
+            match &input[coefficient.of_rows(&run.from)] {
+                &[shared] => scan::<BACK>(values, |_| shared),
+                each => scan::<BACK>(values, |k| each[k]),
+            }
+        }
+    }
+
+    /// Adds the derivatives of `l' c` in the constants to `sums`.
+    fn add_to_constants(&self, l: &[f64], sums: &mut [f64]) {
+        for [own, constant] in self.constants() {
+            match &mut sums[constant] {
+                [shared] => *shared += slices::sum(&l[own]),
+                each => each.iter_mut().zip(&l[own]).for_each(|(sum, l)| *sum += l),
+            }
+        }
+    }
+
+    /// Adds the derivatives of `l' A x` in the coefficients to `sums`.
+    fn add_to_coefficients(&self, l: &[f64], x: &[f64], sums: &mut [f64]) {
+        self.each_link(|Link { own, other, coefficient }| match &mut sums[coefficient] {
+            [shared] => *shared += slices::dot(&l[own], &x[other]),
+            each => add_products(each, &l[own], &x[other]),
+        });
     }
 }
 
-impl Adjacent<'_> {
-    fn forward(&self, input: &[f64], output: &mut [f64]) {
-        let mut state = 0.0;
-        for (output, from) in output.iter_mut().zip(self.steps.iter()) {
-            state = from.map_or(0.0, |from| {
-                input[self.constant.at(from)] + input[self.coefficient.at(from)] * state
-            });
-            *output = state;
+/// Adds to each of `values` its neighbour times the `coefficient` between them, from the first on
+/// or from the last back.
+///
+/// Four values are taken to the one before them all, so only every fourth waits on another.
+#[inline(always)]
+fn scan<const BACK: bool>(values: &mut [f64], coefficient: impl Fn(usize) -> f64) {
+    const STRIDE: usize = 4;
+    let steps = values.len() - 1;
+    let place = |step: usize| if BACK { steps - 1 - step } else { step + 1 };
+    let factor = |step: usize| coefficient(if BACK { steps - 1 - step } else { step });
+    let mut last = values[if BACK { steps } else { 0 }];
+    for group in 0..steps / STRIDE {
+        let before = last;
+        let mut sum = 0.0;
+        let mut product = 1.0;
+        for k in 0..STRIDE {
+            let step = group * STRIDE + k;
+            let value = &mut values[place(step)];
+            sum = if k == 0 { *value } else { *value + factor(step) * sum };
+            product *= factor(step);
+            last = sum + product * before;
+            *value = last;
         }
     }
+    for step in steps - steps % STRIDE..steps {
+        last = values[place(step)] + factor(step) * last;
+        values[place(step)] = last;
+    }
+}
 
-    fn reverse(&self, input: &[f64], output: &[f64], adjoint: &[f64], input_adjoint: &mut [f64]) {
-        let mut carried = 0.0;
-        for (row, adjoint) in adjoint.iter().enumerate().rev() {
-            let own = adjoint + carried;
-            carried = self.steps.from(row).map_or(0.0, |from| {
-                input_adjoint[self.constant.at(from)] += own;
-                input_adjoint[self.coefficient.at(from)] += own * output[from];
-                own * input[self.coefficient.at(from)]
-            });
-        }
+/// `factors` has one number for all the `values`, or one for each.
+fn add_products(sums: &mut [f64], factors: &[f64], values: &[f64]) {
+    let each = sums.iter_mut().zip(values);
+    match factors {
+        [shared] => each.for_each(|(sum, value)| *sum += shared * value),
+        _ => each.zip(factors).for_each(|((sum, value), factor)| *sum += factor * value),
     }
 }
 
@@ -118,44 +194,47 @@ impl Operation for Linear {
     }
 
     fn forward(&self, input: &[f64], output: &mut [f64], _: &mut Vec<f64>) {
-        if let Some(adjacent) = self.as_adjacent() {
-            return adjacent.forward(input, output);
-        }
-        for row in 0..self.rows {
-            for (k, state) in self.states.iter().enumerate() {
-                output[k * self.rows + row] = state.steps.from(row).map_or(0.0, |from| {
-                    let add = |sum: f64, &(other, place): &(usize, Place)| {
-                        sum + input[place.at(from)] * output[other * self.rows + from]
-                    };
-                    state.terms.iter().fold(input[state.constant.at(from)], add)
-                });
-            }
-        }
+        self.start(input, output);
+        self.sweep(input, output);
     }
 
     fn reverse(
         &self,
         input: &[f64],
         output: &[f64],
-        carried: &mut Vec<f64>,
+        l: &mut Vec<f64>,
         adjoint: &[f64],
         input_adjoint: &mut [f64],
     ) {
-        if let Some(adjacent) = self.as_adjacent() {
-            return adjacent.reverse(input, output, adjoint, input_adjoint);
-        }
-        carried.clear();
-        carried.extend_from_slice(adjoint);
-        for row in (0..self.rows).rev() {
-            for (k, state) in self.states.iter().enumerate() {
-                let Some(from) = state.steps.from(row) else { continue };
-                let own = carried[k * self.rows + row];
-                input_adjoint[state.constant.at(from)] += own;
-                for &(other, place) in &state.terms {
-                    input_adjoint[place.at(from)] += own * output[other * self.rows + from];
-                    carried[other * self.rows + from] += own * input[place.at(from)];
-                }
-            }
-        }
+        l.clear();
+        l.extend_from_slice(adjoint);
+        self.sweep_back(input, l);
+        self.add_to_constants(l, input_adjoint);
+        self.add_to_coefficients(l, output, input_adjoint);
+    }
+
+    fn tangents(
+        &self,
+        input: &[f64],
+        x: &[f64],
+        adjoint: &[f64],
+        direction: &[f64],
+    ) -> (Vec<f64>, Vec<f64>) {
+        let mut dx = vec![0.0; x.len()];
+        self.start(direction, &mut dx);
+        self.each_link(|link| add_products(&mut dx[link.own], &direction[link.coefficient], &x[link.other]));
+        self.sweep(input, &mut dx);
+
+        let mut l = adjoint.to_vec();
+        self.sweep_back(input, &mut l);
+        let mut dl = vec![0.0; x.len()];
+        self.each_link(|link| add_products(&mut dl[link.other], &direction[link.coefficient], &l[link.own]));
+        self.sweep_back(input, &mut dl);
+
+        let mut of_input = vec![0.0; input.len()];
+        self.add_to_constants(&dl, &mut of_input);
+        self.add_to_coefficients(&dl, x, &mut of_input);
+        self.add_to_coefficients(&l, &dx, &mut of_input);
+        (dx, of_input)
     }
 }

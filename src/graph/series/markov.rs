@@ -1,11 +1,13 @@
 //! A hidden Markov chain, summed out by the forward algorithm (Rabiner, 1989).
 //!
-//! With `f` the chances of the states given the rows so far, the next row has the chances
-//! `p = f T`, the density `c = sum of p e` under its emissions `e`, and then `f = p e / c`.
+//! With `f` in proportion to the chances of the states given the rows so far, the next row has
+//! `f = (f T) e`, where `e` are its emissions. The density is the sum of the last `f`. Each row's `e`
+//! are scaled so that the greatest is 1, and again whenever `f` grows small.
 
 use super::inputs::Place;
 use super::steps::Steps;
 use crate::graph::{Array, Graph, Operation, Sym, Values};
+use crate::numeric::slices;
 
 pub(crate) struct Chain<'g> {
     /// The chance of each state in a first row, and then after each state in turn.
@@ -28,8 +30,16 @@ impl<'g> Chain<'g> {
         let (mut inputs, chances) = graph.inputs(&self.chances, rows, columns);
         let first_emission = inputs.iter().map(|input| input.slots().len()).sum();
         inputs.extend(&emissions);
-        let forward =
-            Forward { states: emissions.len(), steps: self.steps, chances, first_emission };
+        let mut is_last = vec![true; rows];
+        self.steps.iter().flatten().for_each(|row| is_last[row] = false);
+        let forward = Forward {
+            states: emissions.len(),
+            steps: self.steps,
+            lasts: (0..rows).filter(|&row| is_last[row]).collect(),
+            is_steady: chances.iter().all(|place| place.is_shared()),
+            chances,
+            first_emission,
+        };
         (graph.operate(forward, &inputs), emissions)
     }
 }
@@ -38,20 +48,162 @@ impl<'g> Chain<'g> {
 struct Forward {
     states: usize,
     steps: Steps,
+    /// The last row of each series.
+    lasts: Vec<usize>,
     chances: Vec<Place>,
+    /// Whether all rows have the same chances.
+    is_steady: bool,
     first_emission: usize,
 }
 
+/// The forward pass's memory.
+struct Kept<'a> {
+    /// Each state's `e` in all the rows.
+    emissions: &'a mut [f64],
+    /// The log of what each row's `e` were divided by.
+    scales: &'a mut [f64],
+    /// Each row's `f`.
+    filtered: &'a mut [f64],
+    /// The derivatives in those, which are Rabiner's backward variables.
+    backward: &'a mut [f64],
+}
+
+/// Working numbers. In an array of fixed length they stay in registers from row to row.
+trait Numbers: AsMut<[f64]> + Clone {}
+impl<T: AsMut<[f64]> + Clone> Numbers for T {}
+
+/// Calls `method` with working numbers for each state, and for each pair of states.
+macro_rules! by_states {
+    ($chain:ident.$method:ident($($arg:expr),*)) => {
+        match $chain.states {
+            2 => $chain.$method([0.0; 2], [0.0; 4], $($arg),*),
+            3 => $chain.$method([0.0; 3], [0.0; 9], $($arg),*),
+            4 => $chain.$method([0.0; 4], [0.0; 16], $($arg),*),
+            n => $chain.$method(vec![0.0; n], vec![0.0; n * n], $($arg),*),
+        }
+    };
+}
+
 impl Forward {
-    #[inline(always)]
-    fn emission(&self, state: usize, row: usize) -> usize {
-        self.first_emission + state * self.steps.rows() + row
+    fn parts<'a>(&self, kept: &'a mut Vec<f64>) -> Kept<'a> {
+        let rows = self.steps.rows();
+        kept.resize((3 * self.states + 1) * rows, 0.0);
+        let (emissions, rest) = kept.split_at_mut(self.states * rows);
+        let (scales, rest) = rest.split_at_mut(rows);
+        let (filtered, backward) = rest.split_at_mut(self.states * rows);
+        Kept { emissions, scales, filtered, backward }
     }
 
-    /// The chances of each state after each of those of the row before, or in a first row.
-    fn transitions(&self) -> (&[Place], std::slice::Chunks<'_, Place>) {
-        let (first, later) = self.chances.split_at(self.states);
-        (first, later.chunks(self.states))
+    /// Reads the chances of each state after each state, in `row`.
+    #[inline(always)]
+    fn load(&self, input: &[f64], row: usize, matrix: &mut [f64]) {
+        let places = &self.chances[self.states..][..matrix.len()];
+        matrix.iter_mut().zip(places).for_each(|(to, place)| *to = input[place.at(row)]);
+    }
+
+    fn filter(&self, mut f: impl Numbers, mut matrix: impl Numbers, input: &[f64], kept: &mut Kept<'_>) {
+        /// A sum of `f` below this is scaled, which leaves its entries nearly all of their range.
+        const SMALL: f64 = 1e-30;
+        let mut chances = f.clone();
+        let (f, chances, matrix) = (f.as_mut(), chances.as_mut(), matrix.as_mut());
+        let n = f.len();
+        let rows = self.steps.rows();
+        self.load(input, 0, matrix);
+        for (row, from) in self.steps.iter().enumerate() {
+            if let Some(from) = from {
+                if from + 1 != row {
+                    f.copy_from_slice(&kept.filtered[from * n..][..n]);
+                }
+                if !self.is_steady {
+                    self.load(input, row, matrix);
+                }
+                for (j, chance) in chances.iter_mut().enumerate() {
+                    *chance = (0..n).map(|i| f[i] * matrix[i * n + j]).sum();
+                }
+            } else {
+                (0..n).for_each(|j| chances[j] = input[self.chances[j].at(row)]);
+            }
+            (0..n).for_each(|j| f[j] = chances[j] * kept.emissions[j * rows + row]);
+            if f.iter().sum::<f64>() >= SMALL {
+                kept.filtered[row * n..][..n].copy_from_slice(f);
+            } else {
+                kept.filtered[row * n..][..n].copy_from_slice(chances);
+                self.rescale(input, row, kept);
+                f.copy_from_slice(&kept.filtered[row * n..][..n]);
+            }
+        }
+    }
+
+    /// Takes the chances that are in the place of a row's `f` to an `f` that sums to 1.
+    #[cold]
+    fn rescale(&self, input: &[f64], row: usize, kept: &mut Kept<'_>) {
+        let rows = self.steps.rows();
+        let f = &mut kept.filtered[row * self.states..][..self.states];
+        let log = |state: usize| input[self.first_emission + state * rows + row];
+        // Scaled by the best of the states that can be reached, the sum cannot underflow.
+        let reached = (0..self.states).filter(|&state| f[state] > 0.0);
+        let best = reached.map(log).fold(f64::NEG_INFINITY, f64::max);
+        let scaled = |state: usize| if log(state) > best { 1.0 } else { (log(state) - best).exp() };
+        let total: f64 = f.iter().enumerate().map(|(state, chance)| chance * scaled(state)).sum();
+        for (state, f) in f.iter_mut().enumerate() {
+            kept.emissions[state * rows + row] = scaled(state) / total;
+            *f *= kept.emissions[state * rows + row];
+        }
+        kept.scales[row] = best + total.ln();
+    }
+
+    /// Goes back from the last rows, whose backward variables are set.
+    fn smooth(
+        &self,
+        mut backward: impl Numbers,
+        mut matrix: impl Numbers,
+        input: &[f64],
+        kept: &mut Kept<'_>,
+        input_adjoint: &mut [f64],
+    ) {
+        let mut of_chances = backward.clone();
+        let mut of_matrix = matrix.clone();
+        let (backward, of_chances) = (backward.as_mut(), of_chances.as_mut());
+        let (matrix, of_matrix) = (matrix.as_mut(), of_matrix.as_mut());
+        let n = backward.len();
+        let rows = self.steps.rows();
+        let (of_places, of_emissions) = input_adjoint.split_at_mut(self.first_emission);
+        let later = &self.chances[n..][..n * n];
+        let mut is_carried = false;
+        self.load(input, 0, matrix);
+        for row in (0..rows).rev() {
+            if !is_carried {
+                backward.copy_from_slice(&kept.backward[row * n..][..n]);
+            }
+            let f = &kept.filtered[row * n..][..n];
+            for j in 0..n {
+                of_emissions[j * rows + row] = backward[j] * f[j];
+                of_chances[j] = backward[j] * kept.emissions[j * rows + row];
+            }
+            let Some(from) = self.steps.from(row) else {
+                (0..n).for_each(|j| of_places[self.chances[j].at(row)] += of_chances[j]);
+                is_carried = false;
+                continue;
+            };
+            let earlier = &kept.filtered[from * n..][..n];
+            for i in 0..n {
+                (0..n).for_each(|j| of_matrix[i * n + j] += earlier[i] * of_chances[j]);
+            }
+            if !self.is_steady {
+                self.load(input, row, matrix);
+                for (place, sum) in later.iter().zip(&mut *of_matrix) {
+                    of_places[place.at(row)] += std::mem::take(sum);
+                }
+            }
+            for (i, backward) in backward.iter_mut().enumerate() {
+                *backward = (0..n).map(|j| matrix[i * n + j] * of_chances[j]).sum();
+            }
+            is_carried = from + 1 == row;
+            if !is_carried {
+                kept.backward[from * n..][..n].copy_from_slice(backward);
+            }
+        }
+        later.iter().zip(of_matrix).for_each(|(place, sum)| of_places[place.at(0)] += *sum);
     }
 }
 
@@ -61,58 +213,27 @@ impl Operation for Forward {
     }
 
     fn work(&self) -> usize {
-        16 * self.steps.rows() * self.states * (self.states + 8)
+        16 * self.steps.rows() * self.states * (self.states + 2)
     }
 
-    /// Keeps `f` and `e / c` for each row, with room for the derivative in `f`.
     fn forward(&self, input: &[f64], output: &mut [f64], kept: &mut Vec<f64>) {
-        /// A product of densities is logged once it is this small, well before it can underflow.
-        const SMALL: f64 = 1e-100;
         let n = self.states;
         let rows = self.steps.rows();
-        kept.resize(3 * n * rows, 0.0);
-        let (filtered, ratios) = kept.split_at_mut(n * rows);
-        let mut total = 0.0;
-        let mut product = 1.0;
-        for (row, ratios) in ratios.chunks_mut(n).enumerate().take(rows) {
-            let (earlier, own) = filtered.split_at_mut(row * n);
-            let own = &mut own[..n];
-            let (first, later) = self.transitions();
-            match self.steps.from(row) {
-                None => own.iter_mut().zip(first).for_each(|(p, place)| *p = input[place.at(row)]),
-                Some(from) => {
-                    own.fill(0.0);
-                    for (f, places) in earlier[from * n..].iter().zip(later) {
-                        own.iter_mut()
-                            .zip(places)
-                            .for_each(|(p, place)| *p += f * input[place.at(row)]);
-                    }
-                }
-            }
-            // Scaled by the best of the states that can be reached, the density cannot underflow.
-            let emission = |state: usize| input[self.emission(state, row)];
-            let reached = (0..n).filter(|&state| own[state] > 0.0);
-            let best = reached.map(emission).fold(f64::NEG_INFINITY, f64::max);
-            let mut density = 0.0;
-            for (state, (ratio, p)) in ratios.iter_mut().zip(&*own).enumerate() {
-                let gap = emission(state) - best;
-                *ratio = if gap >= 0.0 { 1.0 } else { gap.exp() };
-                density += p * *ratio;
-            }
-            let scale = density.recip();
-            for (ratio, f) in ratios.iter_mut().zip(own) {
-                *ratio *= scale;
-                *f *= *ratio;
-            }
-            total += best;
-            if density < SMALL || product < SMALL {
-                total += density.ln() + f64::ln(product);
-                product = 1.0;
-            } else {
-                product *= density;
-            }
+        let mut kept = self.parts(kept);
+        let logs = input[self.first_emission..].chunks(rows);
+        kept.scales.fill(f64::NEG_INFINITY);
+        for logs in logs.clone() {
+            let each = kept.scales.iter_mut().zip(logs);
+            each.for_each(|(best, &log)| *best = if log > *best { log } else { *best });
         }
-        output[0] = total + product.ln();
+        for (gaps, logs) in kept.emissions.chunks_mut(rows).zip(logs) {
+            let each = gaps.iter_mut().zip(logs).zip(&*kept.scales);
+            each.for_each(|((gap, log), best)| *gap = log - best);
+        }
+        slices::exp(kept.emissions);
+        by_states!(self.filter(input, &mut kept));
+        let last = |&row: &usize| kept.filtered[row * n..][..n].iter().sum::<f64>().ln();
+        output[0] = slices::sum(kept.scales) + self.lasts.iter().map(last).sum::<f64>();
     }
 
     fn reverse(
@@ -124,34 +245,11 @@ impl Operation for Forward {
         input_adjoint: &mut [f64],
     ) {
         let n = self.states;
-        let rows = self.steps.rows();
-        let (filtered, rest) = kept.split_at_mut(n * rows);
-        // The derivatives in `f` are Rabiner's scaled backward variables.
-        let (ratios, backward) = rest.split_at_mut(n * rows);
-        backward.fill(adjoint[0]);
-        for row in (0..rows).rev() {
-            let (earlier, own) = backward.split_at_mut(row * n);
-            let of_chances = &mut own[..n];
-            for (state, of_chance) in of_chances.iter_mut().enumerate() {
-                input_adjoint[self.emission(state, row)] = *of_chance * filtered[row * n + state];
-                *of_chance *= ratios[row * n + state];
-            }
-            let (first, later) = self.transitions();
-            let Some(from) = self.steps.from(row) else {
-                first
-                    .iter()
-                    .zip(of_chances)
-                    .for_each(|(place, of)| input_adjoint[place.at(row)] += *of);
-                continue;
-            };
-            for (state, places) in later.enumerate() {
-                let mut sum = 0.0;
-                for (place, of_chance) in places.iter().zip(&*of_chances) {
-                    input_adjoint[place.at(row)] += filtered[from * n + state] * of_chance;
-                    sum += input[place.at(row)] * of_chance;
-                }
-                earlier[from * n + state] = sum;
-            }
+        let mut kept = self.parts(kept);
+        for row in &self.lasts {
+            let total: f64 = kept.filtered[row * n..][..n].iter().sum();
+            kept.backward[row * n..][..n].fill(adjoint[0] / total);
         }
+        by_states!(self.smooth(input, &mut kept, input_adjoint));
     }
 }

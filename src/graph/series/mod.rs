@@ -5,14 +5,17 @@
 //! worked out beforehand for all rows, and the likelihood afterwards, both in vector kernels.
 
 mod inputs;
+mod form;
 mod linear;
 mod markov;
 mod ode;
 mod recursion;
+mod routine;
 mod step;
 mod steps;
+mod switches;
 
 pub(crate) use markov::Chain;
-pub(crate) use ode::System;
+pub(crate) use ode::{Solution, System};
 pub(crate) use recursion::State;
 pub(crate) use steps::Steps;

@@ -1,23 +1,27 @@
 //! A system of differential equations whose rates are nodes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::step::{Step, on_numbers, position};
-use crate::graph::{Array, BLOCK, Graph, Operation, Role, Scratch, Sym, Tape};
-use crate::numeric::ode::{self, Adjoint, Rates, STAGES, Slope, Stages};
+use super::routine::{Call, Routine};
+use super::step::{Step, position};
+use super::switches::Switches;
+use crate::graph::{Array, BLOCK, Graph, Operation, Role, Sym, Tape, push};
+use crate::numeric::ode::{self, Adjoint, Rates, STAGES, Stages};
+use crate::numeric::slices;
 
 /// The rates and their derivatives. Its input is the states at time 0, and then its constants.
 #[derive(Debug)]
 pub(crate) struct System {
     states: usize,
     /// Each reads the time, the states and the constants.
-    rates: Tape,
-    jacobian: Tape,
-    /// Gives the value of each of the `slopes` at many times and states.
-    slopes_at_points: Tape,
-    slopes: Vec<Slope>,
-    /// How many of those, which come first, are in the states.
-    in_states: usize,
+    rates: Routine,
+    jacobian: Routine,
+    fixed_switches: Switches,
+    moving_switches: Switches,
+    /// Gives the slopes that are not always 0, at many times and states.
+    slopes: Tape,
+    /// For each entry of the input, the rates that it moves, each with the position of that slope.
+    moved: Vec<Vec<[usize; 2]>>,
 }
 
 impl System {
@@ -31,8 +35,8 @@ impl System {
         let n = states.len();
         let step = Step::new(rates, &[&[time], states].concat());
         let mut jacobian = vec![time.constant(0.0); n * n];
-        let mut of_states = Vec::new();
-        let mut of_constants = Vec::new();
+        let mut slopes = Vec::new();
+        let mut moved = vec![Vec::new(); n + step.outside.len()];
         for (rate, result) in step.results.iter().enumerate() {
             for (leaf, value) in result.gradient() {
                 let Some(variable) = position(leaf).and_then(|k| k.checked_sub(1)) else {
@@ -46,14 +50,13 @@ impl System {
                 };
                 if variable < n {
                     jacobian[rate * n + variable] = finite;
-                    of_states.push((Slope { rate, variable }, finite));
-                } else if step.outside[variable - n].has_param() {
-                    of_constants.push((Slope { rate, variable }, finite));
+                }
+                if variable < n || step.outside[variable - n].has_param() {
+                    moved[variable].push([rate, push(&mut slopes, finite)]);
                 }
             }
         }
-        let in_states = of_states.len();
-        let (slopes, values): (Vec<_>, Vec<_>) = of_states.into_iter().chain(of_constants).unzip();
+        let [fixed_switches, moving_switches] = Switches::of(&step, n);
         let role = |node| match position(node) {
             Some(k) if k <= n => Role::Lanes(k),
             Some(k) => Role::Number(k - 1),
@@ -61,11 +64,12 @@ impl System {
         };
         let system = Self {
             states: n,
-            rates: on_numbers(time, &step.results),
-            jacobian: on_numbers(time, &jacobian),
-            slopes_at_points: Tape::compile(time.graph(), &values, &[], role),
-            slopes,
-            in_states,
+            rates: Routine::new(1 + moved.len(), &step.results),
+            jacobian: Routine::new(1 + moved.len(), &jacobian),
+ fixed_switches,
+ moving_switches,
+            slopes: Tape::compile(time.graph(), &slopes, &[], role),
+            moved,
         };
         (system, step.outside)
     }
@@ -73,49 +77,28 @@ impl System {
     pub(crate) fn states(&self) -> usize {
         self.states
     }
-
-    /// Writes the states at each of the rising `times` in turn, and the steps to `record`. If that
-    /// fails, the error is the time reached.
-    pub(crate) fn solve(
-        &self,
-        input: &[f64],
-        times: &[f64],
-        output: &mut [f64],
-        record: &mut Vec<f64>,
-    ) -> Result<(), f64> {
-        let mut rates = Running {
-            system: self,
-            variables: [&[0.0], input].concat(),
-            of_rates: self.rates.scratch(),
-            of_jacobian: self.jacobian.scratch(),
-        };
-        record.clear();
-        ode::solve(&mut rates, &input[..self.states], times, output, record)
-    }
 }
 
 struct Running<'a> {
-    system: &'a System,
-    variables: Vec<f64>,
-    of_rates: Scratch,
-    of_jacobian: Scratch,
-}
-
-#[inline(always)]
-fn run(tape: &Tape, scratch: &mut Scratch, variables: &mut [f64], point: &[f64], out: &mut [f64]) {
-    variables.iter_mut().zip(point).for_each(|(variable, &value)| *variable = value);
-    tape.start(scratch, variables);
-    out.iter_mut().enumerate().for_each(|(k, out)| *out = tape.number(scratch, k));
+    rates: Call<'a>,
+    jacobian: Call<'a>,
 }
 
 impl Rates for Running<'_> {
     #[inline(always)]
-    fn rates(&mut self, point: &[f64], rates: &mut [f64]) {
-        run(&self.system.rates, &mut self.of_rates, &mut self.variables, point, rates);
+    fn values(&mut self) -> (&mut [f64], &[f64]) {
+        self.rates.values()
     }
 
-    fn jacobian(&mut self, point: &[f64], jacobian: &mut [f64]) {
-        run(&self.system.jacobian, &mut self.of_jacobian, &mut self.variables, point, jacobian);
+    #[inline(always)]
+    fn evaluate(&mut self) {
+        self.rates.run();
+    }
+
+    fn jacobian(&mut self) -> &[f64] {
+        self.jacobian.values().0.copy_from_slice(self.rates.values().0);
+        self.jacobian.run();
+        self.jacobian.values().1
     }
 }
 
@@ -127,14 +110,37 @@ impl Graph {
         input: Array<'g>,
         times: Vec<f64>,
     ) -> Array<'g> {
-        self.operate(Solution { system: system.clone(), times }, &[input])
+        self.operate(Solution::new(system, times), &[input])
     }
 }
 
+/// One series of a system, whose inputs differ only in what parameters move.
 #[derive(Debug)]
-struct Solution {
+pub(crate) struct Solution {
     system: Arc<System>,
     times: Vec<f64>,
+    fixed_switches: OnceLock<Vec<f64>>,
+}
+
+impl Solution {
+    pub(crate) fn new(system: &Arc<System>, times: Vec<f64>) -> Self {
+        Self { system: system.clone(), times, fixed_switches: OnceLock::new() }
+    }
+
+    /// Writes the states at each of the rising times in turn, and the steps to `record`. If that
+    /// fails, the error is the time reached.
+    pub(crate) fn solve(&self, input: &[f64], output: &mut [f64], record: &mut Vec<f64>) -> Result<(), f64> {
+        let system = &*self.system;
+        let end = self.times.last().copied().unwrap_or(0.0);
+        let fixed = self.fixed_switches.get_or_init(|| system.fixed_switches.find(input, end));
+        let mut switches = system.moving_switches.find(input, end);
+        switches.extend(fixed);
+        switches.sort_unstable_by(f64::total_cmp);
+        let mut rates = system.rates.start();
+        rates.values().0[1..].copy_from_slice(input);
+        let running = Running { rates, jacobian: system.jacobian.start() };
+        ode::solve(running, &input[..system.states], &self.times, &switches, output, record)
+    }
 }
 
 impl Operation for Solution {
@@ -145,12 +151,12 @@ impl Operation for Solution {
     fn work(&self) -> usize {
         /// About what a smooth solution takes.
         const STEPS: usize = 100;
-        let stage = self.system.rates.number_steps() + STAGES * self.system.states;
+        let stage = self.system.rates.operations() + STAGES * self.system.states;
         16 * (STEPS + self.times.len()) * STAGES * stage
     }
 
     fn forward(&self, input: &[f64], output: &mut [f64], record: &mut Vec<f64>) {
-        if self.system.solve(input, &self.times, output, record).is_err() {
+        if self.solve(input, output, record).is_err() {
             record.clear();
         }
     }
@@ -163,52 +169,40 @@ impl Operation for Solution {
         adjoint: &[f64],
         input_adjoint: &mut [f64],
     ) {
-        let System { states: n, slopes, in_states, slopes_at_points: tape, .. } = &*self.system;
+        /// The steps whose slopes are worked out together.
+        const RUN: usize = BLOCK / STAGES;
+        let System { states: n, slopes: tape, moved, .. } = &*self.system;
+        let (by_states, by_constants) = moved.split_at(*n);
         let step_len = ode::step_len(*n);
         let mut scratch = tape.scratch();
         tape.start(&mut scratch, input);
-        let mut points = vec![[0.0; BLOCK]; 1 + n];
-        let mut values = vec![0.0; slopes.len() * BLOCK];
-        let mut of_step: Vec<Stages> = vec![[0.0; STAGES]; *in_states];
-        let mut of_constants: Vec<Stages> = vec![[0.0; STAGES]; slopes.len() - in_states];
+        let mut points = vec![[[0.0; STAGES]; RUN]; 1 + n];
+        let mut slopes = vec![[0.0; STAGES]; RUN * moved.iter().map(Vec::len).sum::<usize>()];
+        let mut of_rates: Vec<[Stages; RUN]> = vec![[[0.0; STAGES]; RUN]; *n];
         let mut of_times = adjoint.chunks(*n).rev();
-        let mut back = Adjoint::new(*n, &slopes[..*in_states]);
-        // The slopes at all the stages of a run of steps are worked out together.
-        for part in record.rchunks(BLOCK / STAGES * step_len) {
-            let steps = part.chunks_exact(step_len).map(ode::Step::read);
-            let count = steps.len() * STAGES;
+        let mut back = Adjoint::new(by_states);
+        for run in record.rchunks(RUN * step_len) {
+            let steps = run.chunks_exact(step_len).map(ode::Step::read);
+            let count = steps.len();
             for (k, step) in steps.clone().enumerate() {
-                for (lanes, variable) in points.iter_mut().zip(0..) {
-                    for (stage, lane) in lanes[k * STAGES..][..STAGES].iter_mut().enumerate() {
-                        *lane = step.points[stage * (1 + n) + variable];
-                    }
-                }
+                points.iter_mut().zip(step.points).for_each(|(lanes, &own)| lanes[k] = own);
             }
-            let lanes: Vec<&[f64]> = points.iter().map(|lanes| &lanes[..count]).collect();
-            tape.fill(&mut scratch, &lanes, count, &mut values);
+            let lanes: Vec<&[f64]> = points.iter().map(|own| own.as_flattened()).collect();
+            tape.fill(&mut scratch, &lanes, count * STAGES, slopes.as_flattened_mut());
             for (k, step) in steps.enumerate().rev() {
-                let at_stages = |slope: usize| &values[slope * count + k * STAGES..][..STAGES];
-                if step.arrives {
-                    back.add(of_times.next().unwrap_or_default());
-                }
-                of_step
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(slope, own)| own.copy_from_slice(at_stages(slope)));
-                back.step_back(step, &of_step);
-                for (sums, slope) in of_constants.iter_mut().zip(*in_states..) {
-                    let terms = back.of_rates[slopes[slope].rate].iter().zip(at_stages(slope));
-                    sums.iter_mut()
-                        .zip(terms)
-                        .for_each(|(sum, (of_rate, value))| *sum += of_rate * value);
+                of_times.by_ref().take(step.arrivals).for_each(|own| back.add(own));
+                back.step_back(step, slopes.get(k..).unwrap_or_default(), count);
+                of_rates.iter_mut().zip(&back.of_rates).for_each(|(lanes, &own)| lanes[k] = own);
+            }
+            for (sum, moved) in input_adjoint[*n..].iter_mut().zip(by_constants) {
+                for &[rate, k] in moved {
+                    let slope = slopes[k * count..][..count].as_flattened();
+                    *sum += slices::dot(of_rates[rate][..count].as_flattened(), slope);
                 }
             }
         }
-        // Time 0 is reached by no step.
-        back.add(of_times.next().unwrap_or_default());
+        // These times are reached by no step.
+        of_times.for_each(|own| back.add(own));
         input_adjoint[..*n].copy_from_slice(&back.of_states);
-        for (slope, sums) in slopes[*in_states..].iter().zip(of_constants) {
-            input_adjoint[slope.variable] += sums.iter().sum::<f64>();
-        }
     }
 }

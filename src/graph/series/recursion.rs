@@ -1,10 +1,12 @@
 //! States that each take, on every row, a value that was worked out on an earlier one.
 
+use super::form::coefficients;
 use super::inputs::Place;
-use super::linear::{Linear, LinearState, coefficients};
-use super::step::{Step, on_numbers, position, variable};
+use super::linear::{Linear, LinearState};
+use super::routine::Routine;
+use super::step::{Step, position, variable};
 use super::steps::Steps;
-use crate::graph::{Array, Graph, Operation, Sym, Tape, Values, push};
+use crate::graph::{Array, Graph, Operation, Sym, Values, push};
 
 pub(crate) struct State<'g> {
     /// The input that stands for it.
@@ -51,6 +53,7 @@ impl Graph {
         let (inputs, places) = self.inputs(&nodes, rows, columns);
         let states =
             positions.into_iter().zip(steps).map(|((constant, terms), steps)| LinearState {
+                runs: steps.runs(),
                 steps,
                 constant: places[constant],
                 terms: terms.into_iter().map(|(other, at)| (other, places[at])).collect(),
@@ -71,29 +74,30 @@ impl Graph {
                 slopes[k] = slope;
             }
         }
-        let forward = on_numbers(any, &step.results);
-        let reverse = on_numbers(any, &slopes);
+        let forward = Routine::new(variables, &step.results);
+        let reverse = Routine::new(variables + steps.len(), &slopes);
         self.operate(Looped { steps, rows, places, forward, reverse }, &inputs)
     }
 }
 
-/// One step's tape, run for each row. The output has each state's rows in turn.
+/// One step's routine, run for each row. The output has each state's rows in turn.
 #[derive(Debug)]
 struct Looped {
     steps: Vec<Steps>,
     rows: usize,
     places: Vec<Place>,
     /// Gives what a row hands on, from its states and inputs.
-    forward: Tape,
+    forward: Routine,
     /// Gives the derivatives in those, from them and the derivatives in what it hands on.
-    reverse: Tape,
+    reverse: Routine,
 }
 
 impl Looped {
-    fn load(&self, row: usize, input: &[f64], output: &[f64], variables: &mut Vec<f64>) {
-        variables.clear();
-        variables.extend((0..self.steps.len()).map(|k| output[k * self.rows + row]));
-        variables.extend(self.places.iter().map(|place| input[place.at(row)]));
+    #[inline(always)]
+    fn load(&self, row: usize, input: &[f64], output: &[f64], variables: &mut [f64]) {
+        let (states, others) = variables.split_at_mut(self.steps.len());
+        states.iter_mut().enumerate().for_each(|(k, to)| *to = output[k * self.rows + row]);
+        others.iter_mut().zip(&self.places).for_each(|(to, place)| *to = input[place.at(row)]);
     }
 }
 
@@ -103,22 +107,21 @@ impl Operation for Looped {
     }
 
     fn work(&self) -> usize {
-        16 * self.rows * (self.forward.number_steps() + self.places.len())
+        16 * self.rows * (self.forward.operations() + self.places.len())
     }
 
     fn forward(&self, input: &[f64], output: &mut [f64], handed: &mut Vec<f64>) {
         let n = self.steps.len();
-        let mut scratch = self.forward.scratch();
-        let mut variables = Vec::new();
-        handed.clear();
+        let mut call = self.forward.start();
+        handed.resize(n * self.rows, 0.0);
         for row in 0..self.rows {
             for (k, steps) in self.steps.iter().enumerate() {
                 output[k * self.rows + row] =
                     steps.from(row).map_or(0.0, |from| handed[from * n + k]);
             }
-            self.load(row, input, output, &mut variables);
-            self.forward.start(&mut scratch, &variables);
-            handed.extend((0..n).map(|k| self.forward.number(&scratch, k)));
+            self.load(row, input, output, call.values().0);
+            call.run();
+            handed[row * n..].iter_mut().zip(call.values().1).for_each(|(to, &next)| *to = next);
         }
     }
 
@@ -131,21 +134,22 @@ impl Operation for Looped {
         input_adjoint: &mut [f64],
     ) {
         let n = self.steps.len();
-        let mut scratch = self.reverse.scratch();
-        let mut variables = Vec::new();
+        let mut call = self.reverse.start();
         of_handed.fill(0.0);
         for row in (0..self.rows).rev() {
-            self.load(row, input, output, &mut variables);
-            variables.extend_from_slice(&of_handed[row * n..][..n]);
-            self.reverse.start(&mut scratch, &variables);
+            let (variables, weights) = call.values().0.split_at_mut(n + self.places.len());
+            self.load(row, input, output, variables);
+            weights.iter_mut().zip(&of_handed[row * n..]).for_each(|(to, &own)| *to = own);
+            call.run();
+            let slopes = call.values().1;
             for (k, steps) in self.steps.iter().enumerate() {
                 if let Some(from) = steps.from(row) {
                     of_handed[from * n + k] +=
-                        adjoint[k * self.rows + row] + self.reverse.number(&scratch, k);
+                        adjoint[k * self.rows + row] + slopes[k];
                 }
             }
             for (k, place) in self.places.iter().enumerate() {
-                input_adjoint[place.at(row)] += self.reverse.number(&scratch, n + k);
+                input_adjoint[place.at(row)] += slopes[n + k];
             }
         }
     }

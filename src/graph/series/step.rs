@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::graph::{Interval, Role, Sym, Tape, View, push};
+use crate::graph::{Interval, Sym, View, push};
 
 /// Where the inputs that stand for a step's variables start, apart from any that others number.
 const FIRST_VARIABLE: usize = 1 << 28;
@@ -61,10 +61,4 @@ pub(super) fn position(node: Sym<'_>) -> Option<usize> {
         View::Input(at) => Some(at - FIRST_VARIABLE),
         _ => None,
     }
-}
-
-/// A tape whose numbers are `results`, given the variables.
-pub(super) fn on_numbers<'g>(any: Sym<'g>, results: &[Sym<'g>]) -> Tape {
-    let role = |node| position(node).map_or(Role::Computed, Role::Number);
-    Tape::compile(any.graph(), &[], results, role)
 }

@@ -1,5 +1,14 @@
 //! Which row comes before which.
 
+use std::ops::Range;
+
+/// Consecutive rows that look back to consecutive rows.
+#[derive(Clone, Debug)]
+pub(super) struct Run {
+    pub(super) rows: Range<usize>,
+    pub(super) from: Range<usize>,
+}
+
 /// For each row, the earlier row that it looks back to, if there is one.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Steps(Vec<u32>);
@@ -30,6 +39,21 @@ impl Steps {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Option<usize>> {
         (0..self.rows()).map(|row| self.from(row))
+    }
+
+    pub(super) fn runs(&self) -> Vec<Run> {
+        let mut runs: Vec<Run> = Vec::new();
+        for (row, from) in self.iter().enumerate() {
+            let Some(from) = from else { continue };
+            match runs.last_mut().filter(|run| run.rows.end == row && run.from.end == from) {
+                Some(run) => {
+                    run.rows.end += 1;
+                    run.from.end += 1;
+                }
+                None => runs.push(Run { rows: row..row + 1, from: from..from + 1 }),
+            }
+        }
+        runs
     }
 
     /// The steps to those rows that are `usable`.

@@ -2,21 +2,11 @@
 
 use super::lu::Lu;
 use super::record::Step;
-use super::tableau::{EXPLICIT, IMPLICIT, STAGES, Tableau};
-
-/// A derivative of one rate in one variable, which is a state or a constant.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Slope {
-    pub(crate) rate: usize,
-    pub(crate) variable: usize,
-}
-
-/// A number for each stage of a step.
-pub(crate) type Stages = [f64; STAGES];
+use super::tableau::{EXPLICIT, IMPLICIT, STAGES, Stages, Tableau};
 
 pub(crate) struct Adjoint<'a> {
-    /// The entries of the Jacobian that are not always 0.
-    slopes: &'a [Slope],
+    /// For each state, the rates that it moves, each with the position of that slope.
+    moved: &'a [Vec<[usize; 2]>],
     /// The derivative in each state at the current time.
     pub(crate) of_states: Vec<f64>,
     /// For each state, the derivative in its rate at each stage of the latest step. A constant's
@@ -29,12 +19,13 @@ pub(crate) struct Adjoint<'a> {
 }
 
 impl<'a> Adjoint<'a> {
-    pub(crate) fn new(states: usize, slopes: &'a [Slope]) -> Self {
+    pub(crate) fn new(moved: &'a [Vec<[usize; 2]>]) -> Self {
+        let states = moved.len();
         Self {
-            slopes,
+            moved,
             of_states: vec![0.0; states],
             of_rates: vec![[0.0; STAGES]; states],
-            work: vec![0.0; states],
+            work: Vec::new(),
             transposed: Vec::new(),
             lu: Lu::new(states),
         }
@@ -45,53 +36,59 @@ impl<'a> Adjoint<'a> {
         self.of_states.iter_mut().zip(states).for_each(|(sum, more)| *sum += more);
     }
 
-    /// Goes from the end of `step` to its start. `values` has each of the slopes at its stages.
-    pub(crate) fn step_back(&mut self, step: Step<'_>, values: &[Stages]) {
+    /// Goes from the end of `step` to its start. `slopes` has each slope at its stages, `stride` apart.
+    #[inline(always)]
+    pub(crate) fn step_back(&mut self, step: Step<'_>, slopes: &[Stages], stride: usize) {
         if step.is_implicit {
-            self.through(&IMPLICIT, step.size, values);
+            self.through(&IMPLICIT, step.size, |k| &slopes[k * stride]);
         } else {
-            self.through(&EXPLICIT, step.size, values);
+            self.through(&EXPLICIT, step.size, |k| &slopes[k * stride]);
         }
     }
 
     #[inline(always)]
-    fn through(&mut self, tableau: &Tableau, h: f64, values: &[Stages]) {
+    fn through<'s>(&mut self, tableau: &Tableau, h: f64, slope: impl Fn(usize) -> &'s Stages) {
         for (of_rates, of_end) in self.of_rates.iter_mut().zip(&self.of_states) {
-            for (of_rate, b) in of_rates.iter_mut().zip(&tableau.b) {
-                *of_rate = h * b * of_end;
-            }
+            *of_rates = tableau.b.map(|b| h * b * of_end);
         }
-        for stage in (0..STAGES).rev() {
-            if tableau.diagonal != 0.0 && stage > 0 {
-                self.through_own_rates(stage, h * tableau.diagonal, values);
-            }
-            for (slope, value) in self.slopes.iter().zip(values) {
-                self.work[slope.variable] += self.of_rates[slope.rate][stage] * value[stage];
-            }
-            let states = self.work.iter_mut().zip(&mut self.of_states).zip(&mut self.of_rates);
-            for ((of_point, of_state), of_rates) in states {
-                let of_point = std::mem::take(of_point);
-                *of_state += of_point;
-                for (of_rate, a) in of_rates.iter_mut().zip(&tableau.a[stage]).take(stage) {
-                    *of_rate += h * a * of_point;
-                }
+        self.through_stage::<5>(tableau, h, &slope);
+        self.through_stage::<4>(tableau, h, &slope);
+        self.through_stage::<3>(tableau, h, &slope);
+        self.through_stage::<2>(tableau, h, &slope);
+        self.through_stage::<1>(tableau, h, &slope);
+        self.through_stage::<0>(tableau, h, &slope);
+    }
+
+    /// The stage is a constant so that its weights are.
+    #[inline(always)]
+    fn through_stage<'s, const STAGE: usize>(&mut self, tableau: &Tableau, h: f64, slope: &impl Fn(usize) -> &'s Stages) {
+        if tableau.diagonal != 0.0 && STAGE > 0 {
+            self.through_own_rates(STAGE, h * tableau.diagonal, slope);
+        }
+        let weights = tableau.a[STAGE].map(|a| h * a);
+        for (state, (moved, of_state)) in self.moved.iter().zip(&mut self.of_states).enumerate() {
+            let term = |&[rate, k]: &[usize; 2]| self.of_rates[rate][STAGE] * slope(k)[STAGE];
+            let of_point: f64 = moved.iter().map(term).sum();
+            *of_state += of_point;
+            for (of_rate, weight) in self.of_rates[state][..STAGE].iter_mut().zip(weights) {
+                *of_rate += weight * of_point;
             }
         }
     }
 
     /// An implicit stage's rates move its point, and so themselves.
-    fn through_own_rates(&mut self, stage: usize, own: f64, values: &[Stages]) {
-        let n = self.work.len();
+    #[inline(never)]
+    fn through_own_rates<'s>(&mut self, stage: usize, own: f64, slope: &impl Fn(usize) -> &'s Stages) {
+        let n = self.moved.len();
         self.transposed.clear();
         self.transposed.resize(n * n, 0.0);
-        for (slope, value) in self.slopes.iter().zip(values) {
-            self.transposed[slope.variable * n + slope.rate] = value[stage];
+        for (row, moved) in self.transposed.chunks_mut(n).zip(self.moved) {
+            moved.iter().for_each(|&[rate, k]| row[rate] = slope(k)[stage]);
         }
         self.lu.factor(&self.transposed, own);
-        self.work.iter_mut().zip(&self.of_rates).for_each(|(work, own)| *work = own[stage]);
+        self.work.clear();
+        self.work.extend(self.of_rates.iter().map(|own| own[stage]));
         self.lu.solve(&mut self.work);
-        for (work, own) in self.work.iter_mut().zip(&mut self.of_rates) {
-            own[stage] = std::mem::take(work);
-        }
+        self.of_rates.iter_mut().zip(&self.work).for_each(|(own, &work)| own[stage] = work);
     }
 }

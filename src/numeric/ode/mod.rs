@@ -9,11 +9,13 @@ mod adjoint;
 mod lu;
 mod record;
 mod solver;
+mod stepper;
 mod tableau;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use adjoint::{Adjoint, Slope, Stages};
+pub(crate) use adjoint::Adjoint;
 pub(crate) use record::{Step, step_len};
-pub(crate) use solver::{Rates, solve};
-pub(crate) use tableau::STAGES;
+pub(crate) use solver::solve;
+pub(crate) use stepper::Rates;
+pub(crate) use tableau::{STAGES, Stages};

@@ -1,7 +1,8 @@
 //! The steps that a solution took, end to end in one vector.
 
-use super::tableau::STAGES;
+use super::tableau::{STAGES, Stages};
 
+/// A step's size, its method and its arrivals come before its points.
 const HEADER: usize = 3;
 
 /// The numbers that record one step of a system with these `states`.
@@ -13,10 +14,10 @@ pub(crate) fn step_len(states: usize) -> usize {
 pub(crate) struct Step<'a> {
     pub(super) size: f64,
     pub(super) is_implicit: bool,
-    /// Whether it ends at one of the times that were asked for.
-    pub(crate) arrives: bool,
-    /// For each stage, its time and then its states.
-    pub(crate) points: &'a [f64],
+    /// How many of the times that were asked for have the states at its end.
+    pub(crate) arrivals: usize,
+    /// The time, and then each state.
+    pub(crate) points: &'a [Stages],
 }
 
 impl<'a> Step<'a> {
@@ -24,13 +25,22 @@ impl<'a> Step<'a> {
         Self {
             size: record[0],
             is_implicit: record[1] != 0.0,
-            arrives: record[2] != 0.0,
-            points: &record[HEADER..],
+            arrivals: record[2] as usize,
+            points: record[HEADER..].as_chunks().0,
         }
     }
+}
 
-    pub(super) fn write(self, record: &mut Vec<f64>) {
-        record.extend([self.size, f64::from(self.is_implicit), f64::from(self.arrives)]);
-        record.extend_from_slice(self.points);
+/// Adds a step to `record`, as far as the `times` of its stages.
+#[inline(always)]
+pub(super) fn start_step(record: &mut Vec<f64>, size: f64, is_implicit: bool, times: Stages) {
+    record.extend([size, f64::from(is_implicit), 0.0]);
+    record.extend(times);
+}
+
+/// Counts an arrival for the last step, if there is one.
+pub(super) fn mark_arrival(record: &mut [f64], states: usize) {
+    if let Some(step) = record.len().checked_sub(step_len(states)) {
+        record[step + 2] += 1.0;
     }
 }

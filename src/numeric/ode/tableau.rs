@@ -2,6 +2,9 @@
 
 pub(crate) const STAGES: usize = 6;
 
+/// A number for each stage of a step.
+pub(crate) type Stages = [f64; STAGES];
+
 /// Stage `i` is at `t + c[i] h` and `y + h (a[i] . k + diagonal k[i])`, where `k` are the stages'
 /// rates. The first stage is always the step's start.
 pub(super) struct Tableau {
@@ -12,7 +15,7 @@ pub(super) struct Tableau {
     /// The weights of the lower-order result. The last is of the rate at the step's end.
     pub(super) embedded: [f64; STAGES + 1],
     /// The estimated error goes as the step to this power.
-    pub(super) error_order: f64,
+    pub(super) error_order: i64,
 }
 
 /// Order 5: Dormand and Prince (1980).
@@ -37,7 +40,7 @@ pub(super) const EXPLICIT: Tableau = Tableau {
         187.0 / 2100.0,
         1.0 / 40.0,
     ],
-    error_order: 5.0,
+    error_order: 5,
 };
 
 /// Order 4 and L-stable: the implicit half of ARK4(3)6L, by Kennedy and Carpenter (2003).
@@ -69,5 +72,5 @@ pub(super) const IMPLICIT: Tableau = Tableau {
         61727.0 / 225920.0,
         0.0,
     ],
-    error_order: 4.0,
+    error_order: 4,
 };

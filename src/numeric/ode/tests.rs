@@ -1,9 +1,8 @@
-use super::tableau::{EXPLICIT, IMPLICIT, STAGES};
+use super::tableau::{EXPLICIT, IMPLICIT, STAGES, Stages};
 
 /// Butcher's conditions: all eight up to order 4 for the result, and up to 3 for the embedded one.
 #[test]
 fn the_tableaus_meet_the_conditions_of_their_order() {
-    type Stages = [f64; STAGES];
     for tableau in [EXPLICIT, IMPLICIT] {
         let dot = |x: &[f64], y: Stages| x.iter().zip(y).map(|(x, y)| x * y).sum::<f64>();
         let times = |x: Stages, y: Stages| -> Stages { std::array::from_fn(|i| x[i] * y[i]) };

@@ -11,7 +11,7 @@ use super::timeline::Timeline;
 use crate::data::Data;
 use crate::error::{Error, Result, err};
 use crate::expr::number;
-use crate::graph::DrawScratch;
+use crate::graph::{DrawScratch, Solution};
 use crate::limits;
 use crate::predict::plan::{Pass, Plan};
 use crate::predict::request::{Noise, Request, Workspace};
@@ -292,11 +292,12 @@ impl<'a> Walk<'a> {
         let count = self.count;
         let len = times.len() * rule.system.states();
         let mut solutions = vec![0.0; len * count];
+        let series = Solution::new(&rule.system, times.to_vec());
         let failures = solutions.par_chunks_mut(len).enumerate().map_init(
             Vec::new,
             |record, (draw, solution)| {
                 let input: Vec<f64> = inputs[draw..].iter().step_by(count).copied().collect();
-                rule.system.solve(&input, times, solution, record).err().map(|time| (draw, time))
+                series.solve(&input, solution, record).err().map(|time| (draw, time))
             },
         );
         let Some((draw, time)) = failures.find_map_first(|failure| failure) else {
