@@ -60,3 +60,12 @@ pub(crate) fn sum(x: &[f64]) -> f64 {
 
     dispatch(Sum(x))
 }
+
+/// `factors` has one number for all the `values`, or one for each.
+pub(crate) fn add_products(sums: &mut [f64], factors: &[f64], values: &[f64]) {
+    let each = sums.iter_mut().zip(values);
+    match factors {
+        [shared] => each.for_each(|(sum, value)| *sum += shared * value),
+        _ => each.zip(factors).for_each(|((sum, value), factor)| *sum += factor * value),
+    }
+}

@@ -81,6 +81,7 @@ impl<'a> Search<'a> {
             return;
         }
         self.scatter();
+        self.gather_components();
         if outcome_spreads > 1 && self.locations.contains(&true) {
             self.favour_each_spread();
         }
@@ -151,6 +152,24 @@ impl<'a> Search<'a> {
             if k % 2 == 1 {
                 start = self.fit_locations(start);
             }
+            self.finish(start, TRIAL_STEPS);
+        }
+    }
+
+    /// A component that is far from all the data explains none, and so nothing draws it nearer. This
+    /// starts with all of them close to each in turn, from where they part as the data lead.
+    fn gather_components(&mut self) {
+        /// What is left of each gap: enough to keep their order, and to break the tie.
+        const LEFT: f64 = 0.01;
+        let Some(best) = self.best_params() else { return };
+        let vectors = &self.roles.components;
+        for k in 0..vectors.iter().map(Vec::len).max().unwrap_or(0) {
+            let mut params = best.clone();
+            for vector in vectors.iter().filter(|vector| k < vector.len()) {
+                let centre = best[vector[k]];
+                vector.iter().for_each(|&at| params[at] = centre + LEFT * (best[at] - centre));
+            }
+            let start = self.objective.transform().unconstrain(&params);
             self.finish(start, TRIAL_STEPS);
         }
     }

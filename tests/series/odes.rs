@@ -199,10 +199,16 @@ fn a_dose_may_come_every_day_or_at_the_time_of_a_row() {
     let at_rows = "y ~ dnorm(x, 1), x <- ode(dose * (t > 0 & t <= 0.5 | t >= 3) - k * x, t, 0)";
     // With the faster decay the system is stiff.
     for k in [0.7, 1e4] {
-        assert_density(&format!("{daily}, c(dose, k) ~ dflat()"), &data, &[30.0 * k, k], SOLVED, |p| {
-            let days = (0..9).map(f64::from).map(|day| [(day - 0.01).max(0.0), day + 0.01]);
-            around(&y, |t| days.clone().map(|day| p[0] * infused(p[1], day, t)).sum())
-        });
+        assert_density(
+            &format!("{daily}, c(dose, k) ~ dflat()"),
+            &data,
+            &[30.0 * k, k],
+            SOLVED,
+            |p| {
+                let days = (0..9).map(f64::from).map(|day| [(day - 0.01).max(0.0), day + 0.01]);
+                around(&y, |t| days.clone().map(|day| p[0] * infused(p[1], day, t)).sum())
+            },
+        );
         assert_density(&format!("{at_rows}, c(dose, k) ~ dflat()"), &data, &[k, k], SOLVED, |p| {
             around(&y, |t| p[0] * (infused(p[1], [0.0, 0.5], t) + infused(p[1], [3.0, 9.0], t)))
         });
@@ -212,13 +218,17 @@ fn a_dose_may_come_every_day_or_at_the_time_of_a_row() {
 #[test]
 fn a_pulse_is_fitted_as_its_closed_form_is() {
     let t: Vec<f64> = (1..=10).map(f64::from).collect();
-    let y: Vec<f64> =
-        t.iter().zip(normals(10, 4)).map(|(&t, z)| 1.0 + 3.0 * f64::from(t > 4.5) + z / 10.0).collect();
+    let y: Vec<f64> = t
+        .iter()
+        .zip(normals(10, 4))
+        .map(|(&t, z)| 1.0 + 3.0 * f64::from(t > 4.5) + z / 10.0)
+        .collect();
     let data = table([("T", &t), ("y", &y)]);
-    let [solved, closed] = ["ode(t1 * (T >= 4) * (T < 4.5), T, a)", "a + t1 * (T > 4.5) / 2"].map(|x| {
-        let text = format!("y ~ dnorm(X, s), X <- {x}, c(a, t1) ~ dnorm(0, 10), s ~ dexp(1)");
-        map(&parse(&text, &data), &data).unwrap()
-    });
+    let [solved, closed] =
+        ["ode(t1 * (T >= 4) * (T < 4.5), T, a)", "a + t1 * (T > 4.5) / 2"].map(|x| {
+            let text = format!("y ~ dnorm(X, s), X <- {x}, c(a, t1) ~ dnorm(0, 10), s ~ dexp(1)");
+            map(&parse(&text, &data), &data).unwrap()
+        });
     for name in ["a", "t1", "s"] {
         let sd = closed.sd(name).unwrap();
         assert_near(solved.coef(name).unwrap(), closed.coef(name).unwrap(), 1e-4 * sd);

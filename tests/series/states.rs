@@ -244,3 +244,25 @@ fn long_chains_of_any_size_match_the_plain_algorithm() {
         });
     }
 }
+
+/// Far from the data, the second state is never entered, and only its prior holds it.
+#[test]
+fn no_state_is_left_where_it_explains_nothing() {
+    let noise = normals(800, 10);
+    let is_second = |row: usize| row % 100 >= 80;
+    let wait = |row: usize, rates: [f64; 2], from: usize| {
+        let z = &noise[from + 2 * (row % 200)..];
+        (z[0] * z[0] + z[1] * z[1]) / 2.0 / rates[usize::from(is_second(row))]
+    };
+    let u: Vec<f64> = (0..400).map(|row| wait(row, [1.8, 7.0], 0)).collect();
+    let v: Vec<f64> = (0..400).map(|row| wait(row, [0.003, 0.008], 400)).collect();
+    let data = table([("u", &u), ("v", &v)]);
+    let text = "u ~ dexp(phi[z]), v ~ dexp(lambda[z])
+                z ~ markov(c(0.5, 0.5), from1, from2)
+                simplex[2]: from1 ~ dirichlet(c(4, 2))
+                simplex[2]: from2 ~ dirichlet(c(2, 4))
+                ordered[2]: phi ~ dnorm(c(0, 3), 1)
+                ordered[2]: lambda ~ dnorm(c(0, 3), 1)";
+    let fit = map(&parse(text, &data), &data).unwrap();
+    assert_near(fit.coef("lambda[2]").unwrap(), 0.008, 0.003);
+}

@@ -17,6 +17,8 @@ pub(crate) struct Roles {
     pub(crate) periodic: Vec<usize>,
     /// The parameters in which the density may have a kink.
     pub(crate) kinked: Vec<usize>,
+    /// The vectors that may have an entry for each hidden state, or each component of a mixture.
+    pub(crate) components: Vec<Vec<usize>>,
     /// Whether the log density is provably concave while the spreads and scales are held fixed.
     pub(crate) concave: bool,
     phases: Vec<Phase>,
@@ -62,6 +64,7 @@ impl Roles {
         Self {
             nonlinear: distinct([nonlinear(&outcomes), periodic.clone()].concat()),
             kinked: distinct([kinked(densities), compared(&outcomes)].concat()),
+            components: components(statements),
             concave: statements
                 .iter()
                 .zip(densities)
@@ -85,6 +88,7 @@ impl Roles {
             nonlinear: among(&self.nonlinear),
             periodic: among(&self.periodic),
             kinked: among(&self.kinked),
+            components: self.components.iter().map(|vector| among(vector)).collect(),
             concave: self.concave,
             phases: self.phases.clone(),
             positions: positions.to_vec(),
@@ -167,6 +171,19 @@ fn nonlinear(outcomes: &[&Statement<'_, '_>]) -> Vec<usize> {
         }
     }
     [scalars, entries].map(distinct).into_iter().filter(|own| own.len() <= MOST).flatten().collect()
+}
+
+fn components(statements: &[Statement<'_, '_>]) -> Vec<Vec<usize>> {
+    /// A longer vector is of groups.
+    const MOST: usize = 10;
+    let is_mixed = |own: &Statement<'_, '_>| {
+        own.line.states().is_some() || own.family.any(&|family| family.name() == "mixture")
+    };
+    if !statements.iter().any(is_mixed) {
+        return Vec::new();
+    }
+    let priors = statements.iter().filter(|own| !own.line.is_outcome());
+    priors.map(|own| own.variate.params()).filter(|own| (2..=MOST).contains(&own.len())).collect()
 }
 
 /// The parameters that are compared with a column, as in the hinge `(x > k) * (x - k)`.

@@ -62,7 +62,8 @@ impl<'a> Table<'a> {
         match self.data {
             Some(data) if !is_awaited(data) => {
                 let mut calls = schema.spec().lines.iter().flat_map(Line::series_calls);
-                let is_time = matches!(source, Source::Numbers(_)) && calls.any(|call| !call.is_lag && call.time() == Some(name));
+                let is_time = matches!(source, Source::Numbers(_))
+                    && calls.any(|call| !call.is_lag && call.time() == Some(name));
                 for mut numbers in source.fetch(schema, data)? {
                     // A rate is taken at all times from 0, and not only at those of the rows.
                     if is_time {

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{ArrayPlan, ArrayState, Method, Part};
 use crate::graph::push;
+use crate::numeric::slices;
 
 /// Entries past which a column is too dense to be worth sharing a product.
 const DENSE: usize = 64;
@@ -19,8 +20,51 @@ const DENSE: usize = 64;
 pub(crate) struct ChainRule {
     /// The pairs of slots in `W`, each in one order. One that repeats is a sum.
     /// Pairs of two parameters need no chain rule.
-    pairs: Vec<[u32; 2]>,
+    pairs: Vec<Pairs>,
     products: Vec<Product>,
+}
+
+/// Pairs in which each slot either stays the same or is the one after the last, as along a series.
+#[derive(Clone, Copy, Debug)]
+struct Pairs {
+    first: [u32; 2],
+    last: [u32; 2],
+    len: u32,
+}
+
+impl Pairs {
+    fn all(pairs: &[[u32; 2]]) -> Vec<Self> {
+        let mut runs: Vec<Self> = Vec::new();
+        for &pair in pairs {
+            match runs.last_mut().filter(|run| run.is_continued_by(pair)) {
+                Some(run) => *run = Self { last: pair, len: run.len + 1, ..*run },
+                None => runs.push(Self { first: pair, last: pair, len: 1 }),
+            }
+        }
+        runs
+    }
+
+    /// A run lies wholly on the diagonal or wholly off it.
+    fn is_continued_by(&self, pair: [u32; 2]) -> bool {
+        let Self { first, last, len } = *self;
+        let stays = |k: usize| pair[k] == first[k] && last[k] == first[k];
+        let moves = |k: usize| pair[k] == last[k] + 1 && pair[k] == first[k] + len;
+        let is_alike = (pair[0] == pair[1]) == (first[0] == first[1]);
+        is_alike && (moves(0) && (moves(1) || stays(1)) || stays(0) && moves(1))
+    }
+
+    /// Adds the product of their `values`, as a symmetric matrix, and `tangents` to `sums`.
+    fn add_product(self, values: &[f64], tangents: &[f64], sums: &mut [f64]) {
+        let sides = if self.first[0] == self.first[1] { 1 } else { 2 };
+        let slots = |k: usize| self.first[k] as usize..=self.last[k] as usize;
+        for side in 0..sides {
+            match (&mut sums[slots(side)], &tangents[slots(1 - side)]) {
+                ([sum], [tangent]) => *sum += values[0] * tangent,
+                ([sum], tangents) => *sum += slices::dot(values, tangents),
+                (sums, tangents) => slices::add_products(sums, tangents, values),
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -79,7 +123,7 @@ impl ChainRule {
             product.steps =
                 (0..last_ranks.len()).rev().filter(|&at| last_ranks[at] >= first).collect();
         }
-        Self { pairs, products }
+        Self { pairs: Pairs::all(&pairs), products }
     }
 
     /// The pairs of parameters whose entries this gives, each pair once.
@@ -89,14 +133,14 @@ impl ChainRule {
 
     /// Roughly the operations in [`ChainRule::apply`].
     pub(crate) fn work(&self, plan: &ArrayPlan) -> usize {
-        self.products.len() * (2 * plan.work() + 16 * self.pairs.len())
+        let pairs: usize = self.pairs.iter().map(|run| 16 + 2 * run.len as usize).sum();
+        self.products.len() * (2 * plan.work() + pairs)
     }
 
     /// The value of each of the [`entries`](Self::entries). `second` is `W` at
     /// the pairs, and `state` has been run forward and in reverse.
     pub(crate) fn apply(&self, state: &mut ArrayState<'_>, second: &[f64]) -> Vec<f64> {
         let mut values = Vec::new();
-        let mut tangents = Vec::new();
         for product in &self.products {
             state.part(Part::AdjointTangents).fill(0.0);
             let direction = state.part(Part::Tangents);
@@ -104,14 +148,12 @@ impl ChainRule {
             product.columns.iter().for_each(|&at| direction[at] = 1.0);
             (0..state.plan.steps.len()).for_each(|at| state.tangent_step(at));
 
-            tangents.clear();
-            tangents.extend_from_slice(state.part(Part::Tangents));
-            let sums = state.part(Part::AdjointTangents);
-            for (&[i, j], value) in self.pairs.iter().zip(second) {
-                sums[i as usize] += value * tangents[j as usize];
-                if i != j {
-                    sums[j as usize] += value * tangents[i as usize];
-                }
+            let (tangents, sums) = state.both_tangents();
+            let mut left = second;
+            for run in &self.pairs {
+                let (own, later) = left.split_at(run.len as usize);
+                run.add_product(own, tangents, sums);
+                left = later;
             }
             product.steps.iter().for_each(|&at| state.reverse_step(at, Part::AdjointTangents));
             let sums = state.part(Part::AdjointTangents);

@@ -187,6 +187,13 @@ impl ArrayState<'_> {
         &mut self.memory[self.plan.offset(part)..][..self.plan.slots]
     }
 
+    /// The tangents of the values, and of the adjoints.
+    pub(super) fn both_tangents(&mut self) -> (&[f64], &mut [f64]) {
+        let parts = &mut self.memory[self.plan.offset(Part::Tangents)..];
+        let (of_values, of_adjoints) = parts.split_at_mut(self.plan.slots);
+        (of_values, of_adjoints)
+    }
+
     /// The derivative in each slot: set before [`ArrayState::reverse`], and read after it.
     pub(crate) fn adjoints(&mut self) -> &mut [f64] {
         self.part(Part::Adjoints)

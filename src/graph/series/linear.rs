@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::inputs::Place;
 use super::steps::{Run, Steps};
 use crate::graph::Operation;
-use crate::numeric::slices;
+use crate::numeric::slices::{self, add_products};
 
 /// A state is `constant + sum of coefficient * state` on the row that it looks back to.
 #[derive(Debug)]
@@ -53,7 +53,8 @@ impl Linear {
     /// Where each state and its constant lie, for each run of rows.
     fn constants(&self) -> impl Iterator<Item = [Range<usize>; 2]> {
         self.states.iter().enumerate().flat_map(move |(k, state)| {
-            let of_run = move |run: &Run| [self.of_state(k, &run.rows), state.constant.of_rows(&run.from)];
+            let of_run =
+                move |run: &Run| [self.of_state(k, &run.rows), state.constant.of_rows(&run.from)];
             state.runs.iter().map(of_run)
         })
     }
@@ -174,15 +175,6 @@ fn scan<const BACK: bool>(values: &mut [f64], coefficient: impl Fn(usize) -> f64
     }
 }
 
-/// `factors` has one number for all the `values`, or one for each.
-fn add_products(sums: &mut [f64], factors: &[f64], values: &[f64]) {
-    let each = sums.iter_mut().zip(values);
-    match factors {
-        [shared] => each.for_each(|(sum, value)| *sum += shared * value),
-        _ => each.zip(factors).for_each(|((sum, value), factor)| *sum += factor * value),
-    }
-}
-
 impl Operation for Linear {
     fn len(&self) -> usize {
         self.states.len() * self.rows
@@ -222,13 +214,17 @@ impl Operation for Linear {
     ) -> (Vec<f64>, Vec<f64>) {
         let mut dx = vec![0.0; x.len()];
         self.start(direction, &mut dx);
-        self.each_link(|link| add_products(&mut dx[link.own], &direction[link.coefficient], &x[link.other]));
+        self.each_link(|link| {
+            add_products(&mut dx[link.own], &direction[link.coefficient], &x[link.other])
+        });
         self.sweep(input, &mut dx);
 
         let mut l = adjoint.to_vec();
         self.sweep_back(input, &mut l);
         let mut dl = vec![0.0; x.len()];
-        self.each_link(|link| add_products(&mut dl[link.other], &direction[link.coefficient], &l[link.own]));
+        self.each_link(|link| {
+            add_products(&mut dl[link.other], &direction[link.coefficient], &l[link.own])
+        });
         self.sweep_back(input, &mut dl);
 
         let mut of_input = vec![0.0; input.len()];

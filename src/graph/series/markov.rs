@@ -72,6 +72,16 @@ struct Kept<'a> {
 trait Numbers: AsMut<[f64]> + Clone {}
 impl<T: AsMut<[f64]> + Clone> Numbers for T {}
 
+/// As a plain loop, since a call of `Iterator::sum` that is not inlined takes them out of registers.
+#[inline(always)]
+fn sum(count: usize, term: impl Fn(usize) -> f64) -> f64 {
+    let mut total = term(0);
+    for k in 1..count {
+        total += term(k);
+    }
+    total
+}
+
 /// Calls `method` with working numbers for each state, and for each pair of states.
 macro_rules! by_states {
     ($chain:ident.$method:ident($($arg:expr),*)) => {
@@ -98,10 +108,18 @@ impl Forward {
     #[inline(always)]
     fn load(&self, input: &[f64], row: usize, matrix: &mut [f64]) {
         let places = &self.chances[self.states..][..matrix.len()];
-        matrix.iter_mut().zip(places).for_each(|(to, place)| *to = input[place.at(row)]);
+        for (to, place) in matrix.iter_mut().zip(places) {
+            *to = input[place.at(row)];
+        }
     }
 
-    fn filter(&self, mut f: impl Numbers, mut matrix: impl Numbers, input: &[f64], kept: &mut Kept<'_>) {
+    fn filter(
+        &self,
+        mut f: impl Numbers,
+        mut matrix: impl Numbers,
+        input: &[f64],
+        kept: &mut Kept<'_>,
+    ) {
         /// A sum of `f` below this is scaled, which leaves its entries nearly all of their range.
         const SMALL: f64 = 1e-30;
         let mut chances = f.clone();
@@ -109,8 +127,8 @@ impl Forward {
         let n = f.len();
         let rows = self.steps.rows();
         self.load(input, 0, matrix);
-        for (row, from) in self.steps.iter().enumerate() {
-            if let Some(from) = from {
+        for row in 0..rows {
+            if let Some(from) = self.steps.from(row) {
                 if from + 1 != row {
                     f.copy_from_slice(&kept.filtered[from * n..][..n]);
                 }
@@ -118,13 +136,17 @@ impl Forward {
                     self.load(input, row, matrix);
                 }
                 for (j, chance) in chances.iter_mut().enumerate() {
-                    *chance = (0..n).map(|i| f[i] * matrix[i * n + j]).sum();
+                    *chance = sum(n, |i| f[i] * matrix[i * n + j]);
                 }
             } else {
-                (0..n).for_each(|j| chances[j] = input[self.chances[j].at(row)]);
+                for (chance, place) in chances.iter_mut().zip(&self.chances) {
+                    *chance = input[place.at(row)];
+                }
             }
-            (0..n).for_each(|j| f[j] = chances[j] * kept.emissions[j * rows + row]);
-            if f.iter().sum::<f64>() >= SMALL {
+            for j in 0..n {
+                f[j] = chances[j] * kept.emissions[j * rows + row];
+            }
+            if sum(n, |j| f[j]) >= SMALL {
                 kept.filtered[row * n..][..n].copy_from_slice(f);
             } else {
                 kept.filtered[row * n..][..n].copy_from_slice(chances);
@@ -181,13 +203,17 @@ impl Forward {
                 of_chances[j] = backward[j] * kept.emissions[j * rows + row];
             }
             let Some(from) = self.steps.from(row) else {
-                (0..n).for_each(|j| of_places[self.chances[j].at(row)] += of_chances[j]);
+                for (of_chance, place) in of_chances.iter().zip(&self.chances) {
+                    of_places[place.at(row)] += of_chance;
+                }
                 is_carried = false;
                 continue;
             };
             let earlier = &kept.filtered[from * n..][..n];
             for i in 0..n {
-                (0..n).for_each(|j| of_matrix[i * n + j] += earlier[i] * of_chances[j]);
+                for j in 0..n {
+                    of_matrix[i * n + j] += earlier[i] * of_chances[j];
+                }
             }
             if !self.is_steady {
                 self.load(input, row, matrix);
@@ -196,14 +222,16 @@ impl Forward {
                 }
             }
             for (i, backward) in backward.iter_mut().enumerate() {
-                *backward = (0..n).map(|j| matrix[i * n + j] * of_chances[j]).sum();
+                *backward = sum(n, |j| matrix[i * n + j] * of_chances[j]);
             }
             is_carried = from + 1 == row;
             if !is_carried {
                 kept.backward[from * n..][..n].copy_from_slice(backward);
             }
         }
-        later.iter().zip(of_matrix).for_each(|(place, sum)| of_places[place.at(0)] += *sum);
+        for (place, sum) in later.iter().zip(of_matrix) {
+            of_places[place.at(0)] += *sum;
+        }
     }
 }
 

@@ -4,8 +4,8 @@
 //! Only the step from one row to the next is scalar work. Whatever does not depend on the state is
 //! worked out beforehand for all rows, and the likelihood afterwards, both in vector kernels.
 
-mod inputs;
 mod form;
+mod inputs;
 mod linear;
 mod markov;
 mod ode;

@@ -66,8 +66,8 @@ impl System {
             states: n,
             rates: Routine::new(1 + moved.len(), &step.results),
             jacobian: Routine::new(1 + moved.len(), &jacobian),
- fixed_switches,
- moving_switches,
+            fixed_switches,
+            moving_switches,
             slopes: Tape::compile(time.graph(), &slopes, &[], role),
             moved,
         };
@@ -129,7 +129,12 @@ impl Solution {
 
     /// Writes the states at each of the rising times in turn, and the steps to `record`. If that
     /// fails, the error is the time reached.
-    pub(crate) fn solve(&self, input: &[f64], output: &mut [f64], record: &mut Vec<f64>) -> Result<(), f64> {
+    pub(crate) fn solve(
+        &self,
+        input: &[f64],
+        output: &mut [f64],
+        record: &mut Vec<f64>,
+    ) -> Result<(), f64> {
         let system = &*self.system;
         let end = self.times.last().copied().unwrap_or(0.0);
         let fixed = self.fixed_switches.get_or_init(|| system.fixed_switches.find(input, end));

@@ -144,8 +144,7 @@ impl Operation for Looped {
             let slopes = call.values().1;
             for (k, steps) in self.steps.iter().enumerate() {
                 if let Some(from) = steps.from(row) {
-                    of_handed[from * n + k] +=
-                        adjoint[k * self.rows + row] + slopes[k];
+                    of_handed[from * n + k] += adjoint[k * self.rows + row] + slopes[k];
                 }
             }
             for (k, place) in self.places.iter().enumerate() {

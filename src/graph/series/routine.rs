@@ -70,7 +70,8 @@ impl Routine {
             let operands = operands.map(|node| places[&node] as u32);
             instructions.push(Instruction { action, operands, to: to as u32 });
         }
-        for (node, to) in results.iter().zip(variables..).filter(|(node, to)| places[*node] != *to) {
+        for (node, to) in results.iter().zip(variables..).filter(|(node, to)| places[*node] != *to)
+        {
             let operands = [places[node] as u32; 3];
             instructions.push(Instruction { action: Action::Copy, operands, to: to as u32 });
         }

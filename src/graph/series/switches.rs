@@ -43,7 +43,12 @@ impl Switches {
             let Some((gap, is_sharp)) = gap_of(node).filter(|_| !of_states.contains(&node)) else {
                 continue;
             };
-            let mut read = gap.graph().walk(&[gap], Sym::varies).into_iter().filter_map(position).filter(|&k| k > states);
+            let mut read = gap
+                .graph()
+                .walk(&[gap], Sym::varies)
+                .into_iter()
+                .filter_map(position)
+                .filter(|&k| k > states);
             let is_moved = read.any(|k| rates.outside[k - 1 - states].has_param());
             let (linear, curved) = &mut found[usize::from(is_moved)];
             match coefficients(&[gap], &[time]) {
@@ -55,7 +60,11 @@ impl Switches {
             }
         }
         let [fixed, moved] = found;
-        [(fixed, CELLS), (moved, CELLS_IF_MOVED)].map(|((linear, curved), cells)| Self { linear: Routine::new(variables, &linear), curved, cells })
+        [(fixed, CELLS), (moved, CELLS_IF_MOVED)].map(|((linear, curved), cells)| Self {
+            linear: Routine::new(variables, &linear),
+            curved,
+            cells,
+        })
     }
 
     /// The switches from time 0 to `end`, in no order. `input` follows the time in the variables.

@@ -61,14 +61,21 @@ impl<'a> Adjoint<'a> {
 
     /// The stage is a constant so that its weights are.
     #[inline(always)]
-    fn through_stage<'s, const STAGE: usize>(&mut self, tableau: &Tableau, h: f64, slope: &impl Fn(usize) -> &'s Stages) {
+    fn through_stage<'s, const STAGE: usize>(
+        &mut self,
+        tableau: &Tableau,
+        h: f64,
+        slope: &impl Fn(usize) -> &'s Stages,
+    ) {
         if tableau.diagonal != 0.0 && STAGE > 0 {
             self.through_own_rates(STAGE, h * tableau.diagonal, slope);
         }
         let weights = tableau.a[STAGE].map(|a| h * a);
         for (state, (moved, of_state)) in self.moved.iter().zip(&mut self.of_states).enumerate() {
-            let term = |&[rate, k]: &[usize; 2]| self.of_rates[rate][STAGE] * slope(k)[STAGE];
-            let of_point: f64 = moved.iter().map(term).sum();
+            let mut of_point = 0.0;
+            for &[rate, k] in moved {
+                of_point += self.of_rates[rate][STAGE] * slope(k)[STAGE];
+            }
             *of_state += of_point;
             for (of_rate, weight) in self.of_rates[state][..STAGE].iter_mut().zip(weights) {
                 *of_rate += weight * of_point;
@@ -78,7 +85,12 @@ impl<'a> Adjoint<'a> {
 
     /// An implicit stage's rates move its point, and so themselves.
     #[inline(never)]
-    fn through_own_rates<'s>(&mut self, stage: usize, own: f64, slope: &impl Fn(usize) -> &'s Stages) {
+    fn through_own_rates<'s>(
+        &mut self,
+        stage: usize,
+        own: f64,
+        slope: &impl Fn(usize) -> &'s Stages,
+    ) {
         let n = self.moved.len();
         self.transposed.clear();
         self.transposed.resize(n * n, 0.0);

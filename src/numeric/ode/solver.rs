@@ -91,7 +91,8 @@ impl<S: Rates> Solver<S> {
                 self.stepper.accept(is_stiff);
                 // A step that was cut short to arrive says nothing against a longer one.
                 if arrives {
-                    next = next.max(if 100.0 * h < self.step.min(self.end) { self.step } else { h });
+                    next =
+                        next.max(if 100.0 * h < self.step.min(self.end) { self.step } else { h });
                 }
             }
             self.step = next;

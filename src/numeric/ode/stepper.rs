@@ -102,7 +102,8 @@ impl<S: Rates> Stepper<S> {
         }
         let one = 1_f64.to_bits().cast_signed();
         let log = error.to_bits().cast_signed() - one;
-        let root = if self.is_implicit { log / IMPLICIT.error_order } else { log / EXPLICIT.error_order };
+        let root =
+            if self.is_implicit { log / IMPLICIT.error_order } else { log / EXPLICIT.error_order };
         (SAFETY * f64::from_bits((one - root).cast_unsigned())).max(LEAST)
     }
 
@@ -166,7 +167,8 @@ impl<S: Rates> Stepper<S> {
                 own.k[last] = rate;
             }
             // The latest rate comes last, so that the rest need not wait for it.
-            *to = own.points[0] + h * dot(&weights[..last], &own.k) + h * weights[last] * own.k[last];
+            *to =
+                own.points[0] + h * dot(&weights[..last], &own.k) + h * weights[last] * own.k[last];
             *own.points.get_mut(STAGE).unwrap_or(&mut own.end) = *to;
         }
         self.system.evaluate();
@@ -206,7 +208,8 @@ impl<S: Rates> Stepper<S> {
             self.work.extend(self.tracks.iter().zip(self.system.values().1).map(residual));
             self.lu.solve(&mut self.work);
             self.tracks.iter_mut().zip(&self.work).for_each(|(own, by)| own.points[stage] += by);
-            let moves = self.tracks.iter().zip(&self.work).map(|(own, &by)| (own.points[stage], by));
+            let moves =
+                self.tracks.iter().zip(&self.work).map(|(own, &by)| (own.points[stage], by));
             if self.worst(h, moves) <= NEWTON_SHARE {
                 // Evaluating the rates instead would multiply what error is left by the stiffness.
                 for own in &mut self.tracks {
@@ -254,5 +257,10 @@ fn greater(a: f64, b: f64) -> f64 {
 
 #[inline(always)]
 fn dot(weights: &[f64], rates: &[f64]) -> f64 {
-    weights.iter().zip(rates).map(|(weight, rate)| weight * rate).sum()
+    // Unlike 0, this adds nothing to any number, and so costs nothing.
+    let mut sum = -0.0;
+    for (weight, rate) in weights.iter().zip(rates) {
+        sum += weight * rate;
+    }
+    sum
 }
