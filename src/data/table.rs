@@ -225,6 +225,11 @@ impl Data {
         self.columns().find(|(_, column)| std::ptr::eq(*column, found)).map(|(name, _)| name)
     }
 
+    /// Whether both names find one column.
+    pub(crate) fn is_same_column(&self, a: &str, b: &str) -> bool {
+        self.find(a).zip(self.find(b)).is_some_and(|(a, b)| std::ptr::eq(a, b))
+    }
+
     /// A column's finite values and their range, in constant time.
     pub(crate) fn numeric(&self, name: &str) -> Result<Numbers> {
         self.column(name)?.numbers(name).cloned()

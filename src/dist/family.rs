@@ -97,6 +97,23 @@ pub(crate) trait Family: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// The logs of the probabilities below and above any `x`, even an infinite one.
     fn ln_tails<'g>(&self, x: Sym<'g>, tie: Tie, args: &[Sym<'g>]) -> Result<[Sym<'g>; 2]>;
 
+    /// The log probability from `lower` to `upper`, both included.
+    fn ln_mass<'g>(&self, [lower, upper]: [Sym<'g>; 2], args: &[Sym<'g>]) -> Result<Sym<'g>> {
+        let [before, from] = self.ln_tails(lower, Tie::Upper, args)?;
+        let [to, past] = self.ln_tails(upper, Tie::Lower, args)?;
+        if past.is(f64::NEG_INFINITY) {
+            return Ok(from);
+        }
+        if before.is(f64::NEG_INFINITY) {
+            return Ok(to);
+        }
+        // A difference of two tails, taken on the side where they are small and keep their digits.
+        let on_left = to.less(from);
+        let whole = on_left.select(to, from);
+        let cut = on_left.select(before, past);
+        Ok(whole + (cut - whole).ln_1m_exp())
+    }
+
     /// The mean, or else the median, if there is a formula for it.
     fn centre<'g>(&self, args: &[Sym<'g>]) -> Option<Sym<'g>>;
 
@@ -268,25 +285,15 @@ impl<'f> dyn Family + 'f {
         if self.is_discrete() { lo } else { lo.constant(0.5) }
     }
 
-    /// The log probability from `lower` to `upper`, both included.
-    pub(crate) fn ln_mass<'g>(
+    /// [`ln_mass`](Family::ln_mass) as a part of a mixture, which may have none of the interval.
+    pub(super) fn ln_mass_of_part<'g>(
         &self,
-        [lower, upper]: [Sym<'g>; 2],
+        ends: [Sym<'g>; 2],
         args: &[Sym<'g>],
     ) -> Result<Sym<'g>> {
-        let [before, from] = self.ln_tails(lower, Tie::Upper, args)?;
-        let [to, past] = self.ln_tails(upper, Tie::Lower, args)?;
-        if past.is(f64::NEG_INFINITY) {
-            return Ok(from);
-        }
-        if before.is(f64::NEG_INFINITY) {
-            return Ok(to);
-        }
-        // A difference of two tails, taken on the side where they are small and keep their digits.
-        let on_left = to.less(from);
-        let whole = on_left.select(to, from);
-        let cut = on_left.select(before, past);
-        Ok(whole + (cut - whole).ln_1m_exp())
+        let mass = self.ln_mass(ends, args)?;
+        let none = mass.constant(f64::NEG_INFINITY);
+        Ok(none.less(mass).select(mass, none))
     }
 }
 

@@ -106,6 +106,12 @@ impl Family for Mixture {
         }))
     }
 
+    /// Part by part, as a difference of the whole's tails cancels between two distant parts.
+    fn ln_mass<'g>(&self, ends: [Sym<'g>; 2], args: &[Sym<'g>]) -> Result<Sym<'g>> {
+        let masses = self.0.iter().map(|part| part.family.ln_mass_of_part(ends, part.own(args)));
+        Ok(self.mix(args, masses.collect::<Result<Vec<_>>>()?.into_iter()))
+    }
+
     fn centre<'g>(&self, args: &[Sym<'g>]) -> Option<Sym<'g>> {
         let term = |(part, ln_share): (&Part, Sym<'g>)| {
             Some(ln_share.exp() * part.family.centre(part.own(args))?)

@@ -125,6 +125,15 @@ impl Family for Zeros {
         ])
     }
 
+    /// The rest's own, as a difference of the whole's tails cancels against the extra zeros.
+    fn ln_mass<'g>(&self, [lower, upper]: [Sym<'g>; 2], args: &[Sym<'g>]) -> Result<Sym<'g>> {
+        let p = args[0];
+        let zero = p.constant(0.0);
+        let rest = self.rest.ln_mass_of_part([lower, upper], &self.rest_args(args))?;
+        let has_zero = zero.below(lower).not() * upper.below(zero).not();
+        Ok(has_zero.select(p.ln_mix(zero, rest), p.ln_1m() + rest))
+    }
+
     fn centre<'g>(&self, args: &[Sym<'g>]) -> Option<Sym<'g>> {
         let mean = self.rest.centre(&self.rest_args(args)).filter(|_| self.rest.has_mean())?;
         Some((1.0 - args[0]) * mean)

@@ -127,10 +127,9 @@ impl Spec {
         for name in self.column_names() {
             let Some(&outcome) = outcomes.get(&name.to_lowercase()) else { continue };
             let same = match (data.find(name), data.find(outcome)) {
-                (Some(column), Some(outcome)) => std::ptr::eq(column, outcome),
                 // Prior simulation needs no outcomes in the table.
                 (None, None) => find_among([outcome], name).is_some(),
-                _ => false,
+                _ => data.is_same_column(name, outcome),
             };
             if same && self.outcome(name).is_none() {
                 spellings.insert(name.to_owned(), outcome.to_owned());
@@ -182,6 +181,5 @@ pub(super) fn find_among<'a>(
 ) -> Option<&'a str> {
     let names: Vec<&str> = names.into_iter().collect();
     let header = Data::from_columns(names.iter().map(|name| (name, [0.0; 0]))).ok()?;
-    let column = header.find(name)?;
-    names.into_iter().find(|name| header.find(name).is_some_and(|own| std::ptr::eq(own, column)))
+    names.into_iter().find(|own| header.is_same_column(own, name))
 }

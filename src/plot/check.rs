@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use ndarray::Axis;
+
 use super::axis::{Extent, Ticks};
 use super::canvas::{BLUE, INK, Style};
 use super::figure::{Figure, Swatch};
@@ -45,18 +47,23 @@ const BUDGET: usize = 10_000_000;
 ///
 /// # Errors
 ///
-/// Those of [`sim`](crate::sim), or `data` lacks the outcome or one of its values.
+/// Those of [`sim`](crate::sim), or `data` lacks the outcome, or one of its values where the model
+/// was fitted with no gaps.
 pub fn predictive_check(draws: &Draws, data: &Data, outcome: &str, seed: u64) -> Result<Figure> {
     let schema = draws.schema()?;
     let line = find_outcome(schema.spec(), outcome)?;
     let discrete = line.dist().is_some_and(|dist| dist.family.is_discrete());
-    let recording = Recording::of(schema, line, data)?;
+    let column = data.column(&line.name)?;
+    let may_have_gaps = schema.inputs().gaps.contains_key(&line.name);
+    let known: Vec<usize> =
+        (0..data.rows()).filter(|&row| !(may_have_gaps && column.is_missing(row))).collect();
+    let recording = Recording::of(schema, line, &data.take(&known))?;
     drawable(outcome, &recording.values)?;
     let is_plain = recording.codes.is_none() && recording.weights.is_none();
     let most = if discrete && is_plain { 500 } else { 50 };
     let count = (BUDGET / data.rows().max(1)).clamp(10, most).min(draws.count());
     let simulator = Sim::alone(&thinned(draws, count)?, outcome, seed)?;
-    let simulated = simulator.predict(data)?.matrix()?;
+    let simulated = simulator.predict(data)?.matrix()?.select(Axis(1), &known);
     if !is_plain {
         let figure = survival::check(outcome, &recording, discrete, simulated.view());
         return Ok(figure.warned(&draws.warnings()));

@@ -21,15 +21,11 @@ impl<'a> Predictors<'a> {
         Self { columns: predictor.columns(), data }
     }
 
-    fn is_same(&self, a: &str, b: &str) -> bool {
-        self.data.find(a).zip(self.data.find(b)).is_some_and(|(a, b)| std::ptr::eq(a, b))
-    }
-
     /// The model's uses of the column `name`, of which there is at least one.
     fn uses(&self, name: &str) -> Result<Vec<&ColumnUse>> {
         self.data.column(name)?;
         let uses: Vec<_> =
-            self.columns.iter().filter(|own| self.is_same(&own.name, name)).collect();
+            self.columns.iter().filter(|own| self.data.is_same_column(&own.name, name)).collect();
         if uses.is_empty() {
             let names: Vec<_> = self.columns.iter().map(|column| &column.name).collect();
             let has = if names.is_empty() { "none".to_owned() } else { list(&names) };
@@ -59,23 +55,26 @@ impl<'a> Predictors<'a> {
         by: Option<&str>,
         chosen: &[(String, String)],
     ) -> Result<(Data, Vec<String>)> {
-        if by.is_some_and(|by| self.is_same(by, x)) {
+        if by.is_some_and(|by| self.data.is_same_column(by, x)) {
             return Err(err!(Setting, "`{x}` is on the axis; draw lines `by` another predictor")
                 .naming([x]));
         }
-        let is_varied =
-            |name: &str| self.is_same(name, x) || by.is_some_and(|by| self.is_same(name, by));
+        let is_varied = |name: &str| {
+            self.data.is_same_column(name, x)
+                || by.is_some_and(|by| self.data.is_same_column(name, by))
+        };
         let others: Vec<_> = self.columns.iter().filter(|own| !is_varied(&own.name)).collect();
         let names: Vec<_> = others.iter().map(|own| &own.name).collect();
         for (name, _) in chosen {
-            if !names.iter().any(|other| self.is_same(name, other)) {
+            if !names.iter().any(|other| self.data.is_same_column(name, other)) {
                 return Err(Error::unknown("other predictor", name, &names));
             }
         }
         let mut row = Data::with_rows(1);
         let mut notes = Vec::new();
         for other in others {
-            let given = chosen.iter().rfind(|(name, _)| self.is_same(name, &other.name));
+            let given =
+                chosen.iter().rfind(|(name, _)| self.data.is_same_column(name, &other.name));
             let (column, shown) = self.value(other, given.map(|(_, value)| value.as_str()))?;
             row = row.with_column(&other.name, column)?;
             notes.push(format!("{} = {shown}", other.name));

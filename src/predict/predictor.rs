@@ -66,7 +66,11 @@ impl Predictor {
         name: String,
         randomness: Randomness,
     ) -> Result<Self> {
-        let (root, stepping) = lowering.step_along(root)?;
+        let (root, mut stepping) = lowering.step_along(root)?;
+        if let Some(stepping) = stepping.as_mut().filter(|_| randomness == Randomness::Averaged) {
+            // A mean is one step ahead of the outcomes that the table has.
+            stepping.outcomes.iter_mut().for_each(|outcome| outcome.is_simulated = false);
+        }
         let carry = stepping.map(|own| Carry::new(draws, lowering, own, randomness)).transpose()?;
         let randomness = if carry.is_some() { Randomness::Simulated } else { randomness };
         Ok(Self {

@@ -94,6 +94,23 @@ fn a_mixture_takes_its_shares_from_any_simplex() {
 }
 
 #[test]
+fn a_bound_on_a_mixture_keeps_the_digits_of_a_small_share() {
+    let far = "a ~ dnorm(0, 1)";
+    assert_same(
+        "grade ~ zero_inflated(0.2, dpois(100 + a)) T[1, 3]",
+        "grade ~ dpois(100 + a) T[1, 3]",
+        far,
+    );
+    let mixed = "y ~ mixture(0.5, dnorm(15 + a, 1), dunif(-9 - a, -8)) T[-3, 4]";
+    assert_same(mixed, "y ~ dnorm(15 + a, 1) T[-3, 4]", far);
+    let slope = |line: &str| {
+        let model = Model::parse(&format!("{line}, {far}"), &table()).unwrap();
+        log_density(&model, &table()).unwrap().gradient(&[0.5]).unwrap()[0]
+    };
+    assert!((slope(mixed) - slope("y ~ dnorm(15 + a, 1) T[-3, 4]")).abs() < 1e-9);
+}
+
+#[test]
 fn cutpoints_inside_a_wrapper_are_kept_in_order() {
     let text = "grade | w > 0 ~ dordlogit(x, c(k1, k2)), c(k1, k2) ~ dnorm(0, 1)";
     let prior = sample_prior(&Model::parse(text, &table()).unwrap(), &table(), 100, 1).unwrap();

@@ -195,6 +195,7 @@ fn a_line_runs_along_a_count_and_past_imputed_rows() -> Result<()> {
     let svg = Svg::of(&plot::regression(&post, &data, "x", "y")?);
     assert_points(&svg.points_in(BLUE), &[(0.0, 0.0), (2.0, 4.0)], 0.05);
     assert!(svg.texts().concat().contains("not drawn: 1."));
+    assert!(plot::predictive_check(&post, &data, "x", 1)?.to_svg()?.contains("replicates"));
     // Vague priors beside such data decide nothing.
     let table = rethinking::compare::sensitivity(&post, &data)?;
     assert!(table.row("b")?.prior() < 0.01 && table.row("b")?.likelihood() > 0.05, "{table}");

@@ -213,3 +213,10 @@ fn a_condition_may_read_a_lag() {
     let scores = log_lik(&draws, "y", &table([("y", &[-1.0, 0.5])])).unwrap().held_out().unwrap();
     assert_near(scores.pointwise_elpd()[1], ln_normal(0.5, -5.0, 1.0), 1e-4);
 }
+
+#[test]
+fn a_mean_is_one_step_ahead_of_the_outcomes_in_further_rows() {
+    let post = post(AR, &table([("y", &autoregression(20, 0.8, 1))]));
+    let means = expected(&post, "y", &table([("y", &[50.0, -7.0])])).unwrap();
+    assert_same(means.row(1).unwrap(), each_draw(&post, "b", |b| 50.0 * b));
+}

@@ -133,9 +133,11 @@ impl Source {
 
 /// Refuses to read, for `name`, a column that the model knows apart from it by letter case.
 fn check_spelling(schema: &Schema, data: &Data, name: &str) -> Result<()> {
-    let Some(column) = data.find(name) else { return Ok(()) };
-    let is_found = |other: &str| data.find(other).is_some_and(|own| std::ptr::eq(own, column));
-    match schema.spec().outcomes().find(|line| line.name != name && is_found(&line.name)) {
+    match schema
+        .spec()
+        .outcomes()
+        .find(|line| line.name != name && data.is_same_column(name, &line.name))
+    {
         Some(outcome) if !data.names().iter().any(|own| own == name) => {
             let error = err!(
                 UnknownName,

@@ -76,7 +76,8 @@ fn listed(mean: &Expr) -> Option<Dim> {
 
 /// Whether `matrix` is a parameter, and not one in the data or worked out.
 fn is_estimated(model: &Spec, matrix: &Expr) -> bool {
-    matches!(matrix.as_leaf(), Some(Token::Name(handle)) if model.lines[handle.line].shape().is_some())
+    let Some(Token::Name(handle)) = matrix.as_leaf() else { return false };
+    model.lines[handle.line].shape().is_some()
 }
 
 fn untyped_param<'m>(model: &'m Spec, arg: &Expr) -> Option<&'m Line> {
