@@ -1,10 +1,9 @@
 //! Autocovariances averaged over chains: lag by lag while few are needed, and by FFT once many are.
 
-use std::cell::RefCell;
-
 use pulp::{Simd, WithSimd};
-use realfft::RealFftPlanner;
-use realfft::num_complex::Complex;
+use rustfft::algorithm::Radix4;
+use rustfft::num_complex::Complex;
+use rustfft::{Fft, FftDirection, Length};
 
 use crate::numeric::{block, dispatch};
 
@@ -15,16 +14,14 @@ const DIRECT_LAGS: usize = 128;
 const SLOW_CORRELATION: f64 = 0.6;
 const EARLY_LAG: usize = 16;
 
-thread_local! {
-    /// A planner remembers its plans, which take longer to make than to run.
-    static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::new(RealFftPlanner::new());
-}
-
 /// The autocovariances of one series of centred chains.
 #[derive(Default)]
 pub(super) struct Autocovariance {
     /// The sum of products at every lag, or nothing before the transform is needed.
     products: Vec<f64>,
+    /// Kept from series to series, since it takes longer to make than to run. rustfft's planner
+    /// would compile an algorithm for every size, which is a sixth of this crate's build.
+    transform: Option<Radix4<f64>>,
 }
 
 impl Autocovariance {
@@ -40,31 +37,37 @@ impl Autocovariance {
         };
         let is_slow = || lag == EARLY_LAG && direct(lag) > SLOW_CORRELATION * direct(0);
         if self.products.is_empty() && (lag >= DIRECT_LAGS || is_slow()) {
-            self.products = products_at_all_lags(chains, length);
+            // Zeros keep the end of a chain from wrapping round to its start.
+            let size = (2 * length).next_power_of_two();
+            let kept = self.transform.take().filter(|transform| transform.len() == size);
+            let transform = kept.unwrap_or_else(|| Radix4::new(size, FftDirection::Forward));
+            self.products = products_at_all_lags(&transform, chains, length);
+            self.transform = Some(transform);
         }
         self.products.get(lag).copied().unwrap_or_else(|| direct(lag)) / chains.len() as f64
     }
 }
 
-/// The inverse transform of the chains' total power spectrum (Wiener and Khinchin).
-fn products_at_all_lags(chains: &[f64], length: usize) -> Vec<f64> {
-    // Zeros keep the end of a chain from wrapping round to its start.
-    let size = (2 * length).next_power_of_two();
-    let forward = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(size));
-    let inverse = PLANNER.with_borrow_mut(|planner| planner.plan_fft_inverse(size));
-    let mut series = forward.make_input_vec();
-    let mut spectrum = forward.make_output_vec();
-    let mut power = vec![Complex::default(); spectrum.len()];
-    for chain in chains.chunks(length) {
-        series[..length].copy_from_slice(chain);
-        series[length..].fill(0.0);
-        forward.process(&mut series, &mut spectrum).expect("the plan made the buffers");
-        for (total, frequency) in power.iter_mut().zip(&spectrum) {
+/// The transform of the chains' total power spectrum (Wiener and Khinchin). Two chains go in as the
+/// real and imaginary parts of one series, whose products have the sum of theirs as their real part.
+fn products_at_all_lags(transform: &Radix4<f64>, chains: &[f64], length: usize) -> Vec<f64> {
+    let size = transform.len();
+    let mut power = vec![Complex::ZERO; size];
+    let mut series = vec![Complex::ZERO; size];
+    let mut scratch = vec![Complex::ZERO; transform.get_inplace_scratch_len()];
+    for pair in chains.chunks(2 * length) {
+        let (first, second) = pair.split_at(length);
+        series.fill(Complex::ZERO);
+        series.iter_mut().zip(first).for_each(|(own, &x)| own.re = x);
+        series.iter_mut().zip(second).for_each(|(own, &x)| own.im = x);
+        transform.process_with_scratch(&mut series, &mut scratch);
+        for (total, frequency) in power.iter_mut().zip(&series) {
             total.re += frequency.norm_sqr();
         }
     }
-    inverse.process(&mut power, &mut series).expect("the power is real and of the plan's size");
-    series[..length].iter().map(|product| product / size as f64).collect()
+    // The power is real, so either direction gives the same real part.
+    transform.process_with_scratch(&mut power, &mut scratch);
+    power[..length].iter().map(|product| product.re / size as f64).collect()
 }
 
 /// The sum of products of two slices of one length.
@@ -94,7 +97,7 @@ mod tests {
     #[test]
     fn every_lag_agrees_with_a_plain_sum() {
         let mut rng = stream(1, "autocovariance", 0);
-        for (count, length) in [(2, 300), (8, 512), (10, 777)] {
+        for (count, length) in [(2, 300), (3, 200), (8, 512), (10, 777)] {
             let chains: Vec<_> = (0..count * length).map(|_| rng.random_range(-1.0..1.0)).collect();
             let mut autocovariance = Autocovariance::default();
             for lag in 0..length {
