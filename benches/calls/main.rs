@@ -1,6 +1,10 @@
 //! Every public call at a small size, a large one and ten times that: `cargo bench --bench calls`.
 
+#[path = "../cases/mod.rs"]
 mod cases;
+mod kinds;
+mod questions;
+mod tables;
 
 use std::time::Duration;
 
@@ -209,7 +213,6 @@ fn draws(c: &mut Criterion) {
         let (_, &mut lower, above) = values.select_nth_unstable_by(tail, f64::total_cmp);
         Ok((lower, *above.select_nth_unstable_by(above.len() - tail, f64::total_cmp).1))
     });
-    sizes(c, "pi", &DRAWS, sample, |values| pi(values, 0.89));
     sizes(
         c,
         "convergence",
@@ -275,6 +278,6 @@ fn figures(_c: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(400)).nresamples(2000);
-    targets = fits, families, draws, reading, figures
+    targets = fits, families, draws, reading, figures, kinds::kinds, questions::predictions, questions::judgements, questions::figures, tables::tables
 }
 criterion_main!(benches);
