@@ -5,6 +5,7 @@
 //! than half as long as the one before it (Bentley and Saxe, 1980). So there are few runs, and a
 //! column is copied only as often as its run doubles.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -123,10 +124,12 @@ impl NamedColumns {
 
     /// The place of exactly this name, or else those of the names that differ only in case.
     fn search(&self, name: &str) -> Result<Place, Vec<Place>> {
-        let lower_case = name.to_lowercase();
+        let is_lower_case = name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+        let lower_case: Cow<'_, str> =
+            if is_lower_case { name.into() } else { name.to_lowercase().into() };
         let mut alike = Vec::new();
         for (index, run) in self.runs.iter().enumerate() {
-            for &at in run.header.by_lower_case.get(&lower_case).into_iter().flatten() {
+            for &at in run.header.by_lower_case.get(&*lower_case).into_iter().flatten() {
                 if run.header.names[at] == name {
                     return Ok((index, at));
                 }

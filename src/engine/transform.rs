@@ -181,14 +181,19 @@ impl Transform {
         }
     }
 
-    /// Turns a dense curvature in the coordinates into one in the parameters, at a mode.
+    /// Turns a curvature in the coordinates into one in the parameters, given the `gradient` in the
+    /// coordinates. That may be empty at a mode.
     pub(crate) fn push_forward_curvature(
         &self,
         constrained: &Constrained,
+        gradient: &[f64],
         curvature: &mut Precision,
     ) {
-        let slope = &constrained.slope;
-        curvature.for_each_mut(|i, j, value| *value = *value / slope[i] / slope[j]);
+        let Constrained { slope, bend, .. } = constrained;
+        curvature.for_each_mut(|i, j, value| {
+            let bent = gradient.get(i).filter(|_| i == j).map_or(0.0, |own| own * bend[i]);
+            *value = (*value + bent) / slope[i] / slope[j];
+        });
         for pair in self.ordered.iter().flat_map(|chain| chain.windows(2)) {
             curvature.add_row(pair[0], -1.0, pair[1]);
         }

@@ -79,7 +79,7 @@ impl Sym<'_> {
     pub(crate) fn evaluate(self, columns: &[&[f64]], len: usize) -> Vec<f64> {
         let tape = Tape::over_columns(self.graph(), &[self]);
         let mut values = vec![0.0; len];
-        tape.fill(&mut tape.scratch(), columns, len, &mut values);
+        tape.fill(&mut tape.scratch_for(len), columns, len, &mut values);
         values
     }
 }

@@ -1,8 +1,6 @@
 //! A proof of concavity by the composition rules (Grant, Boyd and Ye, 2006).
 
-use rustc_hash::FxHashMap;
-
-use super::{Op, Sym, View};
+use super::{Op, Sym, View, node_map};
 
 /// What is proved of a node. One that is both is affine.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,8 +33,9 @@ impl Curvature {
 impl Sym<'_> {
     /// Whether this is provably concave in the parameters for which `free` holds.
     pub(crate) fn is_concave(self, free: &[bool]) -> bool {
-        let mut curvatures: FxHashMap<Sym<'_>, Curvature> = FxHashMap::default();
-        for node in self.graph().walk(&[self], Sym::has_param) {
+        let nodes = self.graph().walk(&[self], Sym::has_param);
+        let mut curvatures = node_map::<Curvature>(&nodes);
+        for node in nodes {
             let curvature = match node.view() {
                 _ if !node.has_param() => Curvature::FIXED,
                 View::Op(..) if node.args().all(|arg| curvatures[&arg].fixed) => Curvature::FIXED,

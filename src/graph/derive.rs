@@ -1,18 +1,17 @@
 //! Symbolic derivatives, by one sweep from the root back to the leaves.
 
-use rustc_hash::FxHashMap;
-
-use super::{Op, Sym, View};
+use super::{Op, Sym, View, node_map};
 use crate::numeric::math::LN_SQRT_2PI;
 
 impl<'g> Sym<'g> {
     /// The derivative with respect to each parameter, look-up and input that this depends on.
     pub(crate) fn gradient(self) -> Vec<(Self, Self)> {
-        let mut adjoints = FxHashMap::from_iter([(self, self.constant(1.0))]);
+        let nodes = self.graph().walk(&[self], Sym::has_param);
+        let mut adjoints = node_map(&nodes);
+        adjoints.insert(self, self.constant(1.0));
         let mut leaves = Vec::new();
-        for node in self.graph().walk(&[self], Sym::has_param).into_iter().rev() {
-            let Some(adjoint) = adjoints.remove(&node).filter(|a| node.has_param() && !a.is(0.0))
-            else {
+        for node in nodes.into_iter().rev().filter(|node| node.has_param()) {
+            let Some(&adjoint) = adjoints.get(&node).filter(|adjoint| !adjoint.is(0.0)) else {
                 continue;
             };
             let View::Op(op, args) = node.view() else {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{ArrayPlan, Graph, Order, Role, Scratch, Sym, Tape, Values, View, push};
+use super::{ArrayPlan, BLOCK, Graph, Order, Role, Scratch, Sym, Tape, Values, View, push};
 
 /// Parameter vectors, with all the values of one parameter together.
 #[derive(Clone, Copy)]
@@ -104,7 +104,7 @@ impl DrawTape {
         if self.hoisted > 0 {
             let (tape, slots) = &self.hoist;
             let inputs: Vec<_> = slots.iter().map(|&at| self.slot(at, points, entries)).collect();
-            tape.fill(&mut tape.scratch(), &inputs, points.count, hoisted);
+            tape.fill(&mut tape.scratch_for(points.count), &inputs, points.count, hoisted);
         }
         values
     }
@@ -118,7 +118,12 @@ impl DrawTape {
     }
 
     pub(crate) fn scratch(&self) -> DrawScratch {
-        DrawScratch { tape: self.tape.scratch(), row: vec![0.0; self.columns.len()] }
+        self.scratch_for(BLOCK)
+    }
+
+    /// Enough for up to `count` points.
+    pub(crate) fn scratch_for(&self, count: usize) -> DrawScratch {
+        DrawScratch { tape: self.tape.scratch_for(count), row: vec![0.0; self.columns.len()] }
     }
 
     /// Writes the values of the roots at `row` of `columns` end to end, each for every point.

@@ -21,6 +21,9 @@ impl<'g> Sym<'g> {
         if self.is(0.0) || other.is(0.0) {
             return self.constant(0.0);
         }
+        if self.is(1.0) || other.is(1.0) {
+            return self * other;
+        }
         let at_risk = |a: Self, b: Self| a.range().contains(0.0) && !b.is_finite();
         if at_risk(self, other) || at_risk(other, self) {
             let (a, b) = if self.id() <= other.id() { (self, other) } else { (other, self) };
@@ -32,6 +35,9 @@ impl<'g> Sym<'g> {
     /// The product of two factors of the chain rule. What every row shares moves outward, as it
     /// does in any product.
     pub(crate) fn chained(self, other: Self) -> Self {
+        if self.is(1.0) || other.is(1.0) || !(self.varies() || other.varies()) {
+            return self.mul_no_nan(other);
+        }
         let (shared, rest) = self.factors();
         let (other_shared, other_rest) = other.factors();
         shared.mul_no_nan(other_shared) * rest.mul_no_nan(other_rest)

@@ -7,6 +7,7 @@ mod array;
 mod curvature;
 mod derive;
 mod draw_tape;
+mod frontier;
 mod interval;
 mod limits;
 mod node;
@@ -23,7 +24,6 @@ mod tests;
 mod values;
 
 use std::cell::RefCell;
-use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
@@ -31,6 +31,7 @@ pub(crate) use algebra::{Algebra, conditional_sds, continue_normal};
 pub(crate) use apply::{Span, blocks};
 pub(crate) use array::{Array, ArrayPlan, ArrayState, ChainRule, Copies, Order};
 pub(crate) use draw_tape::{DrawScratch, DrawTape, Points};
+use frontier::Frontier;
 pub(crate) use interval::Interval;
 pub(crate) use node::Id;
 use node::{Kind, Node, depends};
@@ -45,7 +46,13 @@ pub(crate) struct Graph {
     nodes: RefCell<Vec<Node>>,
     known: RefCell<FxHashMap<Kind, Id>>,
     arrays: RefCell<registry::Registry>,
+    /// Empty between walks, and kept for its memory.
+    frontier: RefCell<Frontier>,
 }
+
+/// The first nodes of every graph, which rewrites ask for all the time. The 0 also fills the unused
+/// operands of every operation.
+const COMMON_CONSTANTS: [f64; 3] = [0.0, 1.0, -1.0];
 
 /// A node of a graph, as a value that ordinary arithmetic works on.
 #[derive(Clone, Copy)]
@@ -71,14 +78,20 @@ impl Graph {
             nodes: RefCell::new(Vec::with_capacity(256)),
             known: RefCell::new(FxHashMap::with_capacity_and_hasher(256, Default::default())),
             arrays: RefCell::default(),
+            frontier: RefCell::default(),
         };
-        // Node 0 fills the unused operands of every operation.
-        graph.constant(0.0);
+        for value in COMMON_CONSTANTS {
+            graph.intern_constant(value);
+        }
         graph
     }
 
+    #[inline]
     pub(crate) fn constant(&self, value: f64) -> Sym<'_> {
-        let value = value + 0.0;
+        common_constant(value).map_or_else(|| self.intern_constant(value), |id| self.sym(id))
+    }
+
+    fn intern_constant(&self, value: f64) -> Sym<'_> {
         self.intern(Kind::Const(value.to_bits()), || (0, Interval::new(value, value)))
     }
 
@@ -131,35 +144,47 @@ impl Graph {
     }
 
     fn intern(&self, kind: Kind, facts: impl FnOnce() -> (u8, Interval)) -> Sym<'_> {
-        let id = *self.known.borrow_mut().entry(kind).or_insert_with(|| {
-            let (depends, range) = facts();
-            let mut nodes = self.nodes.borrow_mut();
-            let finite = node::is_finite(kind, range, &nodes);
-            nodes.push(Node { kind, depends, range, finite });
-            (nodes.len() - 1) as Id
-        });
-        self.sym(id)
+        if let Some(&id) = self.known.borrow().get(&kind) {
+            return self.sym(id);
+        }
+        let (depends, range) = facts();
+        self.sym(self.append(kind, depends, range))
     }
 
+    fn append(&self, kind: Kind, depends: u8, range: Interval) -> Id {
+        let mut nodes = self.nodes.borrow_mut();
+        let finite = node::is_finite(kind, range, &nodes);
+        let id = push(&mut nodes, Node { kind, depends, range, finite }) as Id;
+        self.known.borrow_mut().insert(kind, id);
+        id
+    }
+
+    #[inline]
     fn node(&self, id: Id) -> Node {
         self.nodes.borrow()[id as usize]
     }
 
-    /// The nodes that `roots` reach through `children`, operands first.
-    fn reach<'g, I: Iterator<Item = Sym<'g>>>(
+    /// The nodes that `roots` reach, operands first. `follow` is asked about the last first.
+    fn reach<'g>(
         &'g self,
         roots: &[Sym<'g>],
-        mut children: impl FnMut(Sym<'g>) -> I,
+        follow: &mut dyn FnMut(Sym<'g>) -> Follow,
     ) -> Vec<Sym<'g>> {
-        let mut waiting = BinaryHeap::with_capacity(32);
-        waiting.extend(roots.iter().map(|root| root.id()));
-        let mut found: Vec<Sym<'g>> = Vec::with_capacity(32);
-        while let Some(id) = waiting.pop() {
-            if found.last().is_none_or(|last| last.id() != id) {
-                found.push(self.sym(id));
-                waiting.extend(children(self.sym(id)).map(Sym::id));
-            }
+        // `follow` may walk too.
+        let mut waiting = self.frontier.take();
+        roots.iter().for_each(|root| waiting.insert(root.id()));
+        let mut found = Vec::with_capacity(32);
+        while let Some(id) = waiting.pop_last() {
+            found.push(self.sym(id));
+            let (ids, count) = match (follow(self.sym(id)), self.node(id).kind) {
+                (Follow::Arguments, Kind::Op(op, ids)) => (ids, op.arity()),
+                (Follow::Arguments, Kind::Lookup { index, .. }) => ([index; 3], 1),
+                (Follow::Operands, Kind::Op(op, ids)) => (ids, op.operands()),
+                _ => continue,
+            };
+            ids[..count].iter().for_each(|&id| waiting.insert(id));
         }
+        self.frontier.replace(waiting);
         found.reverse();
         found
     }
@@ -170,8 +195,26 @@ impl Graph {
         roots: &[Sym<'g>],
         open: impl Fn(Sym<'g>) -> bool,
     ) -> Vec<Sym<'g>> {
-        self.reach(roots, |node| node.args().take(if open(node) { 3 } else { 0 }))
+        self.reach(roots, &mut |node| if open(node) { Follow::Arguments } else { Follow::Nothing })
     }
+}
+
+/// Where a walk goes on to from a node.
+enum Follow {
+    Nothing,
+    Arguments,
+    /// An operation's arguments, and the work that it shares with others.
+    Operands,
+}
+
+#[inline]
+fn common_constant(value: f64) -> Option<Id> {
+    COMMON_CONSTANTS.iter().position(|&common| common == value).map(|at| at as Id)
+}
+
+/// An empty map with room for all of `nodes`.
+pub(crate) fn node_map<'g, T>(nodes: &[Sym<'g>]) -> FxHashMap<Sym<'g>, T> {
+    FxHashMap::with_capacity_and_hasher(nodes.len(), Default::default())
 }
 
 impl<'g> Sym<'g> {
@@ -193,8 +236,9 @@ impl<'g> Sym<'g> {
         self,
         mut replace: impl FnMut(Sym<'g>) -> Option<Sym<'g>>,
     ) -> Sym<'g> {
-        let mut done: FxHashMap<Sym<'g>, Sym<'g>> = FxHashMap::default();
-        for node in self.graph().walk(&[self], Sym::has_param) {
+        let nodes = self.graph().walk(&[self], Sym::has_param);
+        let mut done = node_map::<Sym<'g>>(&nodes);
+        for node in nodes {
             let new = match node.view() {
                 View::Param(_) | View::Lookup { .. } => replace(node).unwrap_or(node),
                 View::Op(..) if node.has_param() && node.args().any(|arg| done[&arg] != arg) => {
@@ -209,8 +253,9 @@ impl<'g> Sym<'g> {
 
     /// This expression with each column for which `replace` has a value replaced by it.
     pub(crate) fn substitute(self, mut replace: impl FnMut(Sym<'g>) -> Option<Sym<'g>>) -> Sym<'g> {
-        let mut done: FxHashMap<Sym<'g>, Sym<'g>> = FxHashMap::default();
-        for node in self.graph().walk(&[self], Sym::varies) {
+        let nodes = self.graph().walk(&[self], Sym::varies);
+        let mut done = node_map::<Sym<'g>>(&nodes);
+        for node in nodes {
             let new = if node.varies() {
                 replace(node).unwrap_or_else(|| node.rebuilt(|arg| done[&arg]))
             } else {

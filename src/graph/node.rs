@@ -1,11 +1,13 @@
 //! A node as the arena stores it.
 
+use std::hash::{Hash, Hasher};
+
 use super::{Interval, Op};
 
 /// A node's position. Operands always come before the nodes that use them.
 pub(crate) type Id = u32;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Const(u64),
     Param(usize),
@@ -13,6 +15,24 @@ pub(super) enum Kind {
     Input(usize),
     Lookup { first: u32, len: u32, index: Id },
     Op(Op, [Id; 3]),
+}
+
+/// Two words, where the derived hash would feed in each field and the operands byte by byte.
+impl Hash for Kind {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        let [first, second] = match *self {
+            Self::Const(bits) => [bits >> 32, bits],
+            Self::Param(at) => [1, at as u64],
+            Self::Column(at) => [2, at as u64],
+            Self::Input(at) => [3, at as u64],
+            Self::Lookup { first, index, .. } => [4, pair(first, index)],
+            Self::Op(op, [a, b, c]) => [pair(c, op as u32), pair(b, a)],
+        };
+        state.write_u64(first);
+        state.write_u64(second);
+    }
 }
 
 /// What a node depends on, as a set of these bits.

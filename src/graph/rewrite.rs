@@ -64,17 +64,20 @@ impl<'g> Sym<'g> {
 
     /// This as a factor that every row shares, times the rest.
     pub(crate) fn factors(self) -> (Self, Self) {
+        if !self.varies() {
+            return (self, self.constant(1.0));
+        }
         match self.view() {
-            _ if !self.varies() => (self, self.constant(1.0)),
             View::Op(Op::Mul, [shared, rest, _]) if !shared.varies() => (shared, rest),
             _ => (self.constant(1.0), self),
         }
     }
 
     pub(super) fn plus(self, other: Self) -> Self {
+        if self.is(0.0) || other.is(0.0) {
+            return if self.is(0.0) { other } else { self };
+        }
         match (self.negated(), other.negated()) {
-            _ if self.is(0.0) => other,
-            _ if other.is(0.0) => self,
             (_, Some(other)) => self - other,
             (Some(this), _) => other - this,
             _ => self.binary(Op::Add, other),
@@ -99,7 +102,9 @@ impl<'g> Sym<'g> {
 
     /// Factors that every row shares move outward and multiply together, once for all the rows.
     pub(super) fn times(self, other: Self) -> Self {
-        if !(self.has_param() || other.has_param()) || !(self.varies() || other.varies()) {
+        let is_row_work =
+            (self.has_param() || other.has_param()) && (self.varies() || other.varies());
+        if self.is(1.0) || other.is(1.0) || !is_row_work {
             return self.product(other);
         }
         let (shared, rest) = self.factors();
@@ -109,11 +114,12 @@ impl<'g> Sym<'g> {
 
     /// The product with constants first, then what rows share, and constants multiplied out.
     fn product(self, other: Self) -> Self {
+        if self.is(1.0) || other.is(1.0) {
+            return if self.is(1.0) { other } else { self };
+        }
         let rank = |x: Self| (x.varies(), x.has_param(), x.id());
         let (a, b) = if rank(self) <= rank(other) { (self, other) } else { (other, self) };
         match (a.view(), b.view()) {
-            (View::Const(1.0), _) => b,
-            (_, View::Const(1.0)) => a,
             (View::Const(0.0), _) if b.has_param() => a,
             (View::Const(c), View::Op(Op::Mul, [inner, x, _]))
                 if inner.as_const().is_some() && (b.has_param() || c == -1.0) =>

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::ops;
 
-use super::{Graph, Id, Interval, Kind, Op, Sym, View, depends};
+use super::{Graph, Id, Interval, Kind, Op, Sym, View, common_constant, depends};
 
 impl Graph {
     pub(crate) fn sym(&self, id: Id) -> Sym<'_> {
@@ -21,6 +21,7 @@ impl<'g> Sym<'g> {
     }
 
     /// A constant of the same graph.
+    #[inline]
     pub(crate) fn constant(self, value: f64) -> Self {
         self.graph.constant(value)
     }
@@ -41,15 +42,17 @@ impl<'g> Sym<'g> {
         }
     }
 
+    #[inline]
     pub(crate) fn as_const(self) -> Option<f64> {
-        match self.view() {
-            View::Const(value) => Some(value),
+        match self.graph.node(self.id).kind {
+            Kind::Const(bits) => Some(f64::from_bits(bits)),
             _ => None,
         }
     }
 
+    #[inline]
     pub(crate) fn is(self, value: f64) -> bool {
-        self.as_const() == Some(value)
+        common_constant(value).map_or_else(|| self.as_const() == Some(value), |id| self.id == id)
     }
 
     /// The first argument, if this is an `op`.

@@ -4,10 +4,9 @@
 use std::cell::Cell;
 
 use pulp::{Simd, WithSimd};
-use rustc_hash::FxHashMap;
 
 use super::op::Loop;
-use super::{Graph, Op, Sym, View};
+use super::{Follow, Graph, Op, Sym, View, node_map};
 
 /// Lanes in a block: enough to hide the cost of a step, few enough to stay in the first cache.
 pub(crate) const BLOCK: usize = 256;
@@ -61,6 +60,8 @@ pub(crate) struct Tape {
 pub(crate) struct Scratch {
     slots: Vec<f64>,
     registers: Vec<f64>,
+    /// The lanes in each register.
+    stride: usize,
 }
 
 impl Tape {
@@ -72,25 +73,36 @@ impl Tape {
         numbers: &[Sym<'g>],
         mut role: impl FnMut(Sym<'g>) -> Role,
     ) -> Self {
-        let mut roles = Vec::new();
-        let order = graph.reach(&[lanes, numbers].concat(), |node| {
+        let mut roles = Vec::with_capacity(32);
+        let order = graph.reach(&[lanes, numbers].concat(), &mut |node| {
             let role = if node.as_const().is_some() { Role::Computed } else { role(node) };
             roles.push(role);
-            match (role, node.view()) {
-                (Role::Computed, View::Op(op, operands)) => {
-                    operands.into_iter().take(op.operands())
-                }
-                _ => [node; 3].into_iter().take(0),
-            }
+            if role == Role::Computed { Follow::Operands } else { Follow::Nothing }
         });
-        let mut outputs: FxHashMap<Sym<'g>, Vec<u32>> = FxHashMap::default();
-        lanes.iter().zip(0..).for_each(|(&node, k)| outputs.entry(node).or_default().push(k));
+        roles.reverse();
+        Self::of_nodes(order, roles, lanes, numbers)
+    }
+
+    /// The nodes in `order` have these `roles`.
+    fn of_nodes<'g>(
+        order: Vec<Sym<'g>>,
+        roles: Vec<Role>,
+        lanes: &[Sym<'g>],
+        numbers: &[Sym<'g>],
+    ) -> Self {
+        // Each output with its node, in the order of the nodes.
+        let mut outputs: Vec<_> = lanes.iter().zip(0..).map(|(node, k)| [node.id(), k]).collect();
+        outputs.sort_unstable();
+        let mut outputs = outputs.into_iter().peekable();
 
         let mut tape = Self { slots: vec![0.0], ..Self::default() };
-        let mut places = FxHashMap::with_capacity_and_hasher(order.len(), Default::default());
+        tape.slots.reserve(order.len());
+        tape.prelude.reserve(order.len());
+        tape.steps.reserve(if lanes.is_empty() { 0 } else { order.len() + lanes.len() });
+        let mut places = node_map(&order);
         // Until `allocate`, each lane value has a register of its own, and is loaded at first use.
-        let mut unloaded: Vec<Option<u32>> = Vec::new();
-        for (node, role) in order.into_iter().zip(roles.into_iter().rev()) {
+        let mut unloaded: Vec<Option<u32>> = Vec::with_capacity(order.len());
+        for (node, role) in order.into_iter().zip(roles) {
             let place = match (role, node.view()) {
                 (Role::Lanes(input), _) => {
                     unloaded.push(Some(input as u32));
@@ -109,7 +121,7 @@ impl Tape {
                 _ => tape.slot(node.as_const().expect("a leaf is a constant or is supplied")),
             };
             places.insert(node, place);
-            for &output in outputs.get(&node).into_iter().flatten() {
+            while let Some([_, output]) = outputs.next_if(|&[id, _]| id == node.id()) {
                 let from = tape.in_register(place, &mut unloaded);
                 tape.steps.push(Step::Emit { output, from });
             }
@@ -205,11 +217,15 @@ impl Tape {
     }
 
     pub(crate) fn scratch(&self) -> Scratch {
+        self.scratch_for(BLOCK)
+    }
+
+    /// Enough for blocks of up to `len` lanes.
+    pub(crate) fn scratch_for(&self, len: usize) -> Scratch {
+        let stride = len.next_multiple_of(ALIGN).min(BLOCK);
         let padding = if self.registers > 0 { ALIGN } else { 0 };
-        Scratch {
-            slots: self.slots.clone(),
-            registers: vec![0.0; self.registers * BLOCK + padding],
-        }
+        let registers = vec![0.0; self.registers * stride + padding];
+        Scratch { slots: self.slots.clone(), registers, stride }
     }
 
     /// Runs the part on plain numbers.
@@ -250,7 +266,9 @@ impl Tape {
     ) {
         let skip = scratch.registers.as_ptr().align_offset(ALIGN * size_of::<f64>()) % ALIGN;
         let Some(memory) = scratch.registers.get_mut(skip..) else { return };
-        let register = |at: u32| at as usize * BLOCK..at as usize * BLOCK + len;
+        let stride = scratch.stride;
+        assert!(len <= stride, "the scratch was made for shorter blocks");
+        let register = |at: u32| at as usize * stride..at as usize * stride + len;
         for step in &self.steps {
             match *step {
                 Step::Load { input, to } => {
@@ -263,7 +281,9 @@ impl Tape {
                 Step::Apply { op, operands, to } => {
                     let vectors = Cell::from_mut(S::as_mut_simd_f64s(memory).0).as_slice_of_cells();
                     let count = len.div_ceil(S::F64_LANES);
-                    apply(simd, op, &Pass { vectors, slots: &scratch.slots, operands, to, count });
+                    let stride = stride / S::F64_LANES;
+                    let slots = &scratch.slots;
+                    apply(simd, op, &Pass { vectors, stride, slots, operands, to, count });
                 }
             }
         }
@@ -288,6 +308,8 @@ fn reads_slot(op: Op, k: usize) -> bool {
 /// One operation over one block. The result may share a register with an operand.
 struct Pass<'a, S: Simd> {
     vectors: &'a [Cell<S::f64s>],
+    /// The vectors in each register.
+    stride: usize,
     slots: &'a [f64],
     operands: [Place; 3],
     to: u32,
@@ -314,8 +336,7 @@ fn apply<S: Simd>(simd: S, op: Op, pass: &Pass<'_, S>) {
 impl<S: Simd> Loop<S> for &Pass<'_, S> {
     #[inline(always)]
     fn run(self, simd: S, op: Op, value: impl Fn(S::f64s, S::f64s, S::f64s) -> S::f64s) {
-        let register =
-            |at: u32| &self.vectors[at as usize * (BLOCK / S::F64_LANES)..][..self.count];
+        let register = |at: u32| &self.vectors[at as usize * self.stride..][..self.count];
         let out = register(self.to);
         let lanes = |place| match place {
             Place::Register(at) => register(at),

@@ -143,11 +143,7 @@ fn joint_fit(
     };
     let rivals = modes[1..].iter().map(rival).collect();
     let mode = density.constrained(&modes[0].position).params;
-    let precision = if posterior.transform.bounded.is_empty() {
-        modes[0].point.curvature.clone()
-    } else {
-        density.precision(&mode)
-    };
+    let precision = density.precision_at(&modes[0]);
     drop(density);
     let source = DensitySource::Joint(Box::new(posterior.batch(programs.value)));
     Ok(Fit::new(Quadratic::new(schema.clone(), mode, precision)?, rivals, unscanned, source))

@@ -7,9 +7,9 @@ use super::approximation::Ratios;
 use super::quadratic::Sampler;
 use crate::engine::{Batch, Schema};
 use crate::graph::Points;
-use crate::numeric::Precision;
+use crate::numeric::{Precision, dot};
+use crate::optimize::Objective;
 use crate::optimize::laplace::{Marginal, Plan};
-use crate::optimize::{Objective, dot};
 use crate::random::{self, Rng, noise};
 
 /// Values of proposals that are held at once: 32 MB.

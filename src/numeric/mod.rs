@@ -19,5 +19,6 @@ mod triangle;
 pub(crate) use dispatch::dispatch;
 #[cfg(test)]
 pub(crate) use dispatch::on_each_instruction_set;
+pub(crate) use linalg::dot;
 pub(crate) use precision::{Elimination, Factor, Partition, Pattern, Precision};
 pub(crate) use triangle::Triangle;

@@ -1,8 +1,9 @@
 //! The joint posterior as an objective, and the search for its modes.
 
-use super::modes::Searched;
+use super::modes::{Mode, Searched};
 use super::newton::{Stop, improve};
 use super::objective::{Monitor, Objective, Point};
+use super::pilot::corrected_start;
 use super::search::{Search, TRIAL_STEPS};
 use super::starts::Starts;
 use crate::engine::{Constrained, Evaluator, Order, Posterior, Program, Transform, Weights};
@@ -50,9 +51,30 @@ impl<'p> JointDensity<'p> {
         Self { monitor, ..self }
     }
 
-    /// Minus the Hessian in the parameters themselves.
-    pub(crate) fn precision(&mut self, params: &[f64]) -> Precision {
-        derivatives(&mut self.hessian, params).2
+    /// Minus the Hessian in the parameters themselves, at a `mode` of this density with no Jacobian.
+    pub(crate) fn precision_at(&mut self, mode: &Mode) -> Precision {
+        let constrained = self.constrained(&mode.position);
+        if !self.transform.bounded.is_empty() && mode.position != mode.point.position {
+            return derivatives(&mut self.hessian, &constrained.params).2;
+        }
+        let mut precision = mode.point.curvature.clone();
+        self.transform.push_forward_curvature(&constrained, &mode.point.gradient, &mut precision);
+        precision
+    }
+
+    /// The point of the terms with these `weights`, with or without the `jacobian`.
+    pub(super) fn part(
+        &mut self,
+        weights: Weights,
+        position: Vec<f64>,
+        jacobian: bool,
+    ) -> Option<Point> {
+        let usual_weights = std::mem::replace(&mut self.hessian.weights, weights);
+        let has_jacobian = std::mem::replace(&mut self.jacobian, jacobian);
+        let point = self.point(position);
+        self.hessian.weights = usual_weights;
+        self.jacobian = has_jacobian;
+        point
     }
 
     /// Constrains `position`, and returns what that adds to the log density if it is allowed.
@@ -138,7 +160,13 @@ pub(crate) fn search(
         pilot.explore();
         let is_clear = pilot.modes.lead() > CLEAR_LEAD * weight;
         let modes = pilot.modes.ranked().and_then(Result::ok).unwrap_or_default();
-        modes.into_iter().take(FOLLOWED).for_each(|mode| search.finish(mode.position, TRIAL_STEPS));
+        if let [only] = &modes[..]
+            && let Some(start) = corrected_start(search.objective, &mut part, &only.point)
+        {
+            search.finish(start, TRIAL_STEPS);
+        }
+        let left = if search.modes.proper.is_empty() { FOLLOWED } else { 0 };
+        modes.into_iter().take(left).for_each(|mode| search.finish(mode.position, TRIAL_STEPS));
         if !is_clear && !search.modes.proper.is_empty() {
             search.scan();
         }

@@ -8,6 +8,7 @@ pub(crate) mod laplace;
 mod modes;
 mod newton;
 mod objective;
+mod pilot;
 mod scan;
 mod search;
 mod starts;
@@ -17,6 +18,8 @@ pub(crate) use diagnose::{Cause, Failure};
 pub(crate) use joint::{JointDensity, Programs, nowhere, search};
 pub(crate) use modes::{Mode, Searched};
 pub(crate) use newton::{End, Stop, improve, maximise};
-pub(crate) use objective::{Monitor, Objective, Point, dot};
+pub(crate) use objective::{Monitor, Objective, Point};
 pub(crate) use search::feasible;
 pub(crate) use starts::Starts;
+
+pub(crate) use crate::numeric::dot;

@@ -1,8 +1,8 @@
 //! Where the ascents of a search have ended, and which of those is the answer.
 
 use super::diagnose::{Cause, Failure};
-use super::objective::{Point, dot};
-use crate::numeric::Factor;
+use super::objective::Point;
+use crate::numeric::{Factor, dot};
 
 /// A later mode wins only by more than this in log density, so that ties go to the first start.
 const MARGIN: f64 = 1e-6;

@@ -1,9 +1,9 @@
 //! Newton's method, or where the objective estimates its curvature, a quasi-Newton method.
 
 use super::convergence::{Convergence, Iteration, Verdict};
-use super::objective::{Objective, Point, dot};
+use super::objective::{Objective, Point};
 use super::trust_region::{QuadraticModel, Step};
-use crate::numeric::Factor;
+use crate::numeric::{Factor, dot};
 
 /// Ever shorter steps to try from one point. Each is a quarter of the last, so these span any radius.
 const TRIES: usize = 60;

@@ -62,6 +62,11 @@ pub(crate) struct Point {
 }
 
 impl Point {
+    /// A point of a log density that is 0 everywhere.
+    pub(super) fn level(position: Vec<f64>, curvature: Precision) -> Self {
+        Self { gradient: vec![0.0; position.len()], position, value: 0.0, curvature, exact: true }
+    }
+
     /// For each coordinate, a positive curvature to measure its steps by.
     pub(crate) fn scales(&self) -> Vec<f64> {
         let scale = |(at, slope): (usize, &f64)| {
@@ -108,8 +113,4 @@ impl Point {
         let curvature = partition.outer_block(&self.curvature);
         Self { position, value: self.value, gradient, curvature, exact: self.exact }
     }
-}
-
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

@@ -4,9 +4,10 @@
 use std::f64::consts::PI;
 
 use super::newton::{Stop, maximise};
-use super::objective::{Objective, dot};
+use super::objective::Objective;
 use super::starts::Starts;
 use crate::engine::Roles;
+use crate::numeric::dot;
 
 /// The highest points of a scan, and the highest of its local maxima, that are followed to a mode.
 const FOLLOWED: usize = 4;

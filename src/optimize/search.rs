@@ -3,10 +3,11 @@
 use super::diagnose::{Cause, diagnose, is_proper_mode};
 use super::modes::{Mode, Modes};
 use super::newton::{Ascent, End, Stop, improve, maximise};
-use super::objective::Objective;
+use super::objective::{Objective, Point};
 use super::scan::{self, COARSE, FINE};
 use super::starts::Starts;
 use crate::engine::{Names, Roles, Weights};
+use crate::numeric::dot;
 
 /// Operations to spend on scattered starts, on any one ascent, on the scan of one parameter, and on
 /// the scans of all cycles. 10^9 take about a third of a second.
@@ -22,6 +23,9 @@ pub(super) const TRIAL_STEPS: usize = 100;
 
 /// The weight of the priors where they only keep the likelihood from being flat.
 const FAINT: f64 = 1e-6;
+
+/// A loss, from the last short step, that shows it to have gone over a cliff.
+const CLIFF: f64 = 1e-3;
 
 /// The first start, from the middle of the priors outward, at which the density is finite.
 pub(crate) fn feasible(objective: &mut dyn Objective, starts: &Starts) -> Option<Vec<f64>> {
@@ -298,9 +302,20 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// The position after the `step` that is left at a mode, unless it is not worth taking.
+    fn last_step(&mut self, point: &Point, step: &[f64]) -> Option<Vec<f64>> {
+        /// Operations that take a millisecond or more, and a squared distance of a millionth of an sd.
+        const DEAR: usize = 10_000_000;
+        const NEGLIGIBLE: f64 = 1e-12;
+        if self.objective.work() > DEAR && dot(&point.gradient, step) < NEGLIGIBLE {
+            return None;
+        }
+        let position = point.moved(step, 1.0);
+        let least = point.value - CLIFF - 1e-12 * point.value.abs();
+        (self.objective.value(&position) >= least).then_some(position)
+    }
+
     fn record(&mut self, ascent: Ascent) {
-        /// A loss, from the last short step, that shows it to have gone over a cliff.
-        const CLIFF: f64 = 1e-3;
         let is_between_kinks = !self.roles.kinked.is_empty()
             && self.modes.highest().is_some_and(|best| ascent.point.value > best.value + CLIFF);
         if self.modes.is_known(&ascent.point.position) && !is_between_kinks {
@@ -311,11 +326,7 @@ impl<'a> Search<'a> {
             Ascent { point, step, end: End::Mode(factor) }
                 if is_proper_mode(self.objective, &point, &factor) =>
             {
-                let mut position = point.moved(&step, 1.0);
-                let least = point.value - CLIFF - 1e-12 * point.value.abs();
-                if self.objective.value(&position) < least {
-                    position.clone_from(&point.position);
-                }
+                let position = self.last_step(&point, &step).unwrap_or(point.position.clone());
                 self.modes.add(Mode { position, point, factor });
             }
             _ => {

@@ -1,8 +1,8 @@
 //! Steps within a trust region (Moré and Sorensen, 1983), which is measured by the curvature so
 //! that units do not matter.
 
-use super::objective::{Objective, Point, dot};
-use crate::numeric::Factor;
+use super::objective::{Objective, Point};
+use crate::numeric::{Factor, dot};
 
 /// The least damping. A Hessian that needs it is singular to working precision.
 pub(super) const SINGULAR: f64 = 1e-12;
@@ -59,17 +59,25 @@ impl<'a> QuadraticModel<'a> {
     /// A scale that is thrown toward its bound is slow to come back.
     fn rein_in(&mut self, bounded: &[usize]) {
         const LONGEST: f64 = 1.5;
+        /// A step against a coordinate's own slope rests on its cross terms alone, which are the
+        /// least sure part of the estimate.
+        const LONGEST_DOWNHILL: f64 = 0.2;
         const ROUNDS: usize = 4;
         for _ in 0..ROUNDS {
             let Some(Step { step, .. }) = self.least_damped() else { return };
-            let mut long = bounded.iter().filter(|&&at| step[at].abs() > 1.2 * LONGEST).peekable();
-            if long.peek().is_none() {
-                return;
+            let mut is_short = true;
+            for &at in bounded {
+                let is_downhill = step[at] * self.point.gradient[at] < 0.0;
+                let excess = step[at].abs() / if is_downhill { LONGEST_DOWNHILL } else { LONGEST };
+                if excess > 1.2 {
+                    let extra = self.scales[at] * (excess - 1.0);
+                    self.bound_damping[at] += extra;
+                    self.scales[at] += extra;
+                    is_short = false;
+                }
             }
-            for &at in long {
-                let extra = self.scales[at] * (step[at].abs() / LONGEST - 1.0);
-                self.bound_damping[at] += extra;
-                self.scales[at] += extra;
+            if is_short {
+                return;
             }
         }
     }

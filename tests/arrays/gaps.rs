@@ -137,3 +137,39 @@ fn a_series_with_gaps_can_be_drawn_from_its_prior() {
     let model = parse("y ~ dnorm(b * lag(y, 1), 0.1), b ~ dnorm(0.5, 0.001)", &data);
     assert_mean(&sample_prior(&model, &data, 1000, 1).unwrap(), "y_impute[1]", 1.0);
 }
+
+#[test]
+fn many_rows_with_gaps_in_two_columns_have_the_density_of_plain_arithmetic()
+-> rethinking::Result<()> {
+    let rows = 600;
+    let column = |seed| Normal::new(0, 1).sample(rows, seed);
+    let (x, w, y) = (column(1)?, column(2)?, column(3)?);
+    let with_gaps = |values: &[f64], every: usize| -> Vec<Option<f64>> {
+        (0..rows).map(|row| (row % every > 0).then_some(values[row])).collect()
+    };
+    let (x, w) = (with_gaps(&x.to_vec(), 7), with_gaps(&w.to_vec(), 10));
+    let data =
+        Data::from_columns([("x", x.clone()), ("w", w.clone())])?.with_column("y", y.clone())?;
+    let text =
+        "y ~ dnorm(a + b * x * w + x, s), x ~ dnorm(a, 2), w ~ dnorm(0, 1), c(a, b, s) ~ dflat()";
+    let density = rethinking::log_density(&Model::parse(text, &data)?, &data)?;
+    let point = Uniform::new(0.5, 1.5).sample(density.names().len(), 4)?;
+    let value = |name: &str| point[density.names().iter().position(|own| own == name).unwrap()];
+    let filled = |name: &str, column: &[Option<f64>]| -> Vec<f64> {
+        let mut gaps = (1..).map(|gap| value(&format!("{name}_impute[{gap}]")));
+        column.iter().map(|own| own.or_else(|| gaps.next()).unwrap()).collect()
+    };
+    let (x, w) = (filled("x", &x), filled("w", &w));
+    let ln_normal = |x: f64, mean: f64, sd: f64| {
+        -((x - mean) / sd).powi(2) / 2.0 - (sd * std::f64::consts::TAU.sqrt()).ln()
+    };
+    let [a, b, s] = ["a", "b", "s"].map(value);
+    let of_row = |i: usize| {
+        ln_normal(y[i], a + b * x[i] * w[i] + x[i], s)
+            + ln_normal(x[i], a, 2.0)
+            + ln_normal(w[i], 0.0, 1.0)
+    };
+    let expected: f64 = (0..rows).map(of_row).sum();
+    assert!((density.value(&point)? - expected).abs() < 1e-8);
+    Ok(())
+}

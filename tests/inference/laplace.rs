@@ -301,12 +301,15 @@ fn effects_with_no_smooth_peak_are_refused() {
 
 #[test]
 fn scales_that_the_data_cannot_tell_apart_or_keep_from_0_are_named() {
-    for seed in 0..10 {
-        let y = normals(60, seed);
-        let single = table([("y", &y), ("g", &each(60, |i| i as f64))]);
+    // The search may end anywhere along the ridge.
+    for seed in 0..150 {
+        let rows = [8, 20, 60, 200][seed as usize % 4];
+        let single = table([("y", &normals(rows, seed)), ("g", &each(rows, |i| i as f64))]);
         let error = refused(fit(ONE_WAY, &single), ErrorKind::Flat, &["flat direction"]);
         assert!(error.names().iter().all(|name| name != "a"), "{error}");
-
+    }
+    for seed in 0..10 {
+        let y = normals(60, seed);
         let repeated =
             table([("y", &each(60, |i| y[i % 6])), ("g", &each(60, |i| (i % 6) as f64))]);
         refused(fit(ONE_WAY, &repeated), ErrorKind::NoMaximum, &["`sigma`"]);

@@ -91,3 +91,55 @@ fn one_huge_outcome_is_not_called_an_exact_fit() {
         "{error}"
     );
 }
+
+#[test]
+fn many_rows_give_the_mode_and_sds_of_plain_newton_steps() -> Result<()> {
+    // Enough rows for a subsample to lead the way, and for a last short step to be left out.
+    let rows = 600_000;
+    let text = "y ~ dpois(rate * exp(b * x)), c(rate, b) ~ dflat()";
+    for seed in 0..3 {
+        let (x, noise) = (normals(rows, seed), normals(rows, seed + 10));
+        let y = each(rows, |i| (0.5 * x[i] + 0.3 * noise[i]).exp().round());
+        // Newton's method in the log of the rate, in which the model is a plain GLM.
+        let (mut a, mut b, mut variances) = (0.0, 0.5, [0.0; 2]);
+        for _ in 0..6 {
+            let mean = each(rows, |i| f64::exp(a + b * x[i]));
+            let moment = |w: &[f64], k| w.iter().zip(&x).map(|(w, x)| w * x.powi(k)).sum::<f64>();
+            let [h0, h1, h2] = [0, 1, 2].map(|k| moment(&mean, k));
+            let (g0, g1) = (moment(&y, 0) - h0, moment(&y, 1) - h1);
+            let det = h0 * h2 - h1 * h1;
+            a += (h2 * g0 - h1 * g1) / det;
+            b += (h0 * g1 - h1 * g0) / det;
+            variances = [h2 / det, h0 / det];
+        }
+        let fit = fit(text, &table([("y", &y), ("x", &x)]))?;
+        let expected =
+            [("rate", a.exp(), a.exp() * variances[0].sqrt()), ("b", b, variances[1].sqrt())];
+        for (name, mode, sd) in expected {
+            near(fit.coef(name)?, mode, 2e-6 * sd);
+            near(fit.sd(name)?, sd, 1e-6 * sd);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn rows_in_runs_of_one_group_give_each_groups_own_estimate() -> Result<()> {
+    // Runs that are shorter and longer than a block of rows, with each group in two of them.
+    let lengths = [700, 3, 256, 40, 1, 513, 90, 255];
+    let runs = lengths.iter().enumerate().flat_map(|(run, &rows)| vec![(run % 4) as f64; rows]);
+    let g: Vec<f64> = runs.collect();
+    let (x, noise) = (normals(g.len(), 1), normals(g.len(), 2));
+    let y = each(g.len(), |i| (g[i] + x[i] + noise[i] / 2.0).exp());
+    let text = "y ~ dexp(exp(-a[g] - b * x)), a[g] ~ dflat(), b ~ dflat()";
+    let fit = fit(text, &table([("y", &y), ("x", &x), ("g", &g)]))?;
+    let b = fit.coef("b")?;
+    for group in 0..4 {
+        // Given the slope, a group's mean is that of its rows with the slope taken out.
+        let rows = (0..g.len()).filter(|&i| g[i] == f64::from(group));
+        let own: Vec<f64> = rows.map(|i| y[i] * (-b * x[i]).exp()).collect();
+        let mean = own.iter().sum::<f64>() / own.len() as f64;
+        near(fit.coef(&format!("a[{group}]")[..])?, mean.ln(), 1e-8);
+    }
+    Ok(())
+}

@@ -17,7 +17,7 @@ use super::predictors::LinearTerm;
 use super::program::{Entry, Kernel, Program};
 use crate::engine::lower::Store;
 use crate::engine::term::Term;
-use crate::graph::{ArrayPlan, ChainRule, Order, Sym};
+use crate::graph::{ArrayPlan, ChainRule, Order, Sym, View};
 use crate::numeric::Pattern;
 
 /// The program for the sum of `terms`. The Hessian keeps room for every entry in the `full` rows.
@@ -36,7 +36,7 @@ pub(in crate::engine) fn compile<'g>(
     link(terms.iter().map(assemble).collect(), params, full, order)
 }
 
-/// A kernel whose entries have no place in the output yet, and the derivative that each is of.
+/// A kernel whose entries have no place in the output yet, and the derivative that each total is of.
 pub(super) struct Unlinked<'g> {
     kernel: Kernel,
     targets: Vec<Target>,
@@ -89,8 +89,9 @@ pub(super) fn link(
     }
     let mut next_pair = (outputs + arrays.as_ref().map_or(0, Arrays::adjoints)) as u32;
     let place = |Unlinked { mut kernel, targets, .. }| {
-        for (entry, target) in kernel.entries.iter_mut().zip(targets) {
-            entry.to = match target {
+        kernel.places.reserve(targets.len());
+        for target in targets {
+            kernel.places.push(match target {
                 Target::Value => 0,
                 Target::Gradient(i) if (i as usize) < params => 1 + i,
                 Target::Gradient(i) => (outputs - params) as u32 + i,
@@ -99,7 +100,7 @@ pub(super) fn link(
                     next_pair += 1;
                     next_pair - 1
                 }
-            };
+            });
         }
         kernel
     };
@@ -134,7 +135,7 @@ pub(super) struct Assembly<'g, 's> {
 
 impl<'g, 's> Assembly<'g, 's> {
     pub(super) fn new(builder: KernelBuilder<'g, 's>) -> Self {
-        Self { builder, entries: Vec::new(), targets: Vec::new() }
+        Self { builder, entries: Vec::with_capacity(16), targets: Vec::with_capacity(64) }
     }
 
     /// The kernel for `f`, a function of the builder's predictors.
@@ -151,6 +152,7 @@ impl<'g, 's> Assembly<'g, 's> {
             }
         }
         let leaves = f.graph().walk(&[f], Sym::has_param).into_iter();
+        let leaves = leaves.filter(|node| node.has_param() && !matches!(node.view(), View::Op(..)));
         let terms = leaves.flat_map(|node| self.builder.predictors.terms(node));
         let reads =
             terms.map(|term| term.source).filter(|node| node.as_slots().is_some()).collect();
@@ -243,7 +245,11 @@ impl<'g, 's> Assembly<'g, 's> {
     }
 
     fn enter(&mut self, target: Target, scale: f64, number: usize, total: usize) {
-        self.entries.push(Entry { to: 0, number: number as u32, total: total as u32, scale });
+        let new = Entry { number: number as u32, first: total as u32, len: 1, scale };
+        match self.entries.last_mut() {
+            Some(last) if last.is_continued_by(&new) => last.len += 1,
+            _ => self.entries.push(new),
+        }
         self.targets.push(target);
     }
 }

@@ -16,7 +16,7 @@ const CHUNK_WORK: usize = 200_000;
 const MOST_CHUNKS: usize = 64;
 
 /// What each [`TermKind`] is multiplied by.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Weights {
     pub(crate) prior: f64,
     pub(crate) effects: f64,
@@ -77,6 +77,34 @@ impl Program {
     }
 }
 
+impl Kernel {
+    /// The totals, if the tape reads no parameter.
+    pub(super) fn totals_of_data(&self) -> Vec<f64> {
+        let State { designs, chunks } = State::new(self);
+        let mut totals = vec![0.0; self.totals];
+        for mut chunk in chunks {
+            chunk.run(self, &designs, &[]);
+            totals.iter_mut().zip(chunk.totals).skip(1).for_each(|(total, part)| *total += part);
+        }
+        totals
+    }
+}
+
+impl Chunk {
+    #[inline]
+    fn run(&mut self, kernel: &Kernel, designs: &[Vec<&[f64]>], params: &[f64]) {
+        kernel.tape.start(&mut self.scratch, params);
+        if self.rows.start == 0 && !kernel.constants.is_empty() {
+            self.totals[1..].copy_from_slice(&kernel.constants[1..]);
+        } else if self.totals.len() > 1 {
+            self.totals[1..].fill(0.0);
+        }
+        if !kernel.reductions.is_empty() {
+            dispatch(Run { kernel, designs, params, chunk: self });
+        }
+    }
+}
+
 impl<'p> State<'p> {
     fn new(kernel: &'p Kernel) -> Self {
         // Chunks cost a little even on one thread, so past the second they come more slowly.
@@ -86,7 +114,7 @@ impl<'p> State<'p> {
         let size = kernel.rows.div_ceil(1 << count.ilog2()).next_multiple_of(BLOCK);
         let chunk = |start: usize| Chunk {
             rows: start..kernel.rows.min(start + size),
-            scratch: kernel.tape.scratch(),
+            scratch: kernel.tape.scratch_for(kernel.rows),
             totals: vec![1.0; kernel.totals],
             slopes: Vec::new(),
         };
@@ -111,12 +139,7 @@ impl Evaluator<'_> {
             if weight == 0.0 {
                 continue;
             }
-            let run = |chunk: &mut Chunk| {
-                kernel.tape.start(&mut chunk.scratch, params);
-                if !kernel.reductions.is_empty() {
-                    dispatch(Run { kernel, designs, params, chunk });
-                }
-            };
+            let run = |chunk: &mut Chunk| chunk.run(kernel, designs, params);
             match &mut chunks[..] {
                 [only] => run(only),
                 chunks if self.parallel && rayon::current_num_threads() > 1 => {
@@ -133,10 +156,15 @@ impl Evaluator<'_> {
                     .skip(1)
                     .for_each(|(total, part)| *total += part);
             }
+            let output = &mut self.output[..];
+            let mut places = kernel.places.iter();
             for entry in &kernel.entries {
                 let number = kernel.tape.number(&first.scratch, entry.number as usize);
-                self.output[entry.to as usize] +=
-                    weight * entry.scale * number * first.totals[entry.total as usize];
+                let times = weight * entry.scale * number;
+                let totals = &first.totals[entry.first as usize..][..entry.len as usize];
+                for (total, &place) in totals.iter().zip(&mut places) {
+                    output[place as usize] += times * total;
+                }
             }
         }
         let (output, found) = self.output.split_at_mut(self.program.outputs);
@@ -160,7 +188,6 @@ impl WithSimd for Run<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { kernel, designs, params, chunk: Chunk { rows, scratch, totals, slopes } } = self;
-        totals[1..].fill(0.0);
         for rows in blocks(rows.clone()) {
             kernel.tape.run(
                 simd,
@@ -247,7 +274,18 @@ impl Io for Rows<'_> {
                     rows,
                 );
             }
-            Reduction::Scatter(ref codes) => {
+            Reduction::Scatter(ref codes, Some(ref ends)) => {
+                let mut run = ends.partition_point(|&end| end as usize <= rows.start);
+                let mut start = rows.start;
+                while start < rows.end {
+                    let end = rows.end.min(ends[run] as usize);
+                    let own = &lanes[start - rows.start..end - rows.start];
+                    totals[codes[start] as usize] += block::sum(simd, own);
+                    start = end;
+                    run += 1;
+                }
+            }
+            Reduction::Scatter(ref codes, None) => {
                 for (&code, lane) in codes[rows].iter().zip(lanes) {
                     totals[code as usize] += lane;
                 }

@@ -26,6 +26,8 @@ enum ReductionKey<'g> {
 pub(super) struct Cells {
     /// The cell of each row.
     pub(super) codes: Arc<Vec<u32>>,
+    /// The end of each run of rows in one cell, if those are long.
+    runs: Option<Arc<Vec<u32>>>,
     /// For each cell, the level of each term. That of a scalar parameter is 0.
     pub(super) levels: Arc<Vec<[u32; 2]>>,
 }
@@ -55,7 +57,9 @@ impl<'g, 's> KernelBuilder<'g, 's> {
             reductions: Vec::new(),
             designs: Vec::new(),
             totals: 1,
+            constants: Vec::new(),
             entries: Vec::new(),
+            places: Vec::new(),
         };
         Self {
             term: Term { density, ..term },
@@ -99,7 +103,7 @@ impl<'g, 's> KernelBuilder<'g, 's> {
     pub(super) fn scatter(&mut self, lanes: Sym<'g>, terms: [LinearTerm<'g>; 2]) -> (usize, Cells) {
         let cells = self.cells(terms);
         let key = ReductionKey::Scatter(terms.map(LinearTerm::index));
-        let reduction = Reduction::Scatter(cells.codes.clone());
+        let reduction = Reduction::Scatter(cells.codes.clone(), cells.runs.clone());
         (self.reduce(lanes, key, cells.levels.len(), reduction), cells)
     }
 
@@ -203,27 +207,54 @@ impl<'g, 's> KernelBuilder<'g, 's> {
     }
 
     pub(super) fn finish(mut self, entries: Vec<Entry>) -> Kernel {
+        /// Rows from which it pays to compile a second tape.
+        const MANY_ROWS: usize = 256;
         let lanes = std::mem::take(&mut self.lanes);
+        let sums = lanes.into_iter().zip(std::mem::take(&mut self.kernel.reductions));
+        // Such as all of `X'X` and the counts of pairs of groups, in the Hessian of a Normal model.
+        let (constant, varying): (Vec<_>, Vec<_>) =
+            sums.partition(|(lanes, _)| !lanes.has_param() && self.term.rows >= MANY_ROWS);
+        if !constant.is_empty() {
+            self.write_tape(constant, &[]);
+            self.kernel.constants = self.kernel.totals_of_data();
+        }
         let numbers = std::mem::take(&mut self.numbers);
+        self.write_tape(varying, &numbers);
+        Kernel { entries, ..self.kernel }
+    }
+
+    /// Gives the kernel the tape, loads and reductions for these `sums` of lanes.
+    fn write_tape(&mut self, sums: Vec<(Sym<'g>, (Reduction, usize))>, numbers: &[Sym<'g>]) {
+        let (lanes, reductions): (Vec<_>, Vec<_>) = sums.into_iter().unzip();
+        let mut loads = Vec::new();
         let graph = self.term.density.graph();
-        let tape = Tape::compile(graph, &lanes, &numbers, |node| match node.view() {
+        self.kernel.tape = Tape::compile(graph, &lanes, numbers, |node| match node.view() {
             View::Param(at) => Role::Number(at),
             View::Op(..) if node.has_param() => Role::Computed,
-            _ => {
-                let load = self.load(node);
-                Role::Lanes(push(&mut self.kernel.loads, load))
-            }
+            _ => Role::Lanes(push(&mut loads, self.load(node))),
         });
-        Kernel { tape, entries, ..self.kernel }
+        self.kernel.loads = loads;
+        self.kernel.reductions = reductions;
     }
 }
 
 impl Cells {
+    fn new(codes: Arc<Vec<u32>>, levels: Vec<[u32; 2]>) -> Self {
+        /// Additions to one total wait for each other. In shorter runs the processor hides that by
+        /// going on to the next run.
+        const LONG_RUN: usize = 16;
+        let rows = codes.len();
+        let ends = (1..=rows).filter(|&end| codes.get(end) != Some(&codes[end - 1]));
+        let ends: Vec<u32> = ends.take(rows / LONG_RUN + 1).map(|end| end as u32).collect();
+        let runs = (ends.len() <= rows / LONG_RUN).then(|| Arc::new(ends));
+        Self { codes, runs, levels: Arc::new(levels) }
+    }
+
     /// One cell for each code. `indexed` says which of the two terms look the codes up.
     fn single(codes: Arc<Vec<u32>>, indexed: [bool; 2]) -> Self {
         let count = codes.iter().max().map_or(0, |last| last + 1);
         let levels = (0..count).map(|code| indexed.map(|indexed| if indexed { code } else { 0 }));
-        Self { levels: Arc::new(levels.collect()), codes }
+        Self::new(codes, levels.collect())
     }
 
     /// One cell for each pair of codes that occurs.
@@ -235,6 +266,6 @@ impl Cells {
             pairs = split.expect("there are no more classes than rows");
         }
         let levels = pairs.firsts.iter().map(|&row| codes.map(|codes| codes[row as usize]));
-        Self { levels: Arc::new(levels.collect()), codes: Arc::new(pairs.of) }
+        Self::new(Arc::new(pairs.of), levels.collect())
     }
 }

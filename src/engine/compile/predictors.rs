@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::graph::{Interval, Op, Sym, View, push};
+use crate::graph::{Interval, Op, Sym, View, node_map, push};
 
 /// `scale * source * column`, where the source is a parameter or a look-up.
 #[derive(Clone, Copy)]
@@ -56,8 +56,8 @@ impl<'g> Predictors<'g> {
             predictors: Self::default(),
             pieces: pieces(&nodes),
             steep: steep_products(&nodes),
-            terms: FxHashMap::default(),
-            done: FxHashMap::default(),
+            terms: node_map(&nodes),
+            done: node_map(&nodes),
         };
         for node in nodes {
             split.visit(node);
@@ -91,7 +91,7 @@ fn is_sum(node: Sym<'_>) -> bool {
 
 /// For each sum, whether only one other sum uses it, so that it is merely a piece of that one.
 fn pieces<'g>(nodes: &[Sym<'g>]) -> FxHashMap<Sym<'g>, bool> {
-    let mut pieces = FxHashMap::default();
+    let mut pieces = node_map(nodes);
     for &node in nodes.iter().filter(|&&node| is_row_work(node)) {
         for arg in node.args().filter(|&arg| is_sum(arg)) {
             pieces.entry(arg).and_modify(|piece| *piece = false).or_insert(is_sum(node));
@@ -103,6 +103,9 @@ fn pieces<'g>(nodes: &[Sym<'g>]) -> FxHashMap<Sym<'g>, bool> {
 /// The products under a root or power that the data may make 0, as in `sqrt(b * time)`. The slope
 /// is infinite there, and only the chain rule on the graph takes 0 times that to be 0.
 fn steep_products<'g>(nodes: &[Sym<'g>]) -> FxHashSet<Sym<'g>> {
+    if !nodes.iter().any(|node| matches!(node.view(), View::Op(Op::Sqrt | Op::Pow, _))) {
+        return FxHashSet::default();
+    }
     let mut vanishing = FxHashSet::default();
     let mut bases = Vec::new();
     for &node in nodes {

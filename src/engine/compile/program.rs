@@ -39,7 +39,7 @@ impl Program {
 
     /// Roughly the vector operations on single numbers in one evaluation.
     pub(crate) fn work(&self) -> usize {
-        let scalar = |kernel: &Kernel| kernel.tape.number_steps() + kernel.entries.len();
+        let scalar = |kernel: &Kernel| kernel.tape.number_steps() + kernel.places.len();
         let kernels =
             self.kernels.iter().map(|kernel| kernel.work() + SCALAR_COST * scalar(kernel));
         kernels.sum::<usize>() + self.arrays.as_ref().map_or(0, Arrays::work)
@@ -60,7 +60,11 @@ pub(super) struct Kernel {
     pub(super) designs: Vec<Vec<Values>>,
     /// How many totals there are. The first is always 1.
     pub(super) totals: usize,
+    /// The totals of reductions that read data alone, in their places, or empty if there are none.
+    pub(super) constants: Vec<f64>,
     pub(super) entries: Vec<Entry>,
+    /// Where in the output each total of each entry goes, in turn.
+    pub(super) places: Vec<u32>,
 }
 
 impl Kernel {
@@ -70,7 +74,7 @@ impl Kernel {
             Reduction::Sum => 0,
             Reduction::Dots(design) => 2 * width(design),
             Reduction::Gram(left, right) => width(left) * width(right) / 4,
-            Reduction::Scatter(_) => SCALAR_COST,
+            Reduction::Scatter(..) => SCALAR_COST,
         });
         let slopes = self.designs.first().map_or(0, Vec::len);
         self.rows * (self.tape.lane_steps() + slopes + reductions.sum::<usize>())
@@ -109,15 +113,23 @@ pub(super) enum Reduction {
     Dots(usize),
     /// One total for each pair of columns of two design matrices.
     Gram(usize, usize),
-    /// One total for each code.
-    Scatter(Arc<Vec<u32>>),
+    /// One total for each code. If rows come in long runs of one code, it has the end of each run.
+    Scatter(Arc<Vec<u32>>, Option<Arc<Vec<u32>>>),
 }
 
-/// `output[to] += scale * (the tape's number) * totals[total]`
+/// Adds `scale * (the tape's number) * totals[total]` to the output, for `len` totals from `first`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
-    pub(super) to: u32,
     pub(super) number: u32,
-    pub(super) total: u32,
+    pub(super) first: u32,
+    pub(super) len: u32,
     pub(super) scale: f64,
+}
+
+impl Entry {
+    pub(super) fn is_continued_by(&self, next: &Self) -> bool {
+        self.number == next.number
+            && self.scale == next.scale
+            && self.first + self.len == next.first
+    }
 }

@@ -93,17 +93,13 @@ impl Prior {
             }
             Roots::DrawTape { tape, outputs, columns } => {
                 let hoisted = tape.hoist(Points { values, count });
-                let mut scratch = tape.scratch();
+                let mut scratch = tape.scratch_for(count);
                 let mut roots = vec![0.0; outputs * count];
                 self.span.clone().enumerate().try_for_each(|(entry, at)| {
-                    tape.run(
-                        &mut scratch,
-                        Points { values, count },
-                        &hoisted,
-                        (columns, entry),
-                        &[],
-                        &mut roots,
-                    );
+                    if entry == 0 || self.shared.is_none() {
+                        let points = Points { values, count };
+                        tape.run(&mut scratch, points, &hoisted, (columns, entry), &[], &mut roots);
+                    }
                     set(at, &roots, &mut values[at * count..][..count])
                 })
             }

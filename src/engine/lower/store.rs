@@ -99,7 +99,7 @@ impl<'g> Store<'g> {
         if !self.totals.contains_key(&(node, rows)) {
             let tape = Tape::over_columns(self.graph, &[node]);
             let columns = self.slices();
-            let mut scratch = tape.scratch();
+            let mut scratch = tape.scratch_for(rows);
             let mut block = [0.0; BLOCK];
             let sums = blocks(0..rows).map(|run| {
                 let block = &mut block[..run.len()];

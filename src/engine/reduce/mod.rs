@@ -22,7 +22,8 @@ const UNROLLED_STEPS: usize = 64;
 pub(super) fn reduce<'g>(term: Term<'g>, store: &mut Store<'g>) -> Vec<Term<'g>> {
     let is_likelihood = term.kind == TermKind::Likelihood;
     let kinds = if is_likelihood { split::by_kind(term, store) } else { vec![term] };
-    kinds.into_iter().map(|term| shrink(term, store)).collect()
+    let parts: Vec<_> = kinds.into_iter().flat_map(|kind| split::by_gaps(kind, store)).collect();
+    parts.into_iter().map(|term| shrink(term, store)).collect()
 }
 
 fn shrink<'g>(mut term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {

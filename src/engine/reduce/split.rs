@@ -1,4 +1,4 @@
-//! A density that differs by kind of row, as under censoring or conditions, becomes one term for
+//! A density that differs by kind of row, as under censoring, conditions or gaps, becomes one term for
 //! each kind. Each then does only its own work, and may reduce further.
 
 use crate::engine::lower::Store;
@@ -15,7 +15,38 @@ struct Kind<'g> {
 }
 
 pub(super) fn by_kind<'g>(term: Term<'g>, store: &mut Store<'g>) -> Vec<Term<'g>> {
-    let Some(kinds) = kinds(term.density) else { return vec![term] };
+    kinds(term.density).map_or(vec![term], |kinds| terms_of(term, kinds, store))
+}
+
+/// The complete rows apart from those in which a parameter stands in for data, as in a gap.
+pub(super) fn by_gaps<'g>(term: Term<'g>, store: &mut Store<'g>) -> Vec<Term<'g>> {
+    /// Rows below which a second term costs more than the first saves.
+    const FEWEST_ROWS: usize = 128;
+    if term.rows < FEWEST_ROWS {
+        return vec![term];
+    }
+    // What a node is in a complete row, and a node that is 0 there.
+    let filled = |node: Sym<'g>| match node.view() {
+        View::Op(Op::Select, [test, gap, data]) if !test.has_param() && !data.has_param() => {
+            gap.as_params().map(|_| (data, test))
+        }
+        _ => None,
+    };
+    let nodes = term.density.graph().walk(&[term.density], Sym::has_param);
+    let tests = nodes.into_iter().filter_map(filled).map(|(_, test)| test.not());
+    let Some(complete) = tests.reduce(|all, test| all * test) else { return vec![term] };
+    if store.total(complete, term.rows) < term.rows as f64 / 2.0 {
+        return vec![term];
+    }
+    let plain = term.density.substitute(|node| filled(node).map(|(data, _)| data));
+    let kinds = vec![
+        Kind { rows: complete, density: plain },
+        Kind { rows: complete.not(), density: term.density },
+    ];
+    terms_of(term, kinds, store)
+}
+
+fn terms_of<'g>(term: Term<'g>, kinds: Vec<Kind<'g>>, store: &mut Store<'g>) -> Vec<Term<'g>> {
     let mut terms = Vec::new();
     for Kind { rows, density } in kinds {
         let marks = store.values(rows, term.rows);

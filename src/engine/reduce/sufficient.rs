@@ -11,6 +11,9 @@ use super::summary::{Reader, Summary};
 use super::{Classes, Store, Term};
 use crate::graph::{Op, Sym, View};
 
+/// Columns from which a triangle is worked on as vectors.
+const PADDED_FROM: usize = 6;
+
 /// A factor that is constant in a cell, and a factor of data alone.
 type Product<'g> = (Sym<'g>, Sym<'g>);
 
@@ -61,6 +64,12 @@ pub(super) fn statistics<'g>(term: Term<'g>, store: &mut Store<'g>) -> Option<Te
     }
 
     let firsts = cells.map_or(vec![0], |cells| cells.firsts);
+    // Rows of zeros fill up the last vector of a lone triangle, unless it is small enough to unroll.
+    let height = if firsts.len() == 1 && height >= PADDED_FROM {
+        height.next_multiple_of(8)
+    } else {
+        height
+    };
     let mut column = |value: &dyn Fn(usize, usize) -> f64| {
         store.add_values(
             (0..firsts.len())

@@ -77,7 +77,8 @@ impl<'s> Reader<'s> {
         let streamed: Vec<&[f64]> =
             self.origins.iter().filter_map(stored).filter(|_| order.is_none()).collect();
         let stride = BLOCK.min(rows.next_multiple_of(8));
-        let start = || (self.tape.scratch(), vec![0.0; 2 * self.origins.len() * stride + 8]);
+        let start =
+            || (self.tape.scratch_for(rows), vec![0.0; 2 * self.origins.len() * stride + 8]);
         let work = |(scratch, buffer): &mut (_, Vec<f64>),
                     (_, run): &(usize, std::ops::Range<usize>)| {
             let mut summary = Summary {

@@ -1,15 +1,13 @@
 //! Textbook loops, for sizes at which calling faer costs more than the arithmetic.
 
+use crate::numeric::dot;
+
 /// The greatest side of a matrix that is small.
 pub(super) const SIDE: usize = 24;
 
 /// The place in a triangle of the entry at `row` and `column`, on or below the diagonal.
 pub(super) fn place(side: usize, row: usize, column: usize) -> usize {
     column * (2 * side - column + 1) / 2 + (row - column)
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 pub(super) fn times_vector(matrix: &[f64], vector: &[f64], product: &mut [f64]) {

@@ -11,7 +11,7 @@ const ENTRIES_FOR_AN_OPERATION: usize = 4;
 /// a density of `work` operations.
 pub(super) fn whole(precision: &Precision, work: usize) -> Option<Factor> {
     let is_affordable = precision.pattern.factor_size() <= ENTRIES_FOR_AN_OPERATION * work;
-    if is_affordable { precision.factor(&[]) } else { None }
+    if is_affordable { precision.factor(&[]).map(Factor::for_many_vectors) } else { None }
 }
 
 pub(super) fn diagonal(precisions: &[f64]) -> Factor {

@@ -9,6 +9,12 @@ mod backend;
 /// Up to this size, a library's set-up costs more than it saves.
 const SMALL: usize = 24;
 
+/// The sum of `a b`, in order, for vectors too short to gain from [`block::dot`](super::block::dot).
+#[inline(always)]
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
 /// Replaces the lower triangle of `a` by the `L` with `L L' = a`, and leaves the rest alone.
 ///
 /// Returns false, with that triangle spoilt, unless `a` is positive definite and finite.

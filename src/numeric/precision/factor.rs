@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use pulp::{Simd, WithSimd};
 
+use super::explicit::{self, Explicit};
 use super::inverse;
 use super::pattern::Pattern;
-use super::symbolic::Symbolic;
+use super::symbolic::{Method, Symbolic};
 use crate::numeric::scratch::with_scratch;
 use crate::numeric::{block, dispatch, linalg};
 
@@ -20,6 +21,8 @@ pub(crate) struct Factor {
     values: Vec<f64>,
     /// One over the diagonal entry at each position.
     reciprocals: Vec<f64>,
+    /// `L^-1` and its transpose, if they have been written out.
+    inverses: Option<Box<[Explicit; 2]>>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,16 +33,29 @@ enum Operation {
 }
 
 impl Factor {
-    pub(super) fn new(symbolic: &Arc<Symbolic>, matrix: &[f64]) -> Option<Self> {
-        let values = symbolic.factorise(matrix)?;
-        let diagonal = symbolic
-            .supernodes
-            .iter()
-            .flat_map(|node| (0..node.width).map(move |k| node.offset + k * (node.height() + 1)));
-        let reciprocals: Vec<f64> = diagonal.map(|place| values[place].recip()).collect();
+    pub(super) fn new(pattern: &Pattern, matrix: &[f64]) -> Option<Self> {
+        let symbolic = pattern.symbolic();
+        let values = symbolic.factorise(pattern.rows(), matrix)?;
+        let mut reciprocals = vec![0.0; pattern.len()];
+        for node in &symbolic.supernodes {
+            for k in 0..node.width {
+                reciprocals[node.start + k] = values[node.offset + k * (node.height() + 1)].recip();
+            }
+        }
         // Any entry that is not finite reaches the diagonal of its row.
         let finite = reciprocals.iter().all(|&x| x > 0.0 && x.is_finite());
-        finite.then(|| Self { symbolic: symbolic.clone(), values, reciprocals })
+        finite.then(|| Self { symbolic: symbolic.clone(), values, reciprocals, inverses: None })
+    }
+
+    /// The same factor, made ready to whiten and unwhiten thousands of vectors.
+    pub(crate) fn for_many_vectors(mut self) -> Self {
+        let n = self.reciprocals.len();
+        if (2..=explicit::MOST_ROWS).contains(&n) && matches!(self.symbolic.method, Method::Dense) {
+            let operations = [Operation::Solve, Operation::SolveTransposed];
+            let inverses = operations.map(|own| Explicit::of(n, |x| self.apply(&[own], x)));
+            self.inverses = Some(Box::new(inverses));
+        }
+        self
     }
 
     /// `x = A^-1 x`.
@@ -50,13 +66,24 @@ impl Factor {
     /// `x = L'^-1 x`, which turns white noise into a draw with covariance `A^-1`.
     #[inline]
     pub(crate) fn unwhiten(&self, x: &mut [f64]) {
-        self.apply(&[Operation::SolveTransposed], x);
+        match self.inverses.as_deref() {
+            Some([_, transposed]) => transposed.multiply(x),
+            None => self.apply(&[Operation::SolveTransposed], x),
+        }
     }
 
     /// `x = L^-1 x`, the transpose of [`Self::unwhiten`].
     #[inline]
     pub(crate) fn whiten_gradient(&self, x: &mut [f64]) {
-        self.apply(&[Operation::Solve], x);
+        match self.inverses.as_deref() {
+            Some([inverse, _]) => inverse.multiply(x),
+            None => self.apply(&[Operation::Solve], x),
+        }
+    }
+
+    /// The same for vectors that lie end to end, in one pass over the factor.
+    pub(super) fn whiten_gradients(&self, vectors: &mut [f64]) {
+        self.apply(&[Operation::Solve], vectors);
     }
 
     /// `x = L' x`, the inverse of [`Self::unwhiten`].
@@ -85,7 +112,7 @@ impl Factor {
     /// The whole of `A^-1`, exactly symmetric.
     pub(crate) fn inverse(&self) -> Vec<f64> {
         let n = self.reciprocals.len();
-        if self.symbolic.is_dense() {
+        if matches!(self.symbolic.method, Method::Dense) {
             // A dense factor is stored with its mirror image, so it reads by rows too.
             return linalg::cholesky_inverse(&self.values, n);
         }
@@ -100,30 +127,58 @@ impl Factor {
 
     /// The entries of `A^-1` in the slots of `pattern`, which is that of `A`.
     pub(crate) fn selected_inverse(&self, pattern: &Pattern) -> Vec<f64> {
+        if matches!(self.symbolic.method, Method::Diagonal) {
+            return self.reciprocals.iter().map(|x| x * x).collect();
+        }
         let inverse = inverse::on_factor(&self.symbolic, &self.values);
         pattern.places().iter().map(|&place| inverse[place as usize]).collect()
     }
 
     #[inline]
     fn apply(&self, operations: &[Operation], x: &mut [f64]) {
-        if self.symbolic.is_dense() {
-            let work = Apply { factor: self, operations, x };
-            return if work.x.len() <= TINY {
-                work.with_simd(pulp::Scalar)
-            } else {
-                dispatch(work)
-            };
+        match self.symbolic.method {
+            Method::Dense if x.len() <= TINY => {
+                Apply { factor: self, operations, x }.with_simd(pulp::Scalar)
+            }
+            Method::Dense => self.apply_in_order(operations, x),
+            Method::Diagonal => self.scale(operations, x),
+            Method::Sparse(_) => self.apply_permuted(operations, x),
         }
+    }
+
+    #[inline(never)]
+    fn apply_in_order(&self, operations: &[Operation], x: &mut [f64]) {
+        dispatch(Apply { factor: self, operations, x });
+    }
+
+    fn apply_permuted(&self, operations: &[Operation], x: &mut [f64]) {
         let positions = &self.symbolic.positions;
         with_scratch(x.len(), |ordered| {
-            positions.iter().zip(&*x).for_each(|(&at, &value)| ordered[at as usize] = value);
-            dispatch(Apply { factor: self, operations, x: ordered });
-            positions.iter().zip(x).for_each(|(&at, value)| *value = ordered[at as usize]);
+            let n = positions.len();
+            for (ordered, x) in ordered.chunks_exact_mut(n).zip(x.chunks_exact(n)) {
+                positions.iter().zip(x).for_each(|(&at, &value)| ordered[at as usize] = value);
+            }
+            self.apply_in_order(operations, ordered);
+            for (ordered, x) in ordered.chunks_exact(n).zip(x.chunks_exact_mut(n)) {
+                positions.iter().zip(x).for_each(|(&at, value)| *value = ordered[at as usize]);
+            }
         });
+    }
+
+    fn scale(&self, operations: &[Operation], x: &mut [f64]) {
+        for operation in operations {
+            let factors = match operation {
+                Operation::Solve | Operation::SolveTransposed => &self.reciprocals,
+                Operation::MultiplyTransposed => &self.values,
+            };
+            for x in x.chunks_exact_mut(factors.len()) {
+                x.iter_mut().zip(factors).for_each(|(x, factor)| *x *= factor);
+            }
+        }
     }
 }
 
-/// Operations in turn on a vector in the order of elimination.
+/// Operations in turn on a vector in the order of elimination. `Solve` takes several, end to end.
 struct Apply<'a> {
     factor: &'a Factor,
     operations: &'a [Operation],
@@ -141,8 +196,13 @@ impl WithSimd for Apply<'_> {
             match operation {
                 Operation::Solve => {
                     for (at, reciprocal) in reciprocals.iter().enumerate() {
-                        x[at] *= reciprocal;
-                        factor.column(at).subtract_from(x, at);
+                        let column = factor.column(at);
+                        let mut rest = &mut *x;
+                        while let Some((x, others)) = rest.split_at_mut_checked(reciprocals.len()) {
+                            rest = others;
+                            x[at] *= reciprocal;
+                            column.subtract_from(x, at);
+                        }
                     }
                 }
                 Operation::SolveTransposed => {

@@ -36,6 +36,18 @@ impl Precision {
         });
     }
 
+    /// The product with `x`.
+    pub(crate) fn times(&self, x: &[f64]) -> Vec<f64> {
+        let mut product = vec![0.0; x.len()];
+        for ([i, j], value) in self.pattern.entries().zip(&self.values) {
+            product[i as usize] += value * x[j as usize];
+            if i != j {
+                product[j as usize] += value * x[i as usize];
+            }
+        }
+        product
+    }
+
     /// Adds so many `times` the row and column `from` to the row and column `to`, which are full.
     pub(crate) fn add_row(&mut self, to: usize, times: f64, from: usize) {
         let corner = times * (2.0 * self.get(to, from) + times * self.get(from, from));
@@ -59,14 +71,13 @@ impl Precision {
     /// The Cholesky factor of `self + diag(ridge)`, if that is positive definite and finite.
     /// The ridge may be empty.
     pub(crate) fn factor(&self, ridge: &[f64]) -> Option<Factor> {
-        let symbolic = self.pattern.symbolic();
         if ridge.iter().all(|&extra| extra == 0.0) {
-            return Factor::new(symbolic, &self.values);
+            return Factor::new(&self.pattern, &self.values);
         }
         let mut values = self.values.clone();
         for (at, extra) in ridge.iter().enumerate() {
             values[self.pattern.slot(at, at)?] += extra;
         }
-        Factor::new(symbolic, &values)
+        Factor::new(&self.pattern, &values)
     }
 }

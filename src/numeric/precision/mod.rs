@@ -4,6 +4,7 @@
 //! elimination, which is chosen once for each pattern to keep the factor sparse.
 
 mod elimination;
+mod explicit;
 mod factor;
 mod inverse;
 mod matrix;

@@ -40,8 +40,8 @@ impl Partition {
         let outer_pattern = Pattern::dense(outer.len());
 
         let slot_in = |pattern: &Pattern, i, j| pattern.slot(i, j).expect("it is covered") as u32;
-        let mut inner_slots = Vec::new();
-        let mut outer_slots = Vec::new();
+        let mut inner_slots = Vec::with_capacity(inner_pattern.slots());
+        let mut outer_slots = Vec::with_capacity(outer_pattern.slots());
         let mut coupling = vec![Vec::new(); outer.len()];
         for ([i, j], slot) in whole.entries().zip(0..) {
             match (numbers[i as usize], numbers[j as usize]) {
@@ -99,6 +99,11 @@ impl Partition {
         block(matrix, &self.outer_pattern, &self.outer_slots)
     }
 
+    /// Zeros in the shape of `A`.
+    pub(crate) fn outer_zeros(&self) -> Precision {
+        Precision::zeros(self.outer_pattern.clone())
+    }
+
     /// `C x`.
     pub(crate) fn couple(&self, matrix: &Precision, x: &[f64]) -> Vec<f64> {
         let mut product = vec![0.0; self.inner.len()];
@@ -122,8 +127,8 @@ impl Partition {
         let mut whitened = vec![0.0; rows * columns];
         for (own, column) in whitened.chunks_exact_mut(rows).zip(&self.coupling) {
             column.iter().for_each(|&[slot, row]| own[row as usize] = matrix.values[slot as usize]);
-            factor.whiten_gradient(own);
         }
+        factor.whiten_gradients(&mut whitened);
         let whitened = MatRef::from_column_major_slice(&whitened, rows, columns);
         let mut explained = Mat::zeros(columns, columns);
         let lower = BlockStructure::TriangularLower;

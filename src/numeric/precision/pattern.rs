@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::symbolic::Symbolic;
 
-/// Rows up to which a dense matrix is quicker, whatever its zeros.
-const ALWAYS_DENSE: usize = 24;
+/// Rows up to which the zeros of a matrix are not worth finding.
+const ALWAYS_DENSE: usize = 8;
 
 /// The lower triangle by rows. Each entry has a *slot*, and each row ends on the diagonal.
 #[derive(Debug)]
@@ -113,8 +113,13 @@ impl Pattern {
         self.symbolic().work
     }
 
+    /// The first slot of each row with the number of slots, and the column of each slot.
+    pub(super) fn rows(&self) -> [&[u32]; 2] {
+        [&self.starts, &self.columns]
+    }
+
     pub(super) fn symbolic(&self) -> &Arc<Symbolic> {
-        self.symbolic.get_or_init(|| Arc::new(Symbolic::new(&self.starts, &self.columns)))
+        self.symbolic.get_or_init(|| Arc::new(Symbolic::new(self.rows())))
     }
 
     /// Where each slot's entry is among the values of a factor.

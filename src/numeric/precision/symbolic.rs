@@ -46,26 +46,35 @@ pub(super) struct Symbolic {
     /// The values in a factor.
     pub(super) size: usize,
     pub(super) work: usize,
-    /// A dense matrix has no plan: it is one supernode, in its own order.
-    sparse: Option<SparsePlan>,
+    pub(super) method: Method,
 }
 
 #[derive(Debug)]
-struct SparsePlan {
-    cholesky: SymbolicCholesky<u32>,
-    /// A lower triangle by rows is the upper triangle by columns, which is how faer reads these.
-    starts: Vec<u32>,
-    columns: Vec<u32>,
+pub(super) enum Method {
+    /// One supernode, in the matrix's own order.
+    Dense,
+    /// One supernode for each row, in the same order, as for the effects of a single factor.
+    Diagonal,
+    Sparse(Box<SymbolicCholesky<u32>>),
 }
+
+/// Rows up to which a dense factor is quicker, unless the matrix is diagonal.
+const DENSE_ROWS: usize = 24;
 
 impl Symbolic {
     /// Analyses the lower triangle whose rows begin at `starts` among `columns`.
-    pub(super) fn new(starts: &[u32], columns: &[u32]) -> Self {
+    pub(super) fn new([starts, columns]: [&[u32]; 2]) -> Self {
         let n = starts.len() - 1;
-        if columns.len() == n * (n + 1) / 2 {
-            let whole = Supernode { start: 0, width: n, below: 0..0, offset: 0 };
-            return Self::of(vec![whole], Vec::new(), (0..n as u32).collect(), None);
+        let in_order = || (0..n as u32).collect();
+        if columns.len() == n && n > 1 {
+            let alone = |at| Supernode { start: at, width: 1, below: 0..0, offset: at };
+            return Self::of((0..n).map(alone).collect(), Vec::new(), in_order(), Method::Diagonal);
         }
+        if n <= DENSE_ROWS || columns.len() == n * (n + 1) / 2 {
+            let whole = Supernode { start: 0, width: n, below: 0..0, offset: 0 };
+            return Self::of(vec![whole], Vec::new(), in_order(), Method::Dense);
+        }
+        // A lower triangle by rows is the upper triangle by columns, which is how faer reads it.
         let upper = SymbolicSparseColMatRef::new_checked(n, n, starts, None, columns);
         let ordering = SymmetricOrdering::Amd;
         let analysis =
@@ -73,21 +82,19 @@ impl Symbolic {
         let Ok(cholesky) = analysis else {
             // The factor has more entries than can be counted.
             let size = u32::MAX as usize;
-            return Self { size, work: size, ..Self::of(Vec::new(), Vec::new(), Vec::new(), None) };
+            return Self {
+                size,
+                work: size,
+                ..Self::of(Vec::new(), Vec::new(), Vec::new(), Method::Dense)
+            };
         };
         let (supernodes, rows) = layout(cholesky.raw());
         let order = cholesky.perm().expect("an ordering was asked for");
         let positions = order.arrays().1.to_vec();
-        let plan = SparsePlan { cholesky, starts: starts.to_vec(), columns: columns.to_vec() };
-        Self::of(supernodes, rows, positions, Some(plan))
+        Self::of(supernodes, rows, positions, Method::Sparse(Box::new(cholesky)))
     }
 
-    fn of(
-        supernodes: Vec<Supernode>,
-        rows: Vec<u32>,
-        positions: Vec<u32>,
-        sparse: Option<SparsePlan>,
-    ) -> Self {
+    fn of(supernodes: Vec<Supernode>, rows: Vec<u32>, positions: Vec<u32>, method: Method) -> Self {
         let owners =
             supernodes.iter().zip(0..).flat_map(|(node, k)| std::iter::repeat_n(k, node.width));
         let heights = supernodes.iter().flat_map(|node| node.below.len() + 1..=node.height());
@@ -98,12 +105,8 @@ impl Symbolic {
             supernodes,
             rows,
             positions,
-            sparse,
+            method,
         }
-    }
-
-    pub(super) fn is_dense(&self) -> bool {
-        self.sparse.is_none()
     }
 
     /// Where the entry in the rows at positions `p` and `q` is among a factor's values.
@@ -119,38 +122,55 @@ impl Symbolic {
         node.offset + (column - node.start) * node.height() + down
     }
 
-    /// The factor of the matrix with these `values` in its slots, if it is positive definite and
-    /// small enough to store.
-    pub(super) fn factorise(&self, values: &[f64]) -> Option<Vec<f64>> {
+    /// The factor of the matrix with these `values` in the slots of the `rows` that were analysed.
+    /// If it is not positive definite there is none, or its diagonal is not all positive.
+    pub(super) fn factorise(&self, rows: [&[u32]; 2], values: &[f64]) -> Option<Vec<f64>> {
         if self.size > limits::STORED_VALUES {
             return None;
         }
-        let n = self.positions.len();
-        let mut factor = vec![0.0; self.size];
-        let Some(SparsePlan { cholesky, starts, columns }) = &self.sparse else {
-            for row in 0..n {
-                factor[row * n..][..=row].copy_from_slice(&values[row * (row + 1) / 2..][..=row]);
-            }
-            if !linalg::cholesky(&mut factor, n) {
-                return None;
-            }
-            // The transpose of a row-major triangle is that triangle in column-major order.
-            linalg::mirror_lower(&mut factor, n);
-            return Some(factor);
-        };
-        let upper = SymbolicSparseColMatRef::new_checked(n, n, starts, None, columns);
-        let needed = cholesky.factorize_numeric_llt_scratch::<f64>(Par::Seq, Default::default());
-        let outcome = cholesky.factorize_numeric_llt(
-            &mut factor,
-            SparseColMatRef::new(upper, values),
-            Side::Upper,
-            Default::default(),
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(needed)),
-            Default::default(),
-        );
-        outcome.is_ok().then_some(factor)
+        match &self.method {
+            Method::Dense => dense_factor(rows, values),
+            Method::Diagonal => Some(values.iter().map(|value| value.sqrt()).collect()),
+            Method::Sparse(cholesky) => sparse_factor(cholesky, rows, values),
+        }
     }
+}
+
+fn dense_factor([starts, columns]: [&[u32]; 2], values: &[f64]) -> Option<Vec<f64>> {
+    let n = starts.len() - 1;
+    let mut factor = vec![0.0; n * n];
+    for (row, ends) in starts.windows(2).enumerate() {
+        for slot in ends[0] as usize..ends[1] as usize {
+            factor[row * n + columns[slot] as usize] = values[slot];
+        }
+    }
+    if !linalg::cholesky(&mut factor, n) {
+        return None;
+    }
+    // The transpose of a row-major triangle is that triangle in column-major order.
+    linalg::mirror_lower(&mut factor, n);
+    Some(factor)
+}
+
+fn sparse_factor(
+    cholesky: &SymbolicCholesky<u32>,
+    [starts, columns]: [&[u32]; 2],
+    values: &[f64],
+) -> Option<Vec<f64>> {
+    let n = starts.len() - 1;
+    let mut factor = vec![0.0; cholesky.len_val()];
+    let upper = SymbolicSparseColMatRef::new_checked(n, n, starts, None, columns);
+    let needed = cholesky.factorize_numeric_llt_scratch::<f64>(Par::Seq, Default::default());
+    let outcome = cholesky.factorize_numeric_llt(
+        &mut factor,
+        SparseColMatRef::new(upper, values),
+        Side::Upper,
+        Default::default(),
+        Par::Seq,
+        MemStack::new(&mut MemBuffer::new(needed)),
+        Default::default(),
+    );
+    outcome.is_ok().then_some(factor)
 }
 
 /// faer's two layouts as one: each column of a simplicial factor is a supernode by itself.

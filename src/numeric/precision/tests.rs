@@ -41,6 +41,7 @@ fn cases() -> Vec<Precision> {
         simulated(&[3, 2], 1, 9, true),
         simulated(&[30, 12], 1, 90, true),
         simulated(&[40], 1, 60, false),
+        simulated(&[9, 5], 1, 12, false),
         simulated(&[50, 1, 1], 1, 100, false),
         simulated(&[60, 40, 3], 1, 110, false),
         simulated(&[150, 90, 4], 1, 1200, false),
@@ -121,5 +122,27 @@ fn a_matrix_that_is_indefinite_or_not_finite_has_no_factor() {
             spoilt.values[middle] = bad;
             assert!(spoilt.factor(&[]).is_none());
         }
+    }
+}
+
+#[test]
+fn a_factor_whitens_the_same_written_out_and_for_several_vectors_at_once() {
+    let small = [2, 8, 9, 17, 48].map(|n| simulated(&[n - 1, 1], 1, 3 * n, true));
+    for matrix in cases().into_iter().chain(small) {
+        let n = matrix.len();
+        let plain = matrix.factor(&[]).unwrap();
+        let ready = plain.clone().for_many_vectors();
+        let vectors: Vec<f64> = (0..3 * n).map(|k| (k as f64).sin()).collect();
+        let each = |apply: &dyn Fn(&mut [f64])| {
+            let mut vectors = vectors.clone();
+            vectors.chunks_mut(n).for_each(apply);
+            vectors
+        };
+        let whitened = each(&|x| plain.whiten_gradient(x));
+        assert_close(&each(&|x| ready.whiten_gradient(x)), &whitened, 1e-12);
+        assert_close(&each(&|x| ready.unwhiten(x)), &each(&|x| plain.unwhiten(x)), 1e-12);
+        let mut together = vectors.clone();
+        plain.whiten_gradients(&mut together);
+        assert_close(&together, &whitened, 1e-12);
     }
 }

@@ -6,6 +6,7 @@
 
 use super::plan::Plan;
 use crate::engine::{EffectLine, Transform, Weights};
+use crate::numeric::Precision;
 use crate::optimize::joint::JointDensity;
 use crate::optimize::newton::{Stop, improve};
 use crate::optimize::objective::{Objective, Point};
@@ -21,14 +22,13 @@ const MOST_SCALES: usize = 12;
 pub(super) fn fit_unpooled(plan: &Plan, joint: &mut JointDensity<'_>, start: Vec<f64>) -> Vec<f64> {
     let mut free: Vec<bool> = plan.roles.spreads.iter().map(|spread| !spread).collect();
     plan.roles.scales.iter().for_each(|&at| free[at] = false);
-    improve(&mut EffectsHeld { plan, joint }, start, Stop::roughly(&free))
+    improve(&mut EffectsHeld { plan, joint, last: None }, start, Stop::roughly(&free))
 }
 
-/// It leaves `joint` with other weights.
 pub(super) fn balance(plan: &Plan, joint: &mut JointDensity<'_>, start: Vec<f64>) -> Vec<f64> {
     let mut free = plan.roles.spreads.clone();
     plan.roles.scales.iter().for_each(|&at| free[at] = false);
-    let mut unpooled = EffectsHeld { plan, joint };
+    let mut unpooled = EffectsHeld { plan, joint, last: None };
     let mut position = improve(&mut unpooled, start, Stop::roughly(&free));
     let mut taken = Vec::new();
     for block in &plan.effects.lines {
@@ -46,6 +46,14 @@ pub(super) fn balance(plan: &Plan, joint: &mut JointDensity<'_>, start: Vec<f64>
 struct EffectsHeld<'a, 'p> {
     plan: &'a Plan,
     joint: &'a mut JointDensity<'p>,
+    last: Option<Precisions>,
+}
+
+/// The curvature of the likelihood and of the effects' priors at a position.
+struct Precisions {
+    position: Vec<f64>,
+    data: Precision,
+    prior: Precision,
 }
 
 impl EffectsHeld<'_, '_> {
@@ -98,14 +106,20 @@ impl EffectsHeld<'_, '_> {
 
     /// The log of the precision that the data give `block` over that which its prior does.
     fn ln_ratio(&mut self, block: &EffectLine, position: &[f64]) -> Option<f64> {
-        let whole = self.plan.cold_start(&self.constrained(position).params);
-        let mut precision = |weights| {
-            self.joint.weigh(weights);
-            let curvature = self.joint.point(whole.clone())?.curvature;
-            Some(block.span.clone().map(|at| curvature.get(at, at).abs()).sum::<f64>())
-        };
-        let ratio = precision(Weights::LIKELIHOOD)? / precision(Weights::EFFECTS)?;
+        let known = self.last.take().filter(|last| last.position == position);
+        let precisions = known.or_else(|| self.precisions(position))?;
+        let total =
+            |own: &Precision| block.span.clone().map(|at| own.get(at, at).abs()).sum::<f64>();
+        let ratio = total(&precisions.data) / total(&precisions.prior);
+        self.last = Some(precisions);
         ratio.is_normal().then(|| ratio.ln())
+    }
+
+    fn precisions(&mut self, position: &[f64]) -> Option<Precisions> {
+        let whole = self.plan.cold_start(&self.constrained(position).params);
+        let data = self.joint.part(Weights::LIKELIHOOD, whole.clone(), true)?.curvature;
+        let prior = self.joint.part(Weights::EFFECTS, whole, true)?.curvature;
+        Some(Precisions { position: position.to_vec(), data, prior })
     }
 }
 

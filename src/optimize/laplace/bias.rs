@@ -39,8 +39,8 @@ impl Marginal<'_> {
     fn next_term(&mut self, position: &[f64]) -> Option<f64> {
         /// In conditional sds: the outer nodes of the three-point Gauss-Hermite rule.
         const REACH: f64 = 1.732;
-        let mode = self.place(position)?.mode;
-        let here = &mode.point;
+        let place = self.place(position)?;
+        let here = &place.mode.point;
         let mut total = 0.0;
         for line in &self.plan.effects.lines {
             let mut step = vec![0.0; here.position.len()];

@@ -59,7 +59,7 @@ impl Marginal<'_> {
         // The curvatures are from one tiny step before the mode, where the inverse is at hand.
         let before = self.place(&mode.point.position)?;
         let mut top_precision = mode.point.curvature.clone();
-        plan.transform.push_forward_curvature(&before.constrained, &mut top_precision);
+        plan.transform.push_forward_curvature(&before.constrained, &[], &mut top_precision);
         top_precision.restrict(&free);
         let factor = top_precision.factor(&[])?;
         let interior = place.mode.point.position.clone();
@@ -136,8 +136,8 @@ impl Marginal<'_> {
             free[at] = false;
             centre[partition.outer[at]] = bound;
         }
-        let nearer = self.place(&position)?.mode;
-        let nearer_variances = self.variances(&nearer, factor, &free);
+        let nearer = &self.place(&position)?.mode;
+        let nearer_variances = self.variances(nearer, factor, &free);
         let limit =
             |far: f64, near: f64| if near.abs() < VANISHING * far.abs() { 0.0 } else { near };
         for &at in &partition.inner {

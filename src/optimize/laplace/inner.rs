@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::plan::Plan;
 use crate::numeric::math::LN_SQRT_2PI;
-use crate::numeric::{Factor, Precision};
+use crate::numeric::{Factor, Precision, dot};
 use crate::optimize::joint::JointDensity;
-use crate::optimize::objective::{Objective, Point, dot};
+use crate::optimize::objective::{Objective, Point};
 
 /// A squared distance to the mode, in sds. The determinant is off by about its root.
 const ARRIVED: f64 = 1e-12;
@@ -17,6 +17,10 @@ const ARRIVED_ROUGHLY: f64 = 1e-6;
 
 /// Steps for one mode. From a cold start on the side of an exponential, each gains a factor of e.
 const MOST_STEPS: usize = 100;
+
+/// Steps for one mode that may fail to gain. Each that fails is cut to a quarter, so these span any
+/// length twice over. More are a sign that rounding hides the way, as it does far from the data.
+const MOST_SETBACKS: usize = 40;
 
 /// `H` and what follows from it. In a Gaussian model many points share one.
 pub(super) struct Curvature {
@@ -94,6 +98,7 @@ impl<'p> Inner<'p> {
     fn maximise(&mut self, mut point: Point) -> Option<InnerMode> {
         let partition = &self.plan.partition;
         let mut before = f64::INFINITY;
+        let mut setbacks = 0;
         for _ in 0..MOST_STEPS {
             let gradient = partition.inner_part(&point.gradient);
             let mut step = gradient.clone();
@@ -110,7 +115,7 @@ impl<'p> Inner<'p> {
                 return Some(InnerMode { point, curvature, step, marginal });
             }
             before = distance;
-            point = self.advance(&point, &step, distance)?;
+            point = self.advance(&point, &step, distance, &mut setbacks)?;
         }
         None
     }
@@ -129,12 +134,17 @@ impl<'p> Inner<'p> {
     }
 
     /// The first of ever shorter steps that does not lower the density.
-    fn advance(&mut self, point: &Point, step: &[f64], distance: f64) -> Option<Point> {
+    fn advance(
+        &mut self,
+        point: &Point,
+        step: &[f64],
+        distance: f64,
+        setbacks: &mut usize,
+    ) -> Option<Point> {
         /// A promised gain that rounding may hide, so that the step is taken on trust.
         const UNCHECKABLE: f64 = 1e-4;
-        const TRIES: usize = 20;
         let mut times = 1.0;
-        for _ in 0..TRIES {
+        while *setbacks < MOST_SETBACKS {
             let mut position = point.position.clone();
             for (&at, step) in self.plan.partition.inner.iter().zip(step) {
                 position[at] += times * step;
@@ -145,6 +155,7 @@ impl<'p> Inner<'p> {
                 return next;
             }
             times /= 4.0;
+            *setbacks += 1;
         }
         None
     }

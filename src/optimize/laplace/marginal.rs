@@ -4,6 +4,8 @@
 //! exact, and so is the profile's curvature, a Schur complement. The determinant's curvature is
 //! estimated along the way, and at the end taken from differences of its gradient.
 
+use std::cell::OnceCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::balance::{balance, fit_unpooled};
@@ -16,6 +18,9 @@ use crate::optimize::diagnose::pressing;
 use crate::optimize::joint::JointDensity;
 use crate::optimize::objective::{Monitor, Objective, Point};
 
+/// A search comes back to the mode after a look along each of a few scales.
+const REMEMBERED: usize = 4;
+
 pub(crate) struct Marginal<'p> {
     pub(super) plan: &'p Plan,
     pub(super) inner: Inner<'p>,
@@ -24,17 +29,21 @@ pub(crate) struct Marginal<'p> {
     jacobian: bool,
     weights: Weights,
     /// The last place at which derivatives were taken. Guesses at the effects start from it.
-    anchor: Option<Place>,
+    anchor: Option<Rc<Place>>,
+    /// The last few places, the latest first.
+    recent: VecDeque<Rc<Place>>,
     secant: Secant,
 }
 
 /// A position with its inner mode.
-#[derive(Clone)]
 pub(super) struct Place {
     position: Vec<f64>,
+    weights: Weights,
     pub(super) constrained: Constrained,
-    pub(super) mode: Rc<InnerMode>,
+    pub(super) mode: InnerMode,
     value: f64,
+    /// The profile and the determinant's gradient, once they are asked for.
+    parts: OnceCell<(Point, Vec<f64>)>,
 }
 
 impl<'p> Marginal<'p> {
@@ -47,6 +56,7 @@ impl<'p> Marginal<'p> {
             jacobian,
             weights: Weights::POSTERIOR,
             anchor: None,
+            recent: VecDeque::new(),
             secant: Secant::new(plan.transform.len()),
         }
     }
@@ -62,16 +72,34 @@ impl<'p> Marginal<'p> {
         self.anchor = self.place(position);
     }
 
-    pub(super) fn place(&mut self, position: &[f64]) -> Option<Place> {
+    pub(super) fn place(&mut self, position: &[f64]) -> Option<Rc<Place>> {
+        let is_same = |own: &&Rc<Place>| own.position == position && own.weights == self.weights;
+        if let Some(known) = self.anchor.iter().chain(&self.recent).find(is_same) {
+            return Some(known.clone());
+        }
+        self.recent.truncate(REMEMBERED - 1);
+        let place = Rc::new(self.new_place(position)?);
+        self.recent.push_front(place.clone());
+        Some(place)
+    }
+
+    fn new_place(&mut self, position: &[f64]) -> Option<Place> {
         let mut constrained = self.plan.transform.constrained();
         let ln_jacobian = self.plan.transform.constrain(position, &mut constrained);
         if !ln_jacobian.is_finite() {
             return None;
         }
         let guess = self.anchor.as_ref().map(|anchor| self.guess(anchor, position, &constrained));
-        let mode = Rc::new(self.inner.mode(&constrained.params, guess)?);
+        let mode = self.inner.mode(&constrained.params, guess)?;
         let value = mode.marginal + if self.jacobian { ln_jacobian } else { 0.0 };
-        value.is_finite().then(|| Place { position: position.to_vec(), constrained, mode, value })
+        value.is_finite().then(|| Place {
+            position: position.to_vec(),
+            weights: self.weights,
+            constrained,
+            mode,
+            value,
+            parts: OnceCell::new(),
+        })
     }
 
     /// The effects' mode at `position`, to first order from the `anchor`.
@@ -117,10 +145,30 @@ impl<'p> Marginal<'p> {
     /// The profile and the determinant's gradient at `position`, which becomes the anchor.
     fn parts(&mut self, position: &[f64]) -> Option<(Point, Vec<f64>)> {
         let place = self.place(position)?;
-        let parts = (self.profile(&place), self.determinant_gradient(&place)?);
+        let parts = match place.parts.get() {
+            Some(known) => known.clone(),
+            None => {
+                let new = (self.profile(&place), self.determinant_gradient(&place)?);
+                place.parts.get_or_init(|| new).clone()
+            }
+        };
         self.inner.keep(&place.mode);
         self.anchor = Some(place);
         Some(parts)
+    }
+
+    /// Whether there is no estimate of the determinant's curvature yet, or a scale has moved so far
+    /// that a fresh guess is better than what the gradients on the way would teach.
+    fn has_left_estimate(&self, position: &[f64]) -> bool {
+        /// In the log of a scale. The data's share of an effect's precision may change by 0.15.
+        const FAR: f64 = 0.3;
+        let Some(last) = self.secant.last_position() else { return true };
+        self.bounded_scales().any(|at| (position[at] - last[at]).abs() > FAR)
+    }
+
+    fn bounded_scales(&self) -> impl Iterator<Item = usize> {
+        let plan = self.plan;
+        plan.roles.scales.iter().copied().filter(|at| plan.transform.bounded.contains(at))
     }
 
     /// A first estimate of the determinant's curvature. If a share `r` of an effect's precision is
@@ -129,7 +177,7 @@ impl<'p> Marginal<'p> {
     fn guess_curvature(&mut self, determinant: &[f64]) {
         let plan = self.plan;
         let mut guesses = vec![0.0; determinant.len()];
-        for &at in plan.roles.scales.iter().filter(|at| plan.transform.bounded.contains(at)) {
+        for at in self.bounded_scales() {
             let scaled = plan
                 .effects
                 .lines
@@ -139,9 +187,7 @@ impl<'p> Marginal<'p> {
             let share = (determinant[at].abs() / count).min(1.0);
             guesses[at] = 2.0 * count * share * (1.0 - share);
         }
-        self.secant
-            .curvature
-            .for_each_mut(|i, j, value| *value = if i == j { guesses[i] } else { 0.0 });
+        self.secant.start_from(&guesses);
     }
 
     /// The sum of the parts, with each scale that has collapsed held where it is.
@@ -196,10 +242,12 @@ impl<'p> Marginal<'p> {
     /// The top-level parameters' prior alone, as weighted.
     pub(super) fn prior(&mut self, position: &[f64]) -> Option<Point> {
         let plan = self.plan;
+        if plan.is_flat {
+            return Some(Point::level(position.to_vec(), plan.partition.outer_zeros()));
+        }
         let constrained = self.constrained(position);
-        let mut density = JointDensity::new(&plan.programs, &plan.effects_transform, false);
-        density.weigh(Weights { prior: self.weights.prior, ..Weights::PRIOR });
-        let joint = density.point(plan.cold_start(&constrained.params))?;
+        let weights = Weights { prior: self.weights.prior, ..Weights::PRIOR };
+        let joint = self.inner.joint.part(weights, plan.cold_start(&constrained.params), false)?;
         let natural = joint.outer_part(&plan.partition, position.to_vec());
         Some(natural.pulled_back(&plan.transform, &constrained, false))
     }
@@ -222,6 +270,8 @@ impl Objective for Marginal<'_> {
     }
 
     fn weigh(&mut self, weights: Weights) {
+        // Flat priors are the same at any weight, and so are the places that are known.
+        let weights = if self.plan.is_flat { Weights { prior: 1.0, ..weights } } else { weights };
         self.weights = weights;
         self.inner.joint.weigh(weights);
     }
@@ -242,7 +292,7 @@ impl Objective for Marginal<'_> {
 
     fn point(&mut self, position: Vec<f64>) -> Option<Point> {
         let (profile, determinant) = self.parts(&position)?;
-        if self.secant.is_new() {
+        if self.has_left_estimate(&position) {
             self.guess_curvature(&determinant);
         }
         self.secant.update(&position, &determinant, &profile.scales());
@@ -283,8 +333,6 @@ impl Objective for Marginal<'_> {
     }
 
     fn fit_spreads(&mut self, start: Vec<f64>) -> Vec<f64> {
-        let balanced = balance(self.plan, &mut self.inner.joint, start);
-        self.inner.joint.weigh(self.weights);
-        balanced
+        balance(self.plan, &mut self.inner.joint, start)
     }
 }

@@ -20,6 +20,8 @@ pub(crate) struct Plan {
     pub(super) roles: Roles,
     pub(super) names: Names,
     pub(super) starts: Starts,
+    /// Whether all their priors are flat, as for maximum likelihood.
+    pub(super) is_flat: bool,
 }
 
 impl Plan {
@@ -49,6 +51,7 @@ impl Plan {
             roles: posterior.structure.roles.subset(top),
             names: Names::new(top.iter().map(|&at| names[at].clone()).collect()),
             starts: starts.of(top),
+            is_flat: top.iter().all(|&at| posterior.structure.flat[at]),
             effects,
             effects_transform,
             partition,

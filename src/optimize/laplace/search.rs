@@ -34,7 +34,7 @@ impl Marginal<'_> {
         if names.is_empty() {
             return None;
         }
-        let inner = self.place(&mode.position)?.mode;
+        let inner = &self.place(&mode.position)?.mode;
         let sharp = too_sharp(&self.inner.joint, &inner.point);
         let failure = || Failure {
             cause: Cause::Spike,
@@ -49,15 +49,22 @@ impl Marginal<'_> {
     fn ridge(&mut self, mode: &Mode) -> Option<Failure> {
         /// How many times its variance given the rest a scale's variance must be to be suspect.
         const INFLATED: f64 = 100.0;
+        /// A variance, in the log of a scale, that is suspect in any case. Where a scale has little
+        /// share in a ridge, the error of the differences is most of its curvature.
+        const VAGUE: f64 = 2.0;
         /// A step in the log of a scale, and a fall over it that is as good as none.
         const STEP: f64 = 0.3;
         const LEVEL: f64 = 1e-6;
+        /// The most that the search may have left to gain at the last point.
+        const LEFT_TO_GAIN: f64 = 1e-5;
         let roles = &self.plan.roles;
         let len = mode.position.len();
         let scales = mode.point.scales();
         for at in (0..len).filter(|at| roles.spreads[*at] || roles.scales.contains(at)) {
             let covariances = mode.factor.inverse_column(at);
-            if covariances[at] * scales[at] < INFLATED || covariances[at] < STEP * STEP {
+            let variance = covariances[at];
+            let is_inflated = variance * scales[at] > INFLATED && variance > STEP * STEP;
+            if !is_inflated && variance < VAGUE {
                 continue;
             }
             let others: Vec<bool> = (0..len).map(|other| other != at).collect();
@@ -66,7 +73,8 @@ impl Marginal<'_> {
                 let mut start = mode.position.clone();
                 start[at] += step;
                 let ascent = maximise(self, start, stop);
-                ascent.is_some_and(|ascent| (ascent.point.value - mode.point.value).abs() < LEVEL)
+                let rise = ascent.map(|ascent| ascent.point.value - mode.point.value);
+                rise.is_some_and(|rise| -LEVEL < rise && rise < LEFT_TO_GAIN)
             });
             if is_level {
                 let error = flat_direction(&self.plan.names.pick(leading(&covariances, &scales)));

@@ -3,8 +3,7 @@
 
 use std::sync::Arc;
 
-use crate::numeric::{Pattern, Precision};
-use crate::optimize::objective::dot;
+use crate::numeric::{Pattern, Precision, dot};
 
 pub(super) struct Secant {
     /// Minus the Hessian.
@@ -18,8 +17,14 @@ impl Secant {
         Self { curvature: Precision::zeros(Arc::new(Pattern::dense(len))), last: None }
     }
 
-    pub(super) fn is_new(&self) -> bool {
-        self.last.is_none()
+    pub(super) fn last_position(&self) -> Option<&[f64]> {
+        self.last.as_ref().map(|(position, _)| &position[..])
+    }
+
+    /// Forgets the gradients so far, and starts from this `diagonal`.
+    pub(super) fn start_from(&mut self, diagonal: &[f64]) {
+        self.last = None;
+        self.curvature.for_each_mut(|i, j, value| *value = if i == j { diagonal[i] } else { 0.0 });
     }
 
     /// `scales` are curvatures that the coordinates are measured by.
@@ -32,10 +37,9 @@ impl Secant {
             return;
         };
         let step: Vec<f64> = position.iter().zip(from).map(|(to, from)| to - from).collect();
-        let mut error: Vec<f64> = before.iter().zip(gradient).map(|(old, new)| old - new).collect();
-        for (i, error) in error.iter_mut().enumerate() {
-            *error -=
-                step.iter().enumerate().map(|(j, x)| self.curvature.get(i, j) * x).sum::<f64>();
+        let mut error = self.curvature.times(&step);
+        for ((error, old), new) in error.iter_mut().zip(before).zip(gradient) {
+            *error = old - new - *error;
         }
         let length = step.iter().zip(scales).map(|(x, scale)| x * scale * x).sum::<f64>().sqrt();
         let size = error.iter().zip(scales).map(|(x, scale)| x / scale * x).sum::<f64>().sqrt();
