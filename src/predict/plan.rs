@@ -7,7 +7,7 @@ use crate::dist::Family;
 use crate::draws::Draws;
 use crate::engine::{self, AtNewPoints, Lowering, Need, Source};
 use crate::error::Result;
-use crate::graph::{DrawTape, Interval, Sym, View};
+use crate::graph::{DrawTape, Graph, Interval, Sym, View};
 use crate::{limits, random};
 
 pub(super) struct Plan {
@@ -39,6 +39,22 @@ pub(super) struct Pass {
     pub(super) outputs: usize,
 }
 
+impl Pass {
+    /// `held` is how many values other passes keep for each draw, which count against the limit.
+    pub(super) fn new<'g>(
+        draws: &Draws,
+        graph: &'g Graph,
+        roots: &[Sym<'g>],
+        held: usize,
+    ) -> Result<Self> {
+        let tape = DrawTape::compile(graph, roots);
+        let sizes = [draws.count(), held + tape.hoisted() + roots.len()];
+        let what = "draws times the parts of the formula";
+        limits::check(what, &sizes, limits::STORED_VALUES, "use fewer draws")?;
+        Ok(Self { hoisted: tape.hoist(draws.points()), tape, outputs: roots.len() })
+    }
+}
+
 pub(super) struct Stage {
     pub(super) name: String,
     pub(super) family: Arc<dyn Family>,
@@ -65,21 +81,11 @@ impl Plan {
             Randomness::Simulated => Averaging::None,
             Randomness::Averaged => Averaging::choose(lowering, root),
         };
-        let mut held = 0;
+        let mut held = 1;
         let mut pass = |roots: &[Sym<'g>]| {
-            let tape = DrawTape::compile(lowering.graph, roots);
-            held += tape.hoisted() + roots.len() + 1;
-            limits::check(
-                "draws times the parts of the formula",
-                &[draws.count(), held],
-                limits::STORED_VALUES,
-                "use fewer draws",
-            )?;
-            Ok::<_, crate::Error>(Pass {
-                hoisted: tape.hoist(draws.points()),
-                tape,
-                outputs: roots.len(),
-            })
+            let pass = Pass::new(draws, lowering.graph, roots, held)?;
+            held += pass.tape.hoisted() + roots.len() + 1;
+            Ok::<_, crate::Error>(pass)
         };
         let mut stages: Vec<Stage> = Vec::new();
         for (k, stage) in lowering.stages.iter().enumerate() {

@@ -266,3 +266,16 @@ fn no_state_is_left_where_it_explains_nothing() {
     let fit = map(&parse(text, &data), &data).unwrap();
     assert_near(fit.coef("lambda[2]").unwrap(), 0.008, 0.003);
 }
+
+#[test]
+fn one_series_of_a_chain_is_forecast_beside_a_lag_that_runs_through_them_all() {
+    let g = [1.0, 2.0, 1.0, 2.0, 1.0, 2.0, 2.0];
+    let data = table([("y", &Y), ("g", &g), ("x", &[0.0; 7])]);
+    let priors = "\nb ~ dnorm(3, 1e-7), stay ~ dnorm(0.8, 1e-7)";
+    let plain = chain(", by = g") + priors;
+    let lagged = plain.replace("b * (z - 1)", "b * (z - 1) + lag(x, 1, 0)");
+    let next = table([("y", &[0.7]), ("g", &[1.0]), ("x", &[0.0])]);
+    let [got, want] = [lagged, plain]
+        .map(|text| log_lik(&post(&text, &data), "y", &next).unwrap().matrix().unwrap()[[0, 0]]);
+    assert_near(got, want, 1e-6);
+}

@@ -69,8 +69,8 @@ pub(crate) struct Lag<'g> {
     pub(crate) earlier: Sym<'g>,
     /// What a row hands on.
     pub(crate) next: Sym<'g>,
-    /// Whether a row hands that on even if it lacks a lag.
-    pub(super) is_unbroken: bool,
+    /// Whether it is of a hidden chain, which a row hands on even if it lacks a lag.
+    pub(crate) is_unbroken: bool,
     pub(crate) rule: LagRule,
 }
 

@@ -3,8 +3,7 @@
 use crate::draws::Draws;
 use crate::engine::{LagRule, Lowering, Observed, OdeRule, Stage, Stepping};
 use crate::error::{Result, err};
-use crate::graph::{DrawTape, Sym, View};
-use crate::limits;
+use crate::graph::{Sym, View};
 use crate::predict::plan::{Pass, Randomness};
 
 /// The graph's inputs are the stages, then each lag's earlier value, then each system's states.
@@ -58,21 +57,7 @@ impl Carry {
                 "a series cannot be averaged over groups; predict for `new_groups` or the `average_group`"
             ));
         }
-        let pass = |roots: &[Sym<'g>]| {
-            let tape = DrawTape::compile(lowering.graph, roots);
-            let held = [draws.count(), tape.hoisted() + roots.len() + inputs];
-            limits::check(
-                "draws times the parts of the formula",
-                &held,
-                limits::STORED_VALUES,
-                "use fewer draws",
-            )?;
-            Ok::<_, crate::Error>(Pass {
-                hoisted: tape.hoist(draws.points()),
-                tape,
-                outputs: roots.len(),
-            })
-        };
+        let pass = |roots: &[Sym<'g>]| Pass::new(draws, lowering.graph, roots, inputs);
         let inputs_under = |roots: &[Sym<'g>]| {
             let nodes = lowering.graph.walk(roots, Sym::varies).into_iter();
             nodes.filter_map(|node| if let View::Input(at) = node.view() { Some(at) } else { None })
@@ -90,8 +75,10 @@ impl Carry {
         }
         let next: Vec<Sym<'g>> = lags.iter().map(|lag| lag.next).collect();
         let lag_of = |input: usize| input.checked_sub(stages.len()).filter(|&at| at < next.len());
+        // A row that hands anything on draws its hidden states.
+        let of_chains: Vec<usize> = (0..lags.len()).filter(|&at| lags[at].is_unbroken).collect();
         let lags = lags.into_iter().map(|lag| CarriedLag {
-            needs: inputs_under(&[lag.next]).filter_map(lag_of).collect(),
+            needs: inputs_under(&[lag.next]).filter_map(lag_of).chain(of_chains.clone()).collect(),
             rule: lag.rule,
         });
         let outcome_of =
