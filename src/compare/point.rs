@@ -12,6 +12,10 @@ const LARGEST_SCORE: f64 = 1e280;
 /// A sum of likelihoods past this may have overflowed in some of its terms.
 const LARGEST_SUM: f64 = 1e300;
 
+/// The weight of the body is the whole less the tail's, unless it is below this share of that. So it
+/// loses at most two digits.
+const LEAST_BODY: f64 = 0.01;
+
 /// A way to estimate how well a model predicts rows that it has not seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -59,6 +63,32 @@ impl Point {
     }
 }
 
+/// The sums over the draws of `exp(log_lik - shift)` and of its reciprocal.
+#[derive(Clone, Copy)]
+struct Totals {
+    shift: f64,
+    likelihoods: f64,
+    ratios: f64,
+}
+
+impl Totals {
+    /// None if a value is not finite, or they lie too far apart. This goes first because its
+    /// arithmetic hides the wait for memory.
+    fn of(log_lik: &[f64]) -> Option<Self> {
+        let shift = log_lik[0];
+        let (likelihoods, ratios) = exp_sums(log_lik, shift);
+        (likelihoods < LARGEST_SUM && ratios < LARGEST_SUM).then_some(Self { shift, likelihoods, ratios })
+    }
+}
+
+fn ln_mean_likelihood(log_lik: &[f64], totals: Option<Totals>) -> f64 {
+    let draws = log_lik.len() as f64;
+    match totals {
+        Some(totals) => totals.shift + (totals.likelihoods / draws).ln(),
+        None => log_sum_exp(log_lik) - draws.ln(),
+    }
+}
+
 /// Working memory for one thread.
 #[derive(Debug, Default)]
 pub(super) struct Scorer {
@@ -86,9 +116,11 @@ impl Scorer {
             );
             error.at_index(index)
         };
-        let point = match first_not_finite(log_lik) {
-            None if criterion.is_in_sample() => self.in_sample(criterion, log_lik, chains),
-            None => Point::held_out(log_sum_exp(log_lik) - (log_lik.len() as f64).ln()),
+        let totals = Totals::of(log_lik);
+        let invalid = if totals.is_some() { None } else { first_not_finite(log_lik) };
+        let point = match invalid {
+            None if criterion.is_in_sample() => self.in_sample(criterion, log_lik, totals, chains),
+            None => Point::held_out(ln_mean_likelihood(log_lik, totals)),
             Some(draw) => self.partly_impossible(criterion, log_lik).ok_or_else(|| {
                 let rule =
                     "a score needs finite values: check that the model allows this row's outcome";
@@ -137,8 +169,7 @@ impl Scorer {
         &self.terms
     }
 
-    fn in_sample(&mut self, criterion: Criterion, log_lik: &[f64], chains: Option<usize>) -> Point {
-        let ln_draws = (log_lik.len() as f64).ln();
+    fn in_sample(&mut self, criterion: Criterion, log_lik: &[f64], totals: Option<Totals>, chains: Option<usize>) -> Point {
         let efficiency = self.efficiency(log_lik, chains);
         // The ratio that takes a draw to the posterior without this row is 1 / likelihood.
         let ratios = log_lik.iter().map(|value| -value);
@@ -147,13 +178,7 @@ impl Scorer {
         if k == 0.0 && extremes(log_lik).1 == -greatest {
             return Point { elpd: -greatest, penalty: 0.0, pareto_k: k };
         }
-        let (body_weight, body_likelihood) = exp_sums(body, greatest);
-        let likelihood = body_likelihood + exp_sums(raw, greatest).1;
-        let lppd = if likelihood < LARGEST_SUM {
-            (likelihood / log_lik.len() as f64).ln() - greatest
-        } else {
-            log_sum_exp(log_lik) - ln_draws
-        };
+        let lppd = ln_mean_likelihood(log_lik, totals);
         if criterion == Criterion::Waic {
             let variance = mean_sd(log_lik).1.powi(2);
             return Point { elpd: lppd - variance, penalty: variance, pareto_k: k };
@@ -162,6 +187,11 @@ impl Scorer {
         self.terms.clear();
         self.terms.extend(tail.iter().zip(raw).map(|(smoothed, raw)| smoothed - raw));
         self.terms.push((body.len() as f64).ln());
+        let raw_weight = exp_sums(raw, greatest).0;
+        let body_weight = totals
+            .map(|totals| totals.ratios * (-totals.shift - greatest).exp() - raw_weight)
+            .filter(|&rest| rest > LEAST_BODY * raw_weight)
+            .unwrap_or_else(|| exp_sums(body, greatest).0);
         let total_weight = body_weight + exp_sums(tail, greatest).0;
         let elpd = log_sum_exp(&self.terms) - total_weight.ln() - greatest;
         Point { elpd, penalty: lppd - elpd, pareto_k: k }

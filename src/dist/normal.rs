@@ -1,7 +1,10 @@
+use pulp::{Simd, WithSimd};
+
 use super::basic::{Basic, Centre, Edge, finite_or_nan};
 use super::distribution::distribution;
 use super::domain::{Arg, ArgRole, Domain};
 use crate::graph::{Op, Sym};
+use crate::numeric::dispatch;
 use crate::numeric::math::LN_SQRT_2PI;
 use crate::random::fill_normal;
 
@@ -27,12 +30,29 @@ pub(crate) static FAMILY: Basic = Basic {
     typical: Some(|args| (args[0], args[1])),
     draw: Some(|rng, args, out| {
         fill_normal(rng, out);
-        out.iter_mut()
-            .zip(args[0])
-            .zip(args[1])
-            .for_each(|((z, mean), sd)| *z = finite_or_nan(mean + sd * *z));
+        dispatch(Place { scores: out, means: args[0], sds: args[1] });
     }),
 };
+
+/// Takes standard scores to draws, in a loop that is compiled for the widest vectors.
+struct Place<'a> {
+    scores: &'a mut [f64],
+    means: &'a [f64],
+    sds: &'a [f64],
+}
+
+impl WithSimd for Place<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let len = self.scores.len();
+        let (means, sds) = (&self.means[..len], &self.sds[..len]);
+        for k in 0..len {
+            self.scores[k] = finite_or_nan(means[k] + sds[k] * self.scores[k]);
+        }
+    }
+}
 
 pub(super) fn log_density<'g>(x: Sym<'g>, mean: Sym<'g>, sd: Sym<'g>) -> Sym<'g> {
     -0.5 * ((x - mean) / sd).square() - (sd.ln() + LN_SQRT_2PI)

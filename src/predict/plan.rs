@@ -18,6 +18,8 @@ pub(super) struct Plan {
     /// The random quantities, each after those it depends on.
     pub(super) stages: Vec<Stage>,
     pub(super) result: Pass,
+    /// The stage whose values the result is, if it is no more than that.
+    pub(super) result_stage: Option<usize>,
     pub(super) averaging: Averaging,
     /// Whether it is NaN in a row where not just one of an outcome's conditions holds.
     pub(super) is_conditional: bool,
@@ -101,6 +103,7 @@ impl Plan {
             });
         }
         let result = pass(&[root])?;
+        let result_stage = (0..stages.len()).find(|&k| matches!(root.view(), View::Input(at) if at == k));
         let sources = lowering.sources.clone();
         Ok(Self {
             draws: draws.clone(),
@@ -108,6 +111,7 @@ impl Plan {
             sources,
             stages,
             result,
+ result_stage,
             averaging,
             is_conditional: false,
         })

@@ -80,7 +80,11 @@ impl Request {
     /// The quantity at one row, for every draw.
     pub(super) fn row<'w>(&self, space: &'w mut Workspace, row: usize) -> Result<&'w [f64]> {
         if let Averaging::None = self.plan.averaging {
-            self.evaluate(space, row, 0)?;
+            self.set_stages(space, row, 0)?;
+            if let Some(k) = self.plan.result_stage {
+                return Ok(&space.stages[k * self.count()..][..self.count()]);
+            }
+            self.run(space, self.plan.stages.len(), &self.plan.result, row);
             return Ok(&space.outputs[..self.count()]);
         }
         let weight = match self.plan.averaging {
@@ -90,7 +94,8 @@ impl Request {
         space.average.fill(0.0);
         for point in 0..self.points() {
             space.weights.fill(weight);
-            self.evaluate(space, row, point)?;
+            self.set_stages(space, row, point)?;
+            self.run(space, self.plan.stages.len(), &self.plan.result, row);
             let terms = space.weights.iter().zip(&space.outputs);
             for (sum, (&weight, &value)) in space.average.iter_mut().zip(terms) {
                 // The quantity need not be defined at a value that cannot occur.
@@ -100,8 +105,8 @@ impl Request {
         Ok(&space.average)
     }
 
-    /// Sets the stages for one `point` of the average, and leaves the quantity in the outputs.
-    fn evaluate(&self, space: &mut Workspace, row: usize, point: usize) -> Result<()> {
+    /// Sets the stages for one `point` of the average.
+    fn set_stages(&self, space: &mut Workspace, row: usize, point: usize) -> Result<()> {
         // The point's number has a digit for each stage, which is the node of its rule.
         let mut digits = point;
         for k in 0..self.plan.stages.len() {
@@ -118,7 +123,6 @@ impl Request {
             };
             set.map_err(|error| error.naming([&self.plan.stages[k].name]).at_index(row))?;
         }
-        self.run(space, self.plan.stages.len(), &self.plan.result, row);
         Ok(())
     }
 
