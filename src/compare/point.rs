@@ -77,7 +77,11 @@ impl Totals {
     fn of(log_lik: &[f64]) -> Option<Self> {
         let shift = log_lik[0];
         let (likelihoods, ratios) = exp_sums(log_lik, shift);
-        (likelihoods < LARGEST_SUM && ratios < LARGEST_SUM).then_some(Self { shift, likelihoods, ratios })
+        (likelihoods < LARGEST_SUM && ratios < LARGEST_SUM).then_some(Self {
+            shift,
+            likelihoods,
+            ratios,
+        })
     }
 }
 
@@ -169,7 +173,13 @@ impl Scorer {
         &self.terms
     }
 
-    fn in_sample(&mut self, criterion: Criterion, log_lik: &[f64], totals: Option<Totals>, chains: Option<usize>) -> Point {
+    fn in_sample(
+        &mut self,
+        criterion: Criterion,
+        log_lik: &[f64],
+        totals: Option<Totals>,
+        chains: Option<usize>,
+    ) -> Point {
         let efficiency = self.efficiency(log_lik, chains);
         // The ratio that takes a draw to the posterior without this row is 1 / likelihood.
         let ratios = log_lik.iter().map(|value| -value);

@@ -34,9 +34,27 @@ pub(crate) trait Operation: Debug + Send + Sync + RefUnwindSafe {
         output: &[f64],
         adjoint: &[f64],
         direction: &[f64],
-    ) -> (Vec<f64>, Vec<f64>) {
-        tangents_by_differences(self, input, output, adjoint, direction)
+        found: &mut Tangents,
+    ) {
+        tangents_by_differences(self, input, output, adjoint, direction, found);
     }
+}
+
+/// What [`Operation::tangents`] finds. It is used again and again, since for a long series new memory
+/// takes as long as the arithmetic.
+#[derive(Default)]
+pub(crate) struct Tangents {
+    pub(crate) of_output: Vec<f64>,
+    /// That of `J' adjoint`.
+    pub(crate) of_adjoint: Vec<f64>,
+    pub(crate) work: [Vec<f64>; 4],
+}
+
+/// Makes `memory` so many zeros.
+pub(super) fn zeros(memory: &mut Vec<f64>, len: usize) -> &mut [f64] {
+    memory.clear();
+    memory.resize(len, 0.0);
+    memory
 }
 
 pub(super) fn tangents_by_differences(
@@ -45,27 +63,29 @@ pub(super) fn tangents_by_differences(
     output: &[f64],
     adjoint: &[f64],
     direction: &[f64],
-) -> (Vec<f64>, Vec<f64>) {
-    let at = |step: f64| {
-        let moved: Vec<f64> = input.iter().zip(direction).map(|(x, d)| x + step * d).collect();
-        let mut output = vec![0.0; output.len()];
-        let mut input_adjoint = vec![0.0; input.len()];
-        let mut kept = Vec::new();
-        operation.forward(&moved, &mut output, &mut kept);
-        operation.reverse(&moved, &output, &mut kept, adjoint, &mut input_adjoint);
-        [output, input_adjoint]
+    found: &mut Tangents,
+) {
+    let Tangents { of_output, of_adjoint, work: [moved, kept, other_output, other_adjoint] } =
+        found;
+    let mut at = |step: f64, [moved_output, input_adjoint]: &mut [&mut [f64]; 2]| {
+        moved.clear();
+        moved.extend(input.iter().zip(direction).map(|(x, d)| x + step * d));
+        input_adjoint.fill(0.0);
+        operation.forward(moved, moved_output, kept);
+        operation.reverse(moved, moved_output, kept, adjoint, input_adjoint);
     };
+    let mut up = [zeros(of_output, output.len()), zeros(of_adjoint, input.len())];
+    let mut down = [zeros(other_output, output.len()), zeros(other_adjoint, input.len())];
     let mut step = first_step(input, direction);
-    let mut sides = [at(-step), at(step)];
-    for _ in 0..MOST_RESCALINGS {
-        let Some(factor) = rescaling(&sides) else { break };
+    for left in (0..=MOST_RESCALINGS).rev() {
+        at(-step, &mut down);
+        at(step, &mut up);
+        let Some(factor) = rescaling(&down, &up).filter(|_| left > 0) else { break };
         step *= factor;
-        sides = [at(-step), at(step)];
     }
-    let slopes = |k: usize| {
-        sides[1][k].iter().zip(&sides[0][k]).map(|(up, down)| (up - down) / (2.0 * step))
-    };
-    (slopes(0).collect(), slopes(1).collect())
+    for (up, down) in up.into_iter().zip(down) {
+        up.iter_mut().zip(down).for_each(|(up, down)| *up = (*up - *down) / (2.0 * step));
+    }
 }
 
 /// The relative change that balances a central difference's rounding against its truncation: about
@@ -86,12 +106,15 @@ fn first_step(input: &[f64], direction: &[f64]) -> f64 {
     BEST_CHANGE * if size > 0.0 { size / length } else { length.sqrt().recip() }
 }
 
-/// What to multiply a step by, if the results on its two `sides` differ too little or too much.
-fn rescaling([down, up]: &[[Vec<f64>; 2]; 2]) -> Option<f64> {
+/// What to multiply a step by, if the results on its two sides differ too little or too much.
+fn rescaling(down: &[&mut [f64]; 2], up: &[&mut [f64]; 2]) -> Option<f64> {
     let change = |k: usize| {
-        let pairs = || up[k].iter().zip(&down[k]);
-        let gap: f64 = pairs().map(|(up, down)| (up - down).abs()).sum();
-        let size: f64 = pairs().map(|(up, down)| up.abs().max(down.abs())).sum();
+        let mut gap = 0.0;
+        let mut size = 0.0;
+        for (up, down) in up[k].iter().zip(&*down[k]) {
+            gap += (up - down).abs();
+            size += up.abs().max(down.abs());
+        }
         if size == 0.0 { 0.0 } else { gap / size }
     };
     let changes = [change(0), change(1)];

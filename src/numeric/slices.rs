@@ -63,9 +63,28 @@ pub(crate) fn sum(x: &[f64]) -> f64 {
 
 /// `factors` has one number for all the `values`, or one for each.
 pub(crate) fn add_products(sums: &mut [f64], factors: &[f64], values: &[f64]) {
-    let each = sums.iter_mut().zip(values);
-    match factors {
-        [shared] => each.for_each(|(sum, value)| *sum += shared * value),
-        _ => each.zip(factors).for_each(|((sum, value), factor)| *sum += factor * value),
+    struct Add<'a>(&'a mut [f64], &'a [f64], &'a [f64]);
+
+    impl WithSimd for Add<'_> {
+        type Output = ();
+
+        /// The compiler makes vector loops of these.
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) {
+            let Self(sums, factors, values) = self;
+            let values = &values[..sums.len()];
+            if let &[shared] = factors {
+                for k in 0..sums.len() {
+                    sums[k] += shared * values[k];
+                }
+                return;
+            }
+            let factors = &factors[..sums.len()];
+            for k in 0..sums.len() {
+                sums[k] += factors[k] * values[k];
+            }
+        }
     }
+
+    dispatch(Add(sums, factors, values));
 }

@@ -103,7 +103,8 @@ impl Plan {
             });
         }
         let result = pass(&[root])?;
-        let result_stage = (0..stages.len()).find(|&k| matches!(root.view(), View::Input(at) if at == k));
+        let result_stage =
+            (0..stages.len()).find(|&k| matches!(root.view(), View::Input(at) if at == k));
         let sources = lowering.sources.clone();
         Ok(Self {
             draws: draws.clone(),
@@ -111,7 +112,7 @@ impl Plan {
             sources,
             stages,
             result,
- result_stage,
+            result_stage,
             averaging,
             is_conditional: false,
         })

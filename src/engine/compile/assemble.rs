@@ -102,6 +102,7 @@ pub(super) fn link(
                 }
             });
         }
+        kernel.mark_stretches();
         kernel
     };
     let kernels = parts.into_iter().map(place).collect();
@@ -245,7 +246,8 @@ impl<'g, 's> Assembly<'g, 's> {
     }
 
     fn enter(&mut self, target: Target, scale: f64, number: usize, total: usize) {
-        let new = Entry { number: number as u32, first: total as u32, len: 1, scale };
+        let new =
+            Entry { number: number as u32, first: total as u32, len: 1, is_stretch: false, scale };
         match self.entries.last_mut() {
             Some(last) if last.is_continued_by(&new) => last.len += 1,
             _ => self.entries.push(new),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::program::{Kernel, Load, Program, Reduction};
 use crate::engine::term::TermKind;
 use crate::graph::{ArrayState, BLOCK, Io, Scratch, blocks};
-use crate::numeric::{block, dispatch};
+use crate::numeric::{block, dispatch, slices};
 
 /// Operations that make a chunk of the rows worth a thread: some tens of microseconds.
 const CHUNK_WORK: usize = 200_000;
@@ -157,12 +157,19 @@ impl Evaluator<'_> {
                     .for_each(|(total, part)| *total += part);
             }
             let output = &mut self.output[..];
-            let mut places = kernel.places.iter();
+            let mut left = &kernel.places[..];
             for entry in &kernel.entries {
                 let number = kernel.tape.number(&first.scratch, entry.number as usize);
                 let times = weight * entry.scale * number;
                 let totals = &first.totals[entry.first as usize..][..entry.len as usize];
-                for (total, &place) in totals.iter().zip(&mut places) {
+                let (places, later) = left.split_at(totals.len());
+                left = later;
+                if entry.is_stretch {
+                    let sums = &mut output[places[0] as usize..][..totals.len()];
+                    slices::add_products(sums, &[times], totals);
+                    continue;
+                }
+                for (total, &place) in totals.iter().zip(places) {
                     output[place as usize] += times * total;
                 }
             }
@@ -233,6 +240,24 @@ impl Io for Rows<'_> {
         );
         for lookup in lookups {
             let entries = &params[lookup.first..];
+            if lookup.is_by_row {
+                let entries = &entries[rows.clone()];
+                match &lookup.column {
+                    Some(column) => {
+                        for ((lane, entry), x) in
+                            lanes.iter_mut().zip(entries).zip(&column[rows.clone()])
+                        {
+                            *lane += lookup.scale * entry * x;
+                        }
+                    }
+                    None => {
+                        for (lane, entry) in lanes.iter_mut().zip(entries) {
+                            *lane += lookup.scale * entry;
+                        }
+                    }
+                }
+                continue;
+            }
             let each = lanes.iter_mut().zip(&lookup.codes[rows.clone()]);
             match &lookup.column {
                 Some(column) => {
@@ -274,6 +299,7 @@ impl Io for Rows<'_> {
                     rows,
                 );
             }
+            Reduction::Rows => totals[rows].copy_from_slice(lanes),
             Reduction::Scatter(ref codes, Some(ref ends)) => {
                 let mut run = ends.partition_point(|&end| end as usize <= rows.start);
                 let mut start = rows.start;

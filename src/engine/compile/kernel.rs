@@ -103,7 +103,11 @@ impl<'g, 's> KernelBuilder<'g, 's> {
     pub(super) fn scatter(&mut self, lanes: Sym<'g>, terms: [LinearTerm<'g>; 2]) -> (usize, Cells) {
         let cells = self.cells(terms);
         let key = ReductionKey::Scatter(terms.map(LinearTerm::index));
-        let reduction = Reduction::Scatter(cells.codes.clone(), cells.runs.clone());
+        let reduction = if is_by_row(&cells.codes) {
+            Reduction::Rows
+        } else {
+            Reduction::Scatter(cells.codes.clone(), cells.runs.clone())
+        };
         (self.reduce(lanes, key, cells.levels.len(), reduction), cells)
     }
 
@@ -197,6 +201,7 @@ impl<'g, 's> KernelBuilder<'g, 's> {
                     first: term.first(),
                     scale: term.scale,
                     codes: self.store.codes(index, rows),
+                    is_by_row: is_by_row(&self.store.codes(index, rows)),
                     column: term.column.varies().then(|| self.store.values(term.column, rows)),
                 }),
                 None if term.is_slope() => slopes.push((term.first(), term.scale)),
@@ -236,6 +241,10 @@ impl<'g, 's> KernelBuilder<'g, 's> {
         self.kernel.loads = loads;
         self.kernel.reductions = reductions;
     }
+}
+
+fn is_by_row(codes: &[u32]) -> bool {
+    codes.iter().zip(0..).all(|(&code, row)| code == row)
 }
 
 impl Cells {

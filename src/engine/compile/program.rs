@@ -68,10 +68,21 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
+    pub(super) fn mark_stretches(&mut self) {
+        /// Fewer totals do not pay for a call of a vector loop.
+        const LONG: usize = 32;
+        let mut left = &self.places[..];
+        for entry in &mut self.entries {
+            let (places, later) = left.split_at(entry.len as usize);
+            entry.is_stretch = places.len() >= LONG && places.is_sorted_by(|a, b| a + 1 == *b);
+            left = later;
+        }
+    }
+
     pub(super) fn work(&self) -> usize {
         let width = |design: usize| self.designs[design].len();
         let reductions = self.reductions.iter().map(|(reduction, _)| match *reduction {
-            Reduction::Sum => 0,
+            Reduction::Sum | Reduction::Rows => 0,
             Reduction::Dots(design) => 2 * width(design),
             Reduction::Gram(left, right) => width(left) * width(right) / 4,
             Reduction::Scatter(..) => SCALAR_COST,
@@ -103,6 +114,8 @@ pub(super) struct Lookup {
     pub(super) first: usize,
     pub(super) scale: f64,
     pub(super) codes: Arc<Vec<u32>>,
+    /// Whether each row's code is its own position, as in a series.
+    pub(super) is_by_row: bool,
     pub(super) column: Option<Values>,
 }
 
@@ -115,6 +128,8 @@ pub(super) enum Reduction {
     Gram(usize, usize),
     /// One total for each code. If rows come in long runs of one code, it has the end of each run.
     Scatter(Arc<Vec<u32>>, Option<Arc<Vec<u32>>>),
+    /// One total for each row.
+    Rows,
 }
 
 /// Adds `scale * (the tape's number) * totals[total]` to the output, for `len` totals from `first`.
@@ -123,6 +138,8 @@ pub(super) struct Entry {
     pub(super) number: u32,
     pub(super) first: u32,
     pub(super) len: u32,
+    /// Whether their places are many, and follow each other.
+    pub(super) is_stretch: bool,
     pub(super) scale: f64,
 }
 

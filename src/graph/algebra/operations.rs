@@ -10,7 +10,7 @@ use super::matrices::{
     square, triangle_columns,
 };
 use super::small;
-use crate::graph::operation::{Operation, tangents_by_differences};
+use crate::graph::operation::{Operation, Tangents, tangents_by_differences};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Algebra {
@@ -167,8 +167,9 @@ impl Operation for Algebra {
         output: &[f64],
         adjoint: &[f64],
         direction: &[f64],
-    ) -> (Vec<f64>, Vec<f64>) {
-        match *self {
+        found: &mut Tangents,
+    ) {
+        (found.of_output, found.of_adjoint) = match *self {
             // Differences would lose all their digits on a matrix that is nearly singular.
             Self::Cholesky(n) => {
                 cholesky_tangents(by_rows(output, n), by_rows(adjoint, n), direction)
@@ -186,7 +187,7 @@ impl Operation for Algebra {
                     of_adjoint,
                 )
             }
-            _ => tangents_by_differences(self, input, output, adjoint, direction),
-        }
+            _ => return tangents_by_differences(self, input, output, adjoint, direction, found),
+        };
     }
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::formulas::{Pass, Place, Rules};
-use crate::graph::operation::Operation;
+use crate::graph::operation::{Operation, Tangents};
 use crate::graph::registry::Rule;
 use crate::graph::{Graph, Scratch, Sym, Values};
+use crate::numeric::slices;
 
 /// How many derivatives are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -162,7 +163,13 @@ impl ArrayPlan {
             },
             Method::Operation(_) => StepScratch::default(),
         };
-        ArrayState { plan: self, memory, scratch: self.steps.iter().map(scratch).collect() }
+        ArrayState {
+            plan: self,
+            memory,
+            scratch: self.steps.iter().map(scratch).collect(),
+            direction: Vec::new(),
+            tangents: Tangents::default(),
+        }
     }
 }
 
@@ -180,6 +187,9 @@ pub(crate) struct ArrayState<'p> {
     pub(super) plan: &'p ArrayPlan,
     memory: Vec<f64>,
     scratch: Vec<StepScratch>,
+    /// An operation's inputs' tangents, and what it makes of them.
+    direction: Vec<f64>,
+    tangents: Tangents,
 }
 
 impl ArrayState<'_> {
@@ -274,14 +284,15 @@ impl ArrayState<'_> {
                 passes[pass].run(&mut self.scratch[at].tapes[pass], &mut self.memory);
             }
             Method::Operation(operation) => {
-                let mut direction = Vec::new();
-                step.gather(tangents, &mut direction);
+                let (direction, found) = (&mut self.direction, &mut self.tangents);
+                step.gather(tangents, direction);
                 let output = &self.memory[step.slots.clone()];
                 let adjoint = &self.memory[plan.offset(Part::Adjoints)..][step.slots.clone()];
-                let (of_output, of_adjoint) =
-                    operation.tangents(&self.scratch[at].input, output, adjoint, &direction);
-                self.part(Part::Tangents)[step.slots.clone()].copy_from_slice(&of_output);
-                step.scatter(&of_adjoint, self.part(Part::AdjointTangents));
+                operation.tangents(&self.scratch[at].input, output, adjoint, direction, found);
+                let of_values = &mut self.memory[plan.offset(Part::Tangents)..];
+                of_values[step.slots.clone()].copy_from_slice(&found.of_output);
+                let of_adjoints = &mut self.memory[plan.offset(Part::AdjointTangents)..];
+                step.scatter(&found.of_adjoint, of_adjoints);
             }
         }
     }
@@ -295,7 +306,7 @@ impl Step {
 
     fn scatter(&self, mut input: &[f64], slots: &mut [f64]) {
         for own in &self.inputs {
-            slots[own.clone()].iter_mut().zip(input).for_each(|(sum, x)| *sum += x);
+            slices::add_products(&mut slots[own.clone()], &[1.0], input);
             input = &input[own.len()..];
         }
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::inputs::Place;
 use super::steps::{Run, Steps};
-use crate::graph::Operation;
+use crate::graph::operation::{Operation, Tangents, zeros};
 use crate::numeric::slices::{self, add_products};
 
 /// A state is `constant + sum of coefficient * state` on the row that it looks back to.
@@ -131,7 +131,7 @@ impl Linear {
         for [own, constant] in self.constants() {
             match &mut sums[constant] {
                 [shared] => *shared += slices::sum(&l[own]),
-                each => each.iter_mut().zip(&l[own]).for_each(|(sum, l)| *sum += l),
+                each => add_products(each, &[1.0], &l[own]),
             }
         }
     }
@@ -211,26 +211,29 @@ impl Operation for Linear {
         x: &[f64],
         adjoint: &[f64],
         direction: &[f64],
-    ) -> (Vec<f64>, Vec<f64>) {
-        let mut dx = vec![0.0; x.len()];
-        self.start(direction, &mut dx);
+        found: &mut Tangents,
+    ) {
+        let Tangents { of_output, of_adjoint, work: [l, dl, ..] } = found;
+        of_output.resize(x.len(), 0.0);
+        let dx = &mut of_output[..];
+        self.start(direction, dx);
         self.each_link(|link| {
             add_products(&mut dx[link.own], &direction[link.coefficient], &x[link.other])
         });
-        self.sweep(input, &mut dx);
+        self.sweep(input, dx);
 
-        let mut l = adjoint.to_vec();
-        self.sweep_back(input, &mut l);
-        let mut dl = vec![0.0; x.len()];
+        l.clear();
+        l.extend_from_slice(adjoint);
+        self.sweep_back(input, l);
+        let dl = zeros(dl, x.len());
         self.each_link(|link| {
             add_products(&mut dl[link.other], &direction[link.coefficient], &l[link.own])
         });
-        self.sweep_back(input, &mut dl);
+        self.sweep_back(input, dl);
 
-        let mut of_input = vec![0.0; input.len()];
-        self.add_to_constants(&dl, &mut of_input);
-        self.add_to_coefficients(&dl, x, &mut of_input);
-        self.add_to_coefficients(&l, &dx, &mut of_input);
-        (dx, of_input)
+        let of_input = zeros(of_adjoint, input.len());
+        self.add_to_constants(dl, of_input);
+        self.add_to_coefficients(dl, x, of_input);
+        self.add_to_coefficients(l, dx, of_input);
     }
 }

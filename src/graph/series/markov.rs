@@ -69,8 +69,22 @@ struct Kept<'a> {
 }
 
 /// Working numbers. In an array of fixed length they stay in registers from row to row.
-trait Numbers: AsMut<[f64]> + Clone {}
-impl<T: AsMut<[f64]> + Clone> Numbers for T {}
+trait Numbers: AsMut<[f64]> {
+    fn zeros(len: usize) -> Self;
+}
+
+impl<const N: usize> Numbers for [f64; N] {
+    #[inline(always)]
+    fn zeros(_: usize) -> Self {
+        [0.0; N]
+    }
+}
+
+impl Numbers for Vec<f64> {
+    fn zeros(len: usize) -> Self {
+        vec![0.0; len]
+    }
+}
 
 /// As a plain loop, since a call of `Iterator::sum` that is not inlined takes them out of registers.
 #[inline(always)]
@@ -86,10 +100,10 @@ fn sum(count: usize, term: impl Fn(usize) -> f64) -> f64 {
 macro_rules! by_states {
     ($chain:ident.$method:ident($($arg:expr),*)) => {
         match $chain.states {
-            2 => $chain.$method([0.0; 2], [0.0; 4], $($arg),*),
-            3 => $chain.$method([0.0; 3], [0.0; 9], $($arg),*),
-            4 => $chain.$method([0.0; 4], [0.0; 16], $($arg),*),
-            n => $chain.$method(vec![0.0; n], vec![0.0; n * n], $($arg),*),
+            2 => $chain.$method::<[f64; 2], [f64; 4]>($($arg),*),
+            3 => $chain.$method::<[f64; 3], [f64; 9]>($($arg),*),
+            4 => $chain.$method::<[f64; 4], [f64; 16]>($($arg),*),
+            _ => $chain.$method::<Vec<f64>, Vec<f64>>($($arg),*),
         }
     };
 }
@@ -113,17 +127,13 @@ impl Forward {
         }
     }
 
-    fn filter(
-        &self,
-        mut f: impl Numbers,
-        mut matrix: impl Numbers,
-        input: &[f64],
-        kept: &mut Kept<'_>,
-    ) {
+    fn filter<Row: Numbers, Matrix: Numbers>(&self, input: &[f64], kept: &mut Kept<'_>) {
         /// A sum of `f` below this is scaled, which leaves its entries nearly all of their range.
         const SMALL: f64 = 1e-30;
-        let mut chances = f.clone();
-        let (f, chances, matrix) = (f.as_mut(), chances.as_mut(), matrix.as_mut());
+        let f = &mut Row::zeros(self.states);
+        let chances = &mut Row::zeros(self.states);
+        let matrix = &mut Matrix::zeros(self.states.pow(2));
+        let [f, chances, matrix] = [f.as_mut(), chances.as_mut(), matrix.as_mut()];
         let n = f.len();
         let rows = self.steps.rows();
         self.load(input, 0, matrix);
@@ -139,7 +149,7 @@ impl Forward {
                     *chance = sum(n, |i| f[i] * matrix[i * n + j]);
                 }
             } else {
-                for (chance, place) in chances.iter_mut().zip(&self.chances) {
+                for (chance, place) in chances.iter_mut().zip(&self.chances[..n]) {
                     *chance = input[place.at(row)];
                 }
             }
@@ -175,18 +185,18 @@ impl Forward {
     }
 
     /// Goes back from the last rows, whose backward variables are set.
-    fn smooth(
+    fn smooth<Row: Numbers, Matrix: Numbers>(
         &self,
-        mut backward: impl Numbers,
-        mut matrix: impl Numbers,
         input: &[f64],
         kept: &mut Kept<'_>,
         input_adjoint: &mut [f64],
     ) {
-        let mut of_chances = backward.clone();
-        let mut of_matrix = matrix.clone();
-        let (backward, of_chances) = (backward.as_mut(), of_chances.as_mut());
-        let (matrix, of_matrix) = (matrix.as_mut(), of_matrix.as_mut());
+        let backward = &mut Row::zeros(self.states);
+        let of_chances = &mut Row::zeros(self.states);
+        let matrix = &mut Matrix::zeros(self.states.pow(2));
+        let of_matrix = &mut Matrix::zeros(self.states.pow(2));
+        let [backward, of_chances] = [backward.as_mut(), of_chances.as_mut()];
+        let [matrix, of_matrix] = [matrix.as_mut(), of_matrix.as_mut()];
         let n = backward.len();
         let rows = self.steps.rows();
         let (of_places, of_emissions) = input_adjoint.split_at_mut(self.first_emission);
@@ -203,7 +213,7 @@ impl Forward {
                 of_chances[j] = backward[j] * kept.emissions[j * rows + row];
             }
             let Some(from) = self.steps.from(row) else {
-                for (of_chance, place) in of_chances.iter().zip(&self.chances) {
+                for (of_chance, place) in of_chances.iter().zip(&self.chances[..n]) {
                     of_places[place.at(row)] += of_chance;
                 }
                 is_carried = false;
