@@ -35,7 +35,7 @@ mod logistic;
 mod markov;
 mod mixture;
 mod multivariate;
-mod normal;
+pub(crate) mod normal;
 pub(crate) mod ordered_logit;
 mod plain;
 mod pointers;

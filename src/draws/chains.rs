@@ -8,7 +8,7 @@ use super::sample::Draws;
 use crate::engine::Place;
 use crate::error::{Result, list};
 use crate::model::Key;
-use crate::summary::Convergence;
+use crate::summary::{Convergence, NormalScores};
 use crate::warning::{Warning, warning};
 
 /// The share of divergent draws past which a run has not converged. Fewer move no 89% interval by
@@ -45,10 +45,11 @@ impl Draws {
         }
         // Not inside `get_or_init`: a thread that waits for the pool may be handed another call
         // of this.
+        let scores = NormalScores::new(self.count(), run.count);
         let params = (0..self.reported().len()).into_par_iter();
         let all = params
             .with_min_len(TASK_VALUES.div_ceil(self.count()))
-            .map(|at| Convergence::of(self.values_of(at), run.count))
+            .map(|at| Convergence::with_scores(self.values_of(at), run.count, &scores))
             .collect();
         run.convergence.get_or_init(|| all)
     }
@@ -124,7 +125,7 @@ impl Draws {
 
     /// What another attempt would have to mend, if anything.
     pub(crate) fn shortfall(&self) -> Option<Shortfall> {
-        let run = self.run().filter(|_| !self.is_converged())?;
+        let run = self.run().filter(|run| !(self.converges_thinned(run) || self.is_converged()))?;
         let moving =
             self.diagnostics().iter().enumerate().filter(|(at, each)| {
                 !each.is_constant() || matches!(self.place(*at), Place::Param(_))
@@ -137,6 +138,24 @@ impl Draws {
             unmixed: !self.unconverged().is_empty(),
             diverged: self.has_diverged(),
             modes: run.modes > run.count || self.modes(run).is_some(),
+        })
+    }
+
+    /// Whether long chains meet the rule even when thinned, which is far quicker to tell.
+    fn converges_thinned(&self, run: &Chains) -> bool {
+        /// The draws that are kept of each chain.
+        const KEPT: usize = 1000;
+        let length = self.count() / run.count;
+        let stride = length / KEPT;
+        if stride < 4 || self.has_diverged() || run.modes > run.count {
+            return false;
+        }
+        let scores = NormalScores::new(KEPT * run.count, run.count);
+        (0..self.reported().len()).all(|at| {
+            let chains = self.values_of(at).chunks(length);
+            let kept: Vec<f64> = chains.flat_map(|chain| chain.iter().step_by(stride).take(KEPT)).copied().collect();
+            let convergence = Convergence::with_scores(&kept, run.count, &scores);
+            convergence.is_converged() && !convergence.is_constant()
         })
     }
 

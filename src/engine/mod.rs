@@ -20,7 +20,7 @@ mod transform;
 
 pub(crate) use analyze::{EffectLine, Effects, Roles};
 pub(crate) use compile::{Batch, Evaluator, Order, Program, Trace, Weights};
-pub(crate) use hierarchy::{Hierarchy, Multiplier, PriorRow};
+pub(crate) use hierarchy::{Block, Level, Outcome, PriorRow, Value};
 pub(crate) use limits::NaturalValues;
 pub(crate) use lower::{
     AtNewPoints, Conditional, Generate, GroupChoice, Lowering, Need, Prior, Recording, Stage,

@@ -20,8 +20,8 @@ use crate::numeric::Partition;
 pub(crate) struct Posterior<'g, 'a> {
     pub(crate) model: LoweredModel<'g, 'a>,
     limits: Limits<'g>,
-    /// One for each statement, before they were reduced.
-    whole_terms: Vec<Term<'g>>,
+    /// The reduced terms of each statement.
+    by_statement: Vec<Vec<Term<'g>>>,
     pub(super) terms: Vec<Term<'g>>,
     /// How many of the last terms take a Jacobian out.
     jacobians: usize,
@@ -51,12 +51,9 @@ impl<'g, 'a> Posterior<'g, 'a> {
     }
 
     fn reduced(mut self) -> Self {
-        self.whole_terms = std::mem::take(&mut self.terms);
-        let reduced = self
-            .whole_terms
-            .iter()
-            .flat_map(|&term| reduce::reduce(term, &mut self.model.lowering.store));
-        self.terms = gathered(reduced.collect());
+        let store = &mut self.model.lowering.store;
+        self.by_statement = self.terms.iter().map(|&term| reduce::reduce(term, store)).collect();
+        self.terms = gathered(self.by_statement.concat());
         self
     }
 
@@ -84,7 +81,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
             transform: model.transform(),
             model,
             limits: Limits::default(),
-            whole_terms: Vec::new(),
+            by_statement: Vec::new(),
             terms,
             jacobians: 0,
             structure,
@@ -161,21 +158,30 @@ impl<'g, 'a> Posterior<'g, 'a> {
         Some((programs, rows as f64 / kept as f64))
     }
 
-    /// The model as a Gaussian given its hyperparameters, and the value and Hessian programs of the
-    /// priors that have no rows in that.
-    pub(crate) fn hierarchy(&mut self) -> (Hierarchy, [Program; 2]) {
-        let Self {
-            model: LoweredModel { lowering, statements }, limits, transform, structure, ..
-        } = self;
-        let (hierarchy, has_rows) =
-            Hierarchy::new(statements, limits, &structure.roles, transform, &mut lowering.store);
-        let others = self
-            .whole_terms
-            .iter()
-            .zip(has_rows)
-            .filter(|&(term, has_rows)| !has_rows && term.kind != TermKind::Likelihood);
-        let others = gathered(others.map(|(&term, _)| term).collect());
-        (hierarchy, [Order::Value, Order::Hessian].map(|order| self.compile_terms(&others, order)))
+    /// The model as a Gaussian given its hyperparameters, if it has some and others too.
+    pub(crate) fn hierarchy(&mut self) -> Option<Hierarchy> {
+        let LoweredModel { lowering, statements } = &mut self.model;
+        let roles = &self.structure.roles;
+        Hierarchy::new(statements, &self.limits, roles, &self.transform, &mut lowering.store)
+    }
+
+    /// The value and Hessian programs of each outcome, and last of the priors that have no rows in
+    /// the `hierarchy`.
+    pub(crate) fn parts(&mut self, hierarchy: &Hierarchy) -> Vec<[Program; 2]> {
+        let mut parts = Vec::new();
+        let mut priors = Vec::new();
+        for (k, terms) in self.by_statement.iter().enumerate() {
+            if self.model.statements[k].line.is_outcome() {
+                parts.push(gathered(terms.clone()));
+            } else if !hierarchy.has_rows[k] {
+                priors.extend(terms);
+            }
+        }
+        parts.push(gathered(priors));
+        let programs = |terms: &Vec<Term<'g>>| {
+            [Order::Value, Order::Hessian].map(|order| self.compile_terms(terms, order))
+        };
+        parts.iter().map(programs).collect()
     }
 
     /// Whether the density may be 0 somewhere inside the supports of the parameters.

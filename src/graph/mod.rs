@@ -15,6 +15,7 @@ mod op;
 mod operation;
 mod registry;
 mod rewrite;
+mod separate;
 mod series;
 mod special;
 mod sym;
@@ -27,7 +28,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use algebra::{Algebra, conditional_sds, continue_normal};
+pub(crate) use algebra::{Algebra, conditional_sds, continue_normal, decorrelate};
 pub(crate) use apply::{Span, blocks};
 pub(crate) use array::{Array, ArrayPlan, ArrayState, ChainRule, Copies, Order};
 pub(crate) use draw_tape::{DrawScratch, DrawTape, Points};

@@ -11,6 +11,11 @@ pub(crate) trait Operation: Debug + Send + Sync + RefUnwindSafe {
     /// Roughly the operations in [`Operation::forward`].
     fn work(&self) -> usize;
 
+    /// Whether the inputs are a matrix and a vector, and the output is their product.
+    fn is_matrix_times_vector(&self) -> bool {
+        false
+    }
+
     /// Fills `output`, with NaN where there is no answer, which makes a density 0. `kept` is this
     /// caller's working memory, and comes to [`Operation::reverse`] as it is left.
     fn forward(&self, input: &[f64], output: &mut [f64], kept: &mut Vec<f64>);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::expr::{Expr, Process, symbol};
+use crate::expr::{Dense, Expr, Process, symbol};
 
 /// The name of the row.
 pub(crate) const ROW: &str = "i";
@@ -41,6 +41,9 @@ pub(crate) enum Origin {
         /// Each row's share of the joint log density.
         density: Expr,
         mean: Expr,
+        /// The covariance is `sd^2 L L'` for this lower `factor` `L`.
+        sd: Expr,
+        factor: Arc<Dense>,
         process: Arc<Process>,
     },
     /// An outcome with this many values, which are not the table's rows.

@@ -4,6 +4,7 @@
 //! all the way into [`dispatch()`]. So such kernels are `#[inline(always)]` and use no closures.
 
 pub(crate) mod block;
+mod circuit;
 mod dispatch;
 mod lanes;
 pub(crate) mod linalg;
@@ -16,6 +17,7 @@ pub(crate) mod slices;
 mod testing;
 mod triangle;
 
+pub(crate) use circuit::{Circuit, CircuitBuilder, Sum, Wire};
 pub(crate) use dispatch::dispatch;
 #[cfg(test)]
 pub(crate) use dispatch::on_each_instruction_set;

@@ -74,8 +74,13 @@ struct Figures {
 impl Convergence {
     /// Diagnoses finite `values`, which are `chains` equal chains of at least 4 draws, end to end.
     pub(crate) fn of(values: &[f64], chains: usize) -> Self {
+        Self::with_scores(values, chains, &NormalScores::new(values.len(), chains))
+    }
+
+    /// The same with the `scores` for so many values and chains, which quantities can share.
+    pub(crate) fn with_scores(values: &[f64], chains: usize, scores: &NormalScores) -> Self {
         let (least, greatest) = extremes(values);
-        Self { figures: (least < greatest).then(|| Figures::of(values, chains)), chains }
+        Self { figures: (least < greatest).then(|| Figures::of(values, chains, scores)), chains }
     }
 
     /// The greater of the bulk and the folded R-hat. It nears 1 as the chains come to agree, and is
@@ -142,7 +147,7 @@ impl fmt::Display for Convergence {
 }
 
 impl Figures {
-    fn of(values: &[f64], chains: usize) -> Self {
+    fn of(values: &[f64], chains: usize, scores: &NormalScores) -> Self {
         let length = values.len() / chains;
         // An exact change of scale, so that no square or distance overflows.
         let scale = unit_scale(values);
@@ -169,7 +174,6 @@ impl Figures {
                 .ess()
         });
 
-        let scores = NormalScores::new(split.len());
         let bulk = halves.load(|series| scores.fill(&split, &mut ranked, series));
         let rhat_bulk = bulk.rhat();
         let ess_bulk = bulk.ess();
@@ -196,11 +200,13 @@ fn has_stuck_chain(values: &[f64], length: usize) -> bool {
         && chains.clone().map(moves).sum::<usize>() > OFTEN * (chains.len() - 1)
 }
 
-/// The normal score of each rank from 0, for a sample of even size (Blom, 1958).
-struct NormalScores(Vec<f64>);
+/// The normal score of each rank from 0 (Blom, 1958).
+pub(crate) struct NormalScores(Vec<f64>);
 
 impl NormalScores {
-    fn new(size: usize) -> Self {
+    /// For so many `draws` in all, once their `chains` are halved.
+    pub(crate) fn new(draws: usize, chains: usize) -> Self {
+        let size = draws - draws % (2 * chains);
         let mut scores = vec![0.0; size];
         for rank in 0..size / 2 {
             scores[rank] = Self::score(rank as f64, size);

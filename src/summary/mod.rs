@@ -16,6 +16,7 @@ mod ranked;
 pub(crate) mod table;
 
 pub use convergence::{Convergence, convergence};
+pub(crate) use convergence::NormalScores;
 pub use interval::{Interval, hpdi, pi};
 pub(crate) use interval::{Rule, Scratch, check_prob};
 pub(crate) use mixing::ess_mean;

@@ -110,6 +110,23 @@ fn a_fixed_matrix_times_a_variance_is_generalised_least_squares() {
 }
 
 #[test]
+fn known_correlations_give_the_plain_density_whether_or_not_the_mean_is_linear() {
+    let (x, y, data) = curve(POINTS);
+    let entry = |i: usize, j: usize| (-(x[i] - x[j]).abs()).exp();
+    let matrix = Array2::from_shape_fn((POINTS, POINTS), |(i, j)| entry(i, j));
+    let data = data.with_array("R", &matrix).unwrap();
+    let means: [(&str, Correlation); 2] =
+        [("0.5 - 0.5 * (2 - b * x)", |x| 0.25 * x - 0.5), ("exp(b * x)", |x| (0.5 * x).exp())];
+    for (mean, plain) in means {
+        let text = format!("y ~ multi_normal({mean}, R * 3 * b), b ~ dunif(0, 1)");
+        let density = rethinking::log_density(&Model::parse(&text, &data).unwrap(), &data).unwrap();
+        let residuals = each(POINTS, |i| y[i] - plain(x[i]));
+        let expected = ln_density(|i, j| 1.5 * entry(i, j), &residuals);
+        assert_near(density.value(&[0.5]).unwrap(), expected, 1e-9);
+    }
+}
+
+#[test]
 fn new_points_are_conditioned_on_the_fitted_ones() {
     let (x, y, data) = curve(POINTS);
     let kernel = |a: f64, b: f64| (-0.5 * (a - b).powi(2)).exp();

@@ -11,6 +11,7 @@ mod draws;
 mod errors;
 mod everyday;
 mod fits;
+mod geometry;
 mod grids;
 mod heights;
 mod judging;

@@ -35,6 +35,7 @@ impl Effects {
         let is_vector = |prior: &Statement<'_, '_>| prior.line.shape() != Some(&Shape::Scalar);
         let mut lines = Vec::new();
         let mut fixed = Vec::new();
+        let mut processes = Vec::new();
         for prior in priors {
             let span = schema.span(prior.line);
             let mut scales = estimated_scales(prior, is_vector(prior));
@@ -42,7 +43,10 @@ impl Effects {
             scales.retain(|&at| !span.contains(&at) && (is_vector(prior) || !spreads[at]));
             let is_unseen =
                 matches!(prior.line.declared.origin, Origin::Noise | Origin::Imputed(_));
-            if !scales.is_empty() || is_unseen {
+            if scales.is_empty() && matches!(prior.line.declared.origin, Origin::Noise) {
+                processes.push(span.clone());
+                fixed.push(span);
+            } else if !scales.is_empty() || is_unseen {
                 lines.push(EffectLine { span, scales });
             } else if is_vector(prior) && could_be_effects(schema, prior) {
                 fixed.push(span);
@@ -52,7 +56,7 @@ impl Effects {
         let multiplied = multiplied(&args, &fixed);
         fixed.retain(|span| multiplied.iter().all(|line| line.span != *span));
         lines.extend(multiplied);
-        let latent = fixed.into_iter().filter(|span| is_latent(span, statements));
+        let latent = fixed.into_iter().filter(|span| processes.contains(span) || is_latent(span, statements));
         lines.extend(latent.map(|span| EffectLine { span, scales: Vec::new() }));
 
         // What is drawn about an effect has an estimated spread too, through that effect.
@@ -179,7 +183,16 @@ pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<
                 }
             }
             _ => {
-                let own = node.as_params().and_then(|params| candidate(params.start));
+                let product = node.as_product();
+                let read = node.as_params().or(product.clone().map(|(_, vector)| vector));
+                let own = read.and_then(|params| candidate(params.start));
+                // An estimated matrix is a factor too, unless it is free in all its entries.
+                if let Some((own, (matrix, _))) = own.zip(product) {
+                    let params = matrix.params();
+                    if params.len() < matrix.slots().len() {
+                        scales[own].extend(params);
+                    }
+                }
                 own.inspect(|&own| is_unbounded[own] = node.range().lo == f64::NEG_INFINITY);
                 Sum { vectors: own.into_iter().collect(), has_column: false }
             }

@@ -1,8 +1,11 @@
-//! Scalars that are used only as scales, and so are positive whatever their priors allow.
+//! Parameters that are used only as scales, and so are positive whatever their priors allow.
 //!
 //! In `z[g] * tau` with `z` symmetric about 0, and in an sd of `sqrt(se^2 + tau^2)`, the sign of
 //! `tau` means nothing, and the posterior would have a mirror image. In an sd of
-//! `sigma * exp(b * x)`, a negative `sigma` has no density.
+//! `sigma * exp(b * x)`, a negative `sigma` has no density, and in one of `tau * lambda[j]` the signs
+//! could only agree.
+
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,7 +16,7 @@ use crate::engine::schema::Schema;
 use crate::graph::{Interval, Op, Sym, View};
 use crate::model::Shape;
 
-/// Cuts the `support` of each such scalar at 0.
+/// Cuts the `support` of each such parameter at 0.
 pub(in crate::engine) fn make_positive(
     schema: &Schema,
     lines: &[Distribution<'_, '_>],
@@ -31,30 +34,29 @@ pub(in crate::engine) fn make_positive(
     }
     uses.read(&sds, Place::Sd);
     uses.read(&others, Place::Elsewhere);
-    let sd_factors: Vec<usize> = sds.iter().filter_map(|&sd| only_signed_factor(sd)).collect();
+    let sd_factors: Vec<Range<usize>> = sds.iter().filter_map(|&sd| signed_factors(sd)).flatten().collect();
 
-    for prior in lines.iter().filter(|prior| prior.line.shape() == Some(&Shape::Scalar)) {
-        let at = schema.span(prior.line).start;
-        let positive = support[at].meet(Interval::POSITIVE);
-        let is_scale = sd_factors.contains(&at) || uses.is_only_a_scale(at);
-        if is_scale && support[at].surrounds(0.0) && can_cut(prior, positive) {
-            support[at] = positive;
+    for prior in lines.iter().filter(|prior| !prior.line.is_outcome()) {
+        let span = schema.span(prior.line);
+        let is_scalar = prior.line.shape() == Some(&Shape::Scalar);
+        if !(sd_factors.contains(&span) || is_scalar && uses.is_only_a_scale(span.start)) {
+            continue;
+        }
+        for support in &mut support[span] {
+            let positive = support.meet(Interval::POSITIVE);
+            if support.surrounds(0.0) && can_cut(prior, positive) {
+                *support = positive;
+            }
         }
     }
 }
 
-/// The parameter among the factors of `product`, if all the others are surely not negative.
-fn only_signed_factor(product: Sym<'_>) -> Option<usize> {
+/// The parameters among the factors of `product`, if all the others are surely not negative.
+fn signed_factors(product: Sym<'_>) -> Option<Vec<Range<usize>>> {
     let is_product = |node: Sym<'_>| matches!(node.view(), View::Op(Op::Mul, _));
-    let mut signed = product;
-    while is_product(signed) {
-        let mut factors = signed.args().filter(|factor| factor.range().lo < 0.0);
-        signed = factors.next()?;
-        if factors.next().is_some() {
-            return None;
-        }
-    }
-    signed.as_param()
+    let is_signed = |node: Sym<'_>| node.range().lo < 0.0;
+    let nodes = product.graph().walk(&[product], |node| is_product(node) && is_signed(node));
+    nodes.into_iter().filter(|&node| !is_product(node) && is_signed(node)).map(Sym::as_params).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,9 +5,12 @@
 //! graph, so it may be any expression and its derivatives are derived. It need only be roughly
 //! right, since it serves a change of variables.
 
+mod level;
+mod levels;
 mod multipliers;
 mod priors;
 mod roles;
-mod summary;
 
-pub(crate) use summary::{Hierarchy, Multiplier, PriorRow};
+pub(crate) use level::{Level, Outcome, PriorRow, Value};
+pub(crate) use levels::Hierarchy;
+pub(crate) use multipliers::Block;

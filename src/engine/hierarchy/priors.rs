@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::dist::ArgRole;
+use crate::dist::{ArgRole, normal};
 use crate::engine::limits::Limits;
 use crate::engine::lower::Statement;
 use crate::engine::transform::Transform;
@@ -38,8 +38,20 @@ impl<'g> GaussianPrior<'g> {
         let &Statement { rows, variate, counted, .. } = prior;
         let new =
             |mean, root_precision| Self { span, rows, variate, counted, mean, root_precision };
+        let y = coordinate(prior.variate, coordinates);
+        let at = |node: Sym<'g>, value: Sym<'g>| node.substitute_slots(|leaf| (leaf == y).then_some(value));
         let centre = match location.zip(scale) {
-            Some((mean, sd)) if bounds == Interval::ALL => return Some(new(mean, 1.0 / sd)),
+            Some((mean, sd)) if bounds == Interval::ALL && prior.family.is(&normal::FAMILY) => {
+                return Some(new(mean, 1.0 / sd));
+            }
+            // The Normal with the same pull at the effect's distance, so that heavy tails let go of
+            // an outlier. That distance is taken to be at least the scale.
+            Some((location, scale)) if bounds == Interval::ALL => {
+                let distance = ((y - location).square() + scale.square()).sqrt();
+                let slope = prior.family.log_density(y, &args).derivative(y);
+                let pull = at(slope, location - distance) - at(slope, location + distance);
+                return Some(new(location, (pull / (2.0 * distance)).abs().sqrt()));
+            }
             // A family that is cut short may have its location at the bound, or past it.
             Some((location, scale)) if bounds.hi == f64::INFINITY => {
                 location.max(location.constant(bounds.lo)) + scale
@@ -48,13 +60,11 @@ impl<'g> GaussianPrior<'g> {
         };
 
         // One Newton step from the centre, with the Jacobian.
-        let y = coordinate(prior.variate, coordinates);
         let density =
             prior.family.log_density(constrain(y, bounds), &args) + ln_jacobian(y, bounds);
         let first = density.derivative(y);
         let centre = unconstrain(centre, bounds);
-        let [slope, curvature] = [first, first.derivative(y)]
-            .map(|node| node.substitute_slots(|leaf| (leaf == y).then_some(centre)));
+        let [slope, curvature] = [first, first.derivative(y)].map(|node| at(node, centre));
         if curvature.is(0.0) {
             return None;
         }

@@ -43,5 +43,12 @@ pub(super) fn hyperparameters(
     }
     let mut is_hyper = vec![false; transform.len()];
     found.into_iter().for_each(|at| is_hyper[at] = true);
+    // What a hyperparameter's prior reads is one too. A prior comes after those that it reads.
+    for prior in priors.iter().rev() {
+        if is_hyper[prior.span.clone()].contains(&true) {
+            let read = [prior.mean.params(), prior.root_precision.params()].concat();
+            read.into_iter().for_each(|at| is_hyper[at] = true);
+        }
+    }
     is_hyper
 }

@@ -150,7 +150,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
                     );
                     return Err(error.naming([name]));
                 }
-                statement.share = Some(self.expr(line, density)?);
+                let decorrelated = self.decorrelated(line, statement.rows)?;
+                statement.share = Some(decorrelated.map_or_else(|| self.expr(line, density), Ok)?);
             }
             _ if self.skips_gaps(&line.name) => {
                 statement.is_own = self.gaps(&line.name)?.missing.not();

@@ -7,7 +7,7 @@ use super::stage::{AtNewPoints, Conditional, Stage};
 use crate::engine::schema::{Derived, Source, Unseen};
 use crate::error::Result;
 use crate::expr::{Index, Process};
-use crate::graph::{Interval, Sym, View};
+use crate::graph::{Interval, Sym, View, decorrelate};
 use crate::model::{Line, Origin};
 
 impl<'g, 'a> Lowering<'g, 'a> {
@@ -48,6 +48,33 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let sd = self.at_new_points(process, code, Conditional::Sd)?;
         let normal = &line.dist().expect("an outcome has a distribution").family;
         Ok(Some(normal.log_density(self.variate(line)?, &[mean, sd])))
+    }
+
+    /// Such an outcome as independent rows with the same total log density, if its correlations are
+    /// known and its mean is a sum of columns times coefficients. Decorrelating each column once
+    /// makes it a plain regression.
+    pub(super) fn decorrelated(&mut self, line: &'a Line, rows: usize) -> Result<Option<Sym<'g>>> {
+        let Origin::Joint { mean, sd, factor, .. } = &line.declared.origin else { return Ok(None) };
+        let residual = self.variate(line)? - self.expr(line, mean)?;
+        let sd = self.expr(line, sd)?;
+        let terms = residual.separated(rows);
+        let is_linear = terms.iter().all(|[times, column]| !times.varies() && !column.has_param());
+        if !is_linear || sd.varies() || self.store.unbound_in(residual).is_some() {
+            return Ok(None);
+        }
+        let factor = self.dense(factor)?.data();
+        let Some(factor) = factor.filter(|own| own.len() == rows * rows && own[0].is_finite()) else {
+            return Ok(None);
+        };
+        let pivots = self.store.add_values((0..rows).map(|row| factor[row * (rows + 1)]).collect());
+        let decorrelated = |[times, column]: [Sym<'g>; 2]| {
+            let mut values = self.store.values(column, rows).to_vec();
+            decorrelate(&factor, &mut values);
+            times * self.store.add_values(values)
+        };
+        let residual = self.graph.sum(terms.into_iter().map(decorrelated));
+        let normal = &line.dist().expect("an outcome has a distribution").family;
+        Ok(Some(normal.log_density(residual, &[sd.constant(0.0), sd]) - pivots.ln()))
     }
 
     /// Each row's position among the fitted points, or a negative number for a new point.

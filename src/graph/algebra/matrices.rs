@@ -62,6 +62,11 @@ fn nearly_singular_factor<'m>(
     factorise(triangle, factor.rb_mut(), ROUNDING * triangle[0]).then_some(factor)
 }
 
+/// `values = L^-1 values`, for the lower `factor` `L` of their covariance.
+pub(crate) fn decorrelate(factor: &[f64], values: &mut [f64]) {
+    solve_lower_triangular_in_place(by_rows(factor, values.len()), column(values), Par::Seq);
+}
+
 pub(super) fn by_rows(values: &[f64], rows: usize) -> MatRef<'_, f64> {
     MatRef::from_row_major_slice(values, rows, values.len() / rows)
 }

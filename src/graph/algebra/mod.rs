@@ -8,5 +8,5 @@ mod matrices;
 mod operations;
 mod small;
 
-pub(crate) use matrices::{conditional_sds, continue_normal};
+pub(crate) use matrices::{conditional_sds, continue_normal, decorrelate};
 pub(crate) use operations::Algebra;

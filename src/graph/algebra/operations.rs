@@ -48,6 +48,10 @@ impl Operation for Algebra {
         }
     }
 
+    fn is_matrix_times_vector(&self) -> bool {
+        matches!(self, Self::Product { columns: 1, .. })
+    }
+
     fn forward(&self, input: &[f64], output: &mut [f64], kept: &mut Vec<f64>) {
         match *self {
             Self::Product { rows, inner: inner @ ..=small::SIDE, columns: 1 } => {

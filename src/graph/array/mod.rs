@@ -130,6 +130,26 @@ impl Graph {
     }
 }
 
+impl<'g> Sym<'g> {
+    /// A matrix and a vector of parameters, if this reads their product.
+    pub(crate) fn as_product(self) -> Option<(Array<'g>, Range<usize>)> {
+        let graph = self.graph();
+        let registry = graph.arrays.borrow();
+        let [array] = &registry.definitions[registry.holding(&self.as_slots()?)] else {
+            return None;
+        };
+        match &array.rule {
+            Rule::Operation(operation, inputs)
+                if operation.is_matrix_times_vector() && registry.is_param(inputs[1].end - 1) =>
+            {
+                let [first, len] = [inputs[0].start, inputs[0].len()];
+                Some((Array { graph, first, len, range: Interval::ALL }, inputs[1].clone()))
+            }
+            _ => None,
+        }
+    }
+}
+
 impl<'g> Array<'g> {
     #[cfg(test)]
     pub(crate) fn len(self) -> usize {
@@ -138,6 +158,11 @@ impl<'g> Array<'g> {
 
     pub(crate) fn slots(self) -> Range<usize> {
         self.first..self.first + self.len
+    }
+
+    /// The parameters that the array depends on, in order.
+    pub(crate) fn params(self) -> Vec<usize> {
+        self.graph.arrays.borrow().params_under(&[self.slots()])
     }
 
     /// The same array, known to lie in `range`. Say so before making nodes of it.

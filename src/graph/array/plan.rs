@@ -209,12 +209,6 @@ impl ArrayState<'_> {
         self.part(Part::Adjoints)
     }
 
-    /// The same, with the values from the last [`ArrayState::forward`].
-    pub(crate) fn values_and_adjoints(&mut self) -> (&[f64], &mut [f64]) {
-        let (values, rest) = self.memory.split_at_mut(self.plan.offset(Part::Adjoints));
-        (values, &mut rest[..self.plan.slots])
-    }
-
     /// Fills the slots from the parameters and run-time constants in `given`, and returns them.
     pub(crate) fn forward(&mut self, given: &[f64]) -> &[f64] {
         for slots in &self.plan.given {

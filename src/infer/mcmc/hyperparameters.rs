@@ -4,14 +4,25 @@
 use std::sync::Arc;
 
 use super::copula::{Copula, FLATTEST};
+use super::metric;
 use super::preconditioner::{Preconditioner, Target};
 use super::whitened::Whitened;
 use crate::engine::{Transform, Weights};
 use crate::numeric::{Pattern, Precision};
 use crate::optimize::{Objective, Point};
+use crate::random;
 
 /// The step of a difference of gradients, in sds given all the other parameters.
 const STEP: f64 = 0.02;
+
+/// Past so many hyperparameters, only the diagonal of their curvature is found, from as many
+/// differences as [`GROUPS`]. Each of those moves several at once, up or down at random so that
+/// their cross terms tend to cancel.
+const MOST_DENSE: usize = 64;
+const GROUPS: usize = 16;
+
+/// More than this get no maps to their own quantiles, each of which costs some 40 evaluations.
+const MOST_MAPPED: usize = 200;
 
 pub(super) struct Hyperparameters<'a> {
     density: Whitened<'a>,
@@ -32,14 +43,15 @@ impl<'a> Hyperparameters<'a> {
     ) -> Self {
         let params = &preconditioner.direct;
         let scales = joint.scales();
-        let least = |at: usize| if target.transform.bounded.contains(&at) { FLATTEST } else { 0.0 };
+        let pattern = if params.len() <= MOST_DENSE { Pattern::dense } else { Pattern::diagonal };
+        let least = |at: usize| if target.transform.bounded.binary_search(&at).is_ok() { FLATTEST } else { 0.0 };
         Self {
             density: Whitened::new(target, preconditioner, true),
             transform: target.transform.subset(params),
             work: target.program.work(),
             centre: params.iter().map(|&at| preconditioner.centre[at]).collect(),
             sds: params.iter().map(|&at| scales[at].max(least(at)).sqrt().recip()).collect(),
-            pattern: Arc::new(Pattern::dense(params.len())),
+            pattern: Arc::new(pattern(params.len())),
         }
     }
 
@@ -84,6 +96,10 @@ impl<'a> Hyperparameters<'a> {
     }
 
     pub(super) fn copula(&mut self, point: &Point) -> Copula {
+        if point.position.len() > MOST_MAPPED {
+            let scales: Vec<f64> = point.scales().iter().map(|own| own.max(FLATTEST)).collect();
+            return Copula::gaussian(metric::diagonal(&scales));
+        }
         let bounded = self.transform.bounded.clone();
         Copula::fit(point, &bounded, self.work, |position| self.value(position))
     }
@@ -109,15 +125,19 @@ impl Objective for Hyperparameters<'_> {
     fn point(&mut self, position: Vec<f64>) -> Option<Point> {
         let (value, gradient) = self.gradient(&position)?;
         let mut curvature = Precision::zeros(self.pattern.clone());
-        for i in 0..position.len() {
-            let step = STEP * self.sds[i];
+        let count = position.len();
+        let groups = if count <= MOST_DENSE { count } else { GROUPS };
+        let step = |sd: f64, i: usize| STEP * if random::mix(i as u64) % 2 == 0 { sd } else { -sd };
+        for first in 0..groups {
             let mut moved = position.clone();
-            moved[i] += step;
+            (first..count).step_by(groups).for_each(|i| moved[i] += step(self.sds[i], i));
             let (_, there) = self.gradient(&moved)?;
-            for j in 0..position.len() {
-                let share = if i == j { 1.0 } else { 0.5 };
-                curvature.values[self.pattern.slot(i, j)?] +=
-                    share * (gradient[j] - there[j]) / step;
+            for i in (first..count).step_by(groups) {
+                for j in if groups == count { 0..count } else { i..i + 1 } {
+                    let share = if i == j { 1.0 } else { 0.5 };
+                    curvature.values[self.pattern.slot(i, j)?] +=
+                        share * (gradient[j] - there[j]) / step(self.sds[i], i);
+                }
             }
         }
         Some(Point { position, value, gradient, curvature, exact: true })

@@ -2,7 +2,7 @@
 //! (Haario, Saksman and Tamminen, 2001).
 
 use rand::RngExt;
-use rand_distr::Exp1;
+use rand_distr::{Exp1, StandardNormal};
 
 use super::chain::{Chain, Sampler};
 use super::preconditioner::Geometry;
@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::model::Model;
 use crate::numeric::linalg;
 use crate::optimize::dot;
-use crate::random::noise;
+use crate::random::{Rng, noise};
 
 /// Parameters past which a random walk sees too little to estimate a covariance. The proposal then
 /// keeps the shape of the curvature at the mode.
@@ -99,7 +99,7 @@ impl Sampler for Metropolis {
         let mut proposal = Proposal::new(x.len(), trust);
         let mut accepted = 0;
         for iteration in 0..schedule.iterations() {
-            noise(&mut chain.rng, &mut step);
+            random_step(&mut chain.rng, &mut step);
             proposal.apply(&x, &step, &mut proposed);
             let candidate = density.value(&proposed);
             let accept = candidate - value > -chain.rng.sample::<f64, _>(Exp1);
@@ -122,6 +122,20 @@ impl Sampler for Metropolis {
         chain.trace.end = Some(x);
         Ok(())
     }
+}
+
+/// A step in any direction with about unit variance, which is seldom short. A short step is likely
+/// to be accepted, but gains little (Yang and Rodríguez, 2013).
+#[inline]
+fn random_step(rng: &mut Rng, step: &mut [f64]) {
+    /// The mean and sd of the length in one dimension, whose squares add up to 1.
+    const LENGTH: f64 = 0.95;
+    const SPREAD: f64 = 0.31;
+    noise(rng, step);
+    let spread = SPREAD * rng.sample::<f64, _>(StandardNormal);
+    let length = LENGTH * (step.len() as f64).sqrt() + spread;
+    let stretch = length / dot(step, step).sqrt();
+    step.iter_mut().for_each(|x| *x *= stretch);
 }
 
 struct Proposal {
@@ -166,8 +180,8 @@ impl Proposal {
     }
 
     fn adapt(&mut self, x: &[f64], accepted: bool, iteration: usize, warmup: usize) {
-        // Robbins-Monro steps toward the best acceptance rate, which falls from 0.44 to 0.234.
-        let best = 0.234 + 0.21 / self.n as f64;
+        // Robbins-Monro steps toward the best acceptance rate, which falls from 0.3 to 0.234.
+        let best = 0.234 + 0.066 / self.n as f64;
         let gain = (iteration as f64 + self.trust).powf(-0.75);
         self.scale *= (gain * (f64::from(accepted) - best)).exp();
         let n = self.sums.len();

@@ -21,13 +21,13 @@ use crate::model::Model;
 
 const DEEPEST: u32 = 20;
 
-/// The longest step of the exact integrator: a third of a period. One near half would only flip the
-/// signs of the draws.
-const LONGEST_STEP: f64 = 2.1;
+/// The longest step: a fifth of a Normal's period. Three such steps make a U-turn, and end far from
+/// their start; longer ones come round again.
+const LONGEST_STEP: f64 = 1.3;
 
 /// The error in energy past which a step is split (Bou-Rabee, Carpenter, Kleppe and Liu, 2025). Such
-/// a step would be accepted about a third of the time.
-const SPLIT_ERROR: f64 = 1.0;
+/// a step would be accepted about one time in twenty.
+const SPLIT_ERROR: f64 = 3.0;
 
 /// A step that 64 parts cannot follow has diverged.
 const MOST_HALVINGS: u64 = 6;
@@ -107,7 +107,7 @@ impl Nuts {
 
     /// Sets the acceptance rate that the step size is tuned for: Stan's `adapt_delta`. Raise it if
     /// there are divergences. The default is 0.8 where the posterior is close to Gaussian,
-    /// and from 0.85 to 0.98 elsewhere.
+    /// and 0.85 or 0.98 elsewhere.
     pub fn target_accept(mut self, rate: f64) -> Self {
         self.target_accept = Some(rate);
         self
@@ -148,8 +148,7 @@ impl Nuts {
         let adapt = &mut settings.adapt_options;
         let rejected = match geometry {
             Geometry::Gaussian => 0.2,
-            Geometry::Multilevel => 0.15,
-            Geometry::Skewed => 0.1,
+            Geometry::Skewed => 0.15,
             Geometry::Unknown => 0.02,
         };
         let rejected = rejected / CAUTION.powi(schedule.caution as i32);
@@ -158,17 +157,15 @@ impl Nuts {
             // Across a curved ridge, gradients make the posterior seem narrower than it is.
             adapt.mass_matrix_options.use_grad_based_estimate = false;
         }
-        if geometry == Geometry::Gaussian && schedule.attempt == 0 {
-            // This integrator follows a standard Normal exactly, and so takes long steps. They
-            // would keep it out of any heavier tail, unless they were split there.
-            settings.trajectory_kind = KineticEnergyKind::ExactNormal;
-            adapt.step_size_settings.adapt_options.dual_average.max_step_size = LONGEST_STEP;
-            settings.walnuts = Some(WalnutsOptions {
-                max_error: SPLIT_ERROR,
-                max_step_halvings: MOST_HALVINGS,
-                ..Default::default()
-            });
-        }
+        // This integrator follows a standard Normal exactly, and so takes long steps. They would
+        // keep it out of any heavier tail, unless they were split there.
+        settings.trajectory_kind = KineticEnergyKind::ExactNormal;
+        adapt.step_size_settings.adapt_options.dual_average.max_step_size = LONGEST_STEP;
+        settings.walnuts = Some(WalnutsOptions {
+            max_error: SPLIT_ERROR,
+            max_step_halvings: MOST_HALVINGS,
+            ..Default::default()
+        });
         settings
     }
 }
@@ -179,8 +176,7 @@ impl Sampler for Nuts {
     fn warmup(&self, geometry: Geometry, _: usize) -> usize {
         match geometry {
             Geometry::Gaussian => 100,
-            Geometry::Multilevel => 150,
-            Geometry::Skewed => 300,
+            Geometry::Skewed => 150,
             Geometry::Unknown => 1000,
         }
     }

@@ -3,6 +3,7 @@
 use super::copula::Copula;
 use super::metric;
 use super::noncentring::NonCentring;
+use super::ridge::Ridge;
 use crate::engine::{NaturalValues, Program, Transform};
 use crate::numeric::Factor;
 use crate::optimize::Point;
@@ -23,24 +24,32 @@ pub(super) struct Preconditioner {
     /// any others are non-centred.
     pub(super) direct: Vec<usize>,
     pub(super) copula: Copula,
-    pub(super) noncentring: Option<NonCentring>,
+    /// What the copula's distances are then bent along.
+    pub(super) ridge: Option<Ridge>,
+    /// Each depends on the direct parameters, and on those of the maps before it.
+    pub(super) noncentrings: Vec<NonCentring>,
 }
 
 /// How far the Gaussian approximation can be trusted, which sets the length and care of the warm-up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Geometry {
     Gaussian,
-    /// Skewed or heavy-tailed, but about as wide as the approximation says.
+    /// Skewed, heavy-tailed or multilevel, but about as wide as the approximation says.
     Skewed,
-    /// Non-centred, and not Gaussian.
-    Multilevel,
     Unknown,
 }
 
 impl Preconditioner {
     pub(super) fn linear(centre: Vec<f64>, factor: Factor) -> Self {
         let direct = (0..centre.len()).collect();
-        Self { centre, direct, copula: Copula::gaussian(factor), noncentring: None }
+        Self { centre, direct, copula: Copula::gaussian(factor), ridge: None, noncentrings: Vec::new() }
+    }
+
+    /// One that only shifts the `direct` parameters. Any that are neither those nor non-centred are
+    /// held at the `centre`.
+    pub(super) fn shifting(centre: Vec<f64>, direct: Vec<usize>, noncentrings: Vec<NonCentring>) -> Self {
+        let copula = Copula::gaussian(metric::diagonal(&vec![1.0; direct.len()]));
+        Self { centre, direct, copula, ridge: None, noncentrings }
     }
 
     /// By the curvature at `point`, or else by its diagonal. `work` is that of the density.

@@ -1,12 +1,12 @@
 //! Everything that is worked out before the chains run: where they start, and in what coordinates.
 
-use super::copula::Copula;
 use super::metric;
 use super::multilevel::{Centred, Multilevel};
 use super::preconditioner::{Geometry, Preconditioner, Target};
+use super::refine::Refiner;
 use super::softplus;
 use super::steps;
-use super::whitened::Whitened;
+use super::whitened::{GAUSSIAN, SKEWED, Whitened};
 use crate::data::Data;
 use crate::engine::{Order, Posterior, Schema};
 use crate::error::{ErrorKind, Result, err};
@@ -14,16 +14,8 @@ use crate::graph::Graph;
 use crate::model::OwnedKey;
 use crate::optimize::laplace::{Marginal, Plan};
 use crate::optimize::{
-    Cause, Failure, JointDensity, Monitor, Objective, Point, Programs, Starts, feasible, search,
+    Cause, Failure, JointDensity, Monitor, Point, Programs, Starts, feasible, search,
 };
-
-/// The greatest errors of the approximation to a posterior that is close to Gaussian, and to one
-/// that is merely skewed.
-const GAUSSIAN: f64 = 1.0;
-const SKEWED: f64 = 30.0;
-
-/// An error that costs a sampler less than mending it would.
-const NEGLIGIBLE: f64 = 0.05;
 
 pub(super) struct Setup {
     pub(super) target: Target,
@@ -54,9 +46,9 @@ impl Setup {
         };
         let starts = Starts::new(&posterior, starts)?;
         let programs = Programs::new(&mut posterior);
-        let mut search = ModeSearch { posterior, programs, starts, monitor, target };
+        let mut search = ModeSearch { posterior, programs: &programs, starts, monitor, target };
         let (preconditioners, geometry) = search.run()?;
-        let ModeSearch { mut target, programs, .. } = search;
+        let mut target = search.target;
         if order == Order::Value {
             target.program = programs.value;
         }
@@ -72,26 +64,26 @@ impl Setup {
 
 struct ModeSearch<'g, 'a> {
     posterior: Posterior<'g, 'a>,
-    programs: Programs,
+    programs: &'a Programs,
     starts: Starts,
     monitor: Monitor<'a>,
     target: Target,
 }
 
-impl ModeSearch<'_, '_> {
+impl<'a> ModeSearch<'_, 'a> {
     fn run(&mut self) -> Result<(Vec<Preconditioner>, Geometry)> {
         /// With so many latent values, a search of the joint density takes far longer than one of
         /// the marginal, and ends on a spike.
         const MANY_LATENT: usize = 200;
         let structure = &self.posterior.structure;
         if (!structure.roles.scales.is_empty() || structure.effects.positions.len() > MANY_LATENT)
-            && let Some(found) = self.multilevel()
+            && let Some((model, found)) = self.multilevel()
         {
-            return self.graded_multilevel(found);
+            return self.graded_multilevel(&model, found);
         }
         let work = self.target.program.work();
         let mut searched =
-            search(&mut self.posterior, &self.programs, &self.starts, true, self.monitor)?;
+            search(&mut self.posterior, self.programs, &self.starts, true, self.monitor)?;
         match &mut searched.found {
             Ok(modes) => modes.iter_mut().for_each(|mode| self.narrow_steps(&mut mode.point)),
             Err(failure) => self.narrow_steps(&mut failure.point),
@@ -102,24 +94,19 @@ impl ModeSearch<'_, '_> {
                 // With a parameter for every row, the joint density has a spike as the sd vanishes
                 // although the posterior is proper. The sd's marginal density tells them apart.
                 if failure.cause == Cause::Spike
-                    && let Some(found) = self.multilevel().filter(|found| found[0].is_mode)
+                    && let Some((model, found)) = self.multilevel()
+                    && found[0].is_mode
                 {
-                    return self.graded_multilevel(found);
+                    return self.graded_multilevel(&model, found);
                 }
                 vec![self.without_a_mode(*failure)?]
             }
         };
         let mut error = self.error(&found);
-        if let [only] = &mut found[..]
-            && error > GAUSSIAN
-        {
+        if let [only] = &mut found[..] {
             let spreads = &self.posterior.structure.roles.spreads;
-            error = softplus::try_each(&mut self.target, only, error, &self.programs, spreads);
-        }
-        if let [only] = &mut found[..]
-            && error > NEGLIGIBLE
-        {
-            error = self.try_copula(only, error);
+            let mut refiner = Refiner { programs: self.programs, monitor: self.monitor, target: &mut self.target, spreads };
+            error = refiner.refine(only, error);
         }
         let geometry = match error {
             ..GAUSSIAN => Geometry::Gaussian,
@@ -132,46 +119,25 @@ impl ModeSearch<'_, '_> {
     fn narrow_steps(&self, point: &mut Point) {
         let roles = &self.posterior.structure.roles;
         if !roles.kinked.is_empty() {
-            let joint = JointDensity::new(&self.programs, &self.target.transform, true);
+            let joint = JointDensity::new(self.programs, &self.target.transform, true);
             steps::narrow(point, roles, &mut joint.monitored(self.monitor));
         }
     }
 
-    /// Gives each parameter its own quantiles if that halves the `error`, and returns what is left.
-    fn try_copula(&self, preconditioner: &mut Preconditioner, error: f64) -> f64 {
-        /// Each costs some 40 evaluations, and among more the error lies mostly in their dependence.
-        const MOST_PARAMETERS: usize = 32;
-        let transform = &self.target.transform;
-        if transform.len() > MOST_PARAMETERS {
-            return error;
-        }
-        let mut joint = JointDensity::new(&self.programs, transform, true).monitored(self.monitor);
-        let Some(point) = joint.point(preconditioner.centre.clone()) else { return error };
-        let work = self.target.program.work();
-        let copula =
-            Copula::fit(&point, &transform.bounded, work, |position| joint.value(position));
-        let before = std::mem::replace(&mut preconditioner.copula, copula);
-        let left = Whitened::new(&self.target, preconditioner, true).approximation_error();
-        if left < error / 2.0 {
-            return left;
-        }
-        preconditioner.copula = before;
-        error
-    }
-
     /// The non-centred coordinates about each mode of the marginal posterior, or about where the
     /// search ended.
-    fn multilevel(&mut self) -> Option<Vec<Centred>> {
-        let modes = self.marginal_modes();
-        let model =
-            Multilevel::new(&mut self.posterior, &self.target, &self.programs, self.monitor)?;
+    fn multilevel(&mut self) -> Option<(Multilevel<'a>, Vec<Centred>)> {
+        let model = Multilevel::new(&mut self.posterior, self.programs, self.monitor)?;
+        // Where scales are among the effects, the effects' mode is in the neck of a funnel.
+        let modes = if model.has_pooled_scales() { Vec::new() } else { self.marginal_modes() };
+        let target = &self.target;
         let mut found: Vec<_> =
-            modes.into_iter().filter_map(|mode| model.precondition(mode, true)).collect();
+            modes.into_iter().filter_map(|mode| model.precondition(target, mode, true)).collect();
         if found.is_empty() {
-            let mut joint = JointDensity::new(&self.programs, &self.target.transform, true);
-            found.push(model.precondition(feasible(&mut joint, &self.starts)?, false)?);
+            let mut joint = JointDensity::new(self.programs, &target.transform, true);
+            found.push(model.precondition(target, feasible(&mut joint, &self.starts)?, false)?);
         }
-        Some(found)
+        Some((model, found))
     }
 
     /// The position of each mode with real mass, by Laplace's method.
@@ -199,7 +165,7 @@ impl ModeSearch<'_, '_> {
 
     /// The error grows with the number of effects however well they mix, so it can show only that
     /// the posterior is Gaussian.
-    fn graded_multilevel(&self, found: Vec<Centred>) -> Result<(Vec<Preconditioner>, Geometry)> {
+    fn graded_multilevel(&mut self, model: &Multilevel<'_>, found: Vec<Centred>) -> Result<(Vec<Preconditioner>, Geometry)> {
         if let Some(at) = found.iter().find_map(|each| each.unbounded) {
             let name = &self.posterior.schema().names.all[at];
             let error = err!(
@@ -209,10 +175,17 @@ impl ModeSearch<'_, '_> {
             );
             return Err(error.naming([name]));
         }
-        let found: Vec<Preconditioner> =
+        let mut found: Vec<Preconditioner> =
             found.into_iter().map(|each| each.preconditioner).collect();
+        let mut error = self.error(&found);
+        if let [only] = &mut found[..]
+            && error > GAUSSIAN
+        {
+            let refit = |target: &Target, start| Some(model.precondition(target, start, true)?.preconditioner);
+            error = softplus::try_each(&mut self.target, only, error, &model.allow_any_transform(), refit);
+        }
         let geometry =
-            if self.error(&found) < GAUSSIAN { Geometry::Gaussian } else { Geometry::Multilevel };
+            if error < GAUSSIAN { Geometry::Gaussian } else { Geometry::Skewed };
         Ok((found, geometry))
     }
 

@@ -3,26 +3,30 @@
 
 use super::preconditioner::{Preconditioner, Target};
 use super::whitened::Whitened;
-use crate::optimize::{End, JointDensity, Programs, Stop, maximise};
 
 /// The parameters that are tried, each of which costs a search.
 const MOST_TRIED: usize = 8;
 
-/// Tries a softplus for each parameter that has one bound and is no spread, and keeps those that
-/// lower the `error` of the approximation. It returns the error that is left.
+/// Tries a softplus for each parameter that has one bound and `is_allowed` one, and keeps those
+/// that lower the `error` of the approximation. It returns the error that is left. `refit` gives
+/// the coordinates about the mode that a position leads to.
 pub(super) fn try_each(
     target: &mut Target,
     preconditioner: &mut Preconditioner,
     mut error: f64,
-    programs: &Programs,
-    spreads: &[bool],
+    is_allowed: &[bool],
+    refit: impl Fn(&Target, Vec<f64>) -> Option<Preconditioner>,
 ) -> f64 {
     let bounds = &target.transform.bounds;
-    let is_one_sided = |&at: &usize| !spreads[at] && (bounds[at].hi - bounds[at].lo).is_infinite();
+    let is_one_sided = |&at: &usize| is_allowed[at] && (bounds[at].hi - bounds[at].lo).is_infinite();
     let tried = target.transform.bounded.iter().copied().filter(is_one_sided).take(MOST_TRIED);
     for at in tried.collect::<Vec<usize>>() {
-        let before = target.transform.softplus_scales[at];
-        let candidate = with_softplus(target, preconditioner, at, programs).map(|candidate| {
+        let mut centre = target.transform.constrained();
+        target.transform.constrain(&preconditioner.centre, &mut centre);
+        let sd = centre.slope[at].abs() * Whitened::new(target, preconditioner, true).sd(at);
+        // It bends at half an sd.
+        let before = std::mem::replace(&mut target.transform.softplus_scales[at], sd / 2.0);
+        let candidate = refit(target, target.transform.unconstrain(&centre.params)).map(|candidate| {
             (Whitened::new(target, &candidate, true).approximation_error(), candidate)
         });
         match candidate {
@@ -34,25 +38,4 @@ pub(super) fn try_each(
         }
     }
     error
-}
-
-/// Gives the parameter `at` a softplus that bends at half its sd, and finds the mode again.
-fn with_softplus(
-    target: &mut Target,
-    known: &Preconditioner,
-    at: usize,
-    programs: &Programs,
-) -> Option<Preconditioner> {
-    let transform = &mut target.transform;
-    let mut constrained = transform.constrained();
-    transform.constrain(&known.centre, &mut constrained);
-    let mut covariance = vec![0.0; transform.len()];
-    covariance[at] = 1.0;
-    known.copula.factor.solve(&mut covariance);
-    transform.softplus_scales[at] = constrained.slope[at].abs() * covariance[at].sqrt() / 2.0;
-    let start = transform.unconstrain(&constrained.params);
-    let stop = Stop { within: 1e-4, ..Stop::after(30) };
-    let ascent = maximise(&mut JointDensity::new(programs, transform, true), start, stop)?;
-    matches!(ascent.end, End::Mode(_))
-        .then(|| Preconditioner::at(&ascent.point, target.program.work()))
 }

@@ -18,6 +18,7 @@ fn data(levels: usize) -> Data {
         ("g", column(&|row| row / 6)),
         ("k", column(&|row| row / 12)),
         ("h", column(&|row| random::key(row as u64, "h") as usize % levels)),
+        ("j", column(&|row| 1 + row % 3)),
         ("year", column(&|row| 2000 + row % 5)),
         ("n", n),
         ("x", x),
@@ -39,7 +40,13 @@ fn any_point(setup: &Setup, text: &str) -> Vec<f64> {
 
 const COMMON: &str = "m ~ dnorm(0, 3), c(s, t, u) ~ dexp(1)";
 
-const GAUSSIAN: [&str; 5] = [
+const GAUSSIAN: [&str; 9] = [
+    "y ~ dnorm(m + t * a[g] + u * (r * a[g] + sqrt(1 - r^2) * b[g]) * x, s)
+     c(a, b)[g] ~ dnorm(0, 1), r ~ dunif(-1, 1)",
+    "y ~ dnorm(m + a[g, j], s * t * u), matrix[g, 3]: a <- compose_noncentered(v, L, z)
+     matrix[3, g]: z ~ dnorm(0, 1), vector[3]: v ~ dexp(1), cholesky_factor_corr[3]: L ~ lkj_corr_cholesky(2)",
+    "y ~ dnorm(m + u * a[g], s), x ~ dnorm(a[g], t), a[g] ~ dnorm(0, 1)",
+    "y ~ dnorm(m + f[j], s), f[j] ~ multi_normal(0, cov_GPL2(dist(j), t, u, 1e-6))",
     "y ~ dnorm(m + a[g] + b[k], s), a[g] ~ dnorm(0, t), b[k] ~ dnorm(0, u)",
     "y ~ dnorm(a[g] + c * year, s), a[g] ~ dnorm(b[k], t), b[k] ~ dnorm(m, u), c ~ dnorm(0, 1)",
     "y ~ dnorm(m + a[g] * t + b[h] * x / sqrt(u), s), a[g] ~ dnorm(0, 1), b[h] ~ dnorm(1, 2)",
@@ -48,7 +55,9 @@ const GAUSSIAN: [&str; 5] = [
      b[g] ~ dnorm(u * r * (a[g] - m) / t, u * sqrt(1 - r^2))",
 ];
 
-const OTHERS: [&str; 5] = [
+const OTHERS: [&str; 7] = [
+    "y ~ dnorm(a[g], s), a[g] ~ dnorm(0, v[k]), v[k] ~ dlnorm(m, t + u)",
+    "y ~ dlaplace(m + c * d^2, s + t + u), c ~ dexp(1), d ~ dbeta(2, 9)",
     "n ~ dbinom(8, p[g] * exp(-u)), p[g] ~ dbeta2(inv_logit(m), s + t)",
     "n ~ dpois(a[g] * b[k]), a[g] ~ dgamma(s, t), b[k] ~ dlnorm(m, u)",
     "y ~ dstudent(3, a[g] + b[h], s), a[g] ~ dcauchy(m, t), b[h] ~ dunif(-u, u)",
@@ -65,7 +74,7 @@ fn given_its_scales_a_gaussian_model_is_standard_normal() {
         let mut gradient = vec![0.0; x.len()];
         setup.density(0, false).gradient(&x, &mut gradient).unwrap();
         let latent = setup.preconditioners[0].direct.len()..x.len();
-        assert!(latent.len() > 6, "{text}");
+        assert!(latent.len() > 3, "{text}");
         for at in latent {
             assert!((gradient[at] + x[at]).abs() < 1e-4, "{text}: {} at {}", gradient[at], x[at]);
         }
@@ -79,8 +88,8 @@ fn the_gradient_is_that_of_the_value() {
     for data in [data(6), data(150)] {
         for text in GAUSSIAN.into_iter().chain(OTHERS) {
             let setup = setup(&format!("{text}, {COMMON}"), &data);
-            let map = &setup.preconditioners[0].noncentring;
-            incomplete += usize::from(map.as_ref().is_some_and(|map| !map.is_complete));
+            let maps = &setup.preconditioners[0].noncentrings;
+            incomplete += maps.iter().filter(|map| !map.is_complete).count();
             let mut density = setup.density(0, false);
             let x = any_point(&setup, text);
             let mut gradient = vec![0.0; x.len()];

@@ -13,16 +13,26 @@ use crate::random::noise;
 /// blown up lands further out.
 const WALL_WITHIN: f64 = 30.0;
 
+/// The greatest errors of the approximation to a posterior that is close to Gaussian, and to one
+/// that is merely skewed.
+pub(super) const GAUSSIAN: f64 = 1.0;
+pub(super) const SKEWED: f64 = 30.0;
+
+/// The points at which the approximation is tried.
+const PROBES: usize = 32;
+
 pub(super) struct Whitened<'a> {
     target: &'a Target,
     preconditioner: &'a Preconditioner,
     mapped: Vec<Mapped>,
-    noncentred: Option<NonCentred<'a>>,
+    noncentred: Vec<NonCentred<'a>>,
     natural: Option<ArrayState<'a>>,
     evaluator: Evaluator<'a>,
     constrained: Constrained,
     /// The direct parameters' distances from the centre.
     offsets: Vec<f64>,
+    /// Their slopes along the ridge.
+    along_ridge: Vec<f64>,
     position: Vec<f64>,
     /// The gradient in the position.
     slopes: Vec<f64>,
@@ -49,37 +59,43 @@ impl<'a> Whitened<'a> {
             target,
             preconditioner,
             mapped: vec![Mapped::default(); preconditioner.copula.maps.len()],
-            noncentred: preconditioner.noncentring.as_ref().map(|map| map.state()),
+            noncentred: preconditioner.noncentrings.iter().map(|map| map.state()).collect(),
             natural: target.natural.as_ref().map(|natural| natural.state()),
             evaluator,
             constrained: target.transform.constrained(),
             offsets: vec![0.0; preconditioner.direct.len()],
+            along_ridge: vec![0.0; preconditioner.direct.len()],
             position: preconditioner.centre.clone(),
             slopes: vec![0.0; target.transform.len()],
         }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.position.len()
+        self.offsets.len() + self.noncentred.iter().map(NonCentred::len).sum::<usize>()
     }
 
     /// Moves to `x`, and returns the log Jacobian.
     #[inline]
     fn enter(&mut self, x: &[f64]) -> f64 {
-        let Preconditioner { centre, direct, copula, .. } = self.preconditioner;
+        let Preconditioner { centre, direct, copula, ridge, .. } = self.preconditioner;
         let transform = &self.target.transform;
-        let (own, latent) = x.split_at(direct.len());
+        let (own, mut latent) = x.split_at(direct.len());
         self.offsets.copy_from_slice(own);
         let mut ln_jacobian = copula.forward(&mut self.offsets, &mut self.mapped);
-        if self.noncentred.is_some() {
+        if let Some(ridge) = ridge {
+            ridge.bend(&mut self.offsets, &mut self.along_ridge);
+        }
+        if !self.noncentred.is_empty() {
             self.position.copy_from_slice(centre);
         }
         for (&at, offset) in direct.iter().zip(&self.offsets) {
             self.position[at] = centre[at] + offset;
         }
-        if let Some(noncentred) = &mut self.noncentred {
+        for noncentred in &mut self.noncentred {
+            let own;
+            (own, latent) = latent.split_at(noncentred.len());
             transform.constrain(&self.position, &mut self.constrained);
-            ln_jacobian += noncentred.forward(&self.constrained.params, latent, &mut self.position);
+            ln_jacobian += noncentred.forward(&self.constrained.params, own, &mut self.position);
         }
         transform.constrain(&self.position, &mut self.constrained) + ln_jacobian
     }
@@ -126,16 +142,21 @@ impl<'a> Whitened<'a> {
             let is_wall = self.target.has_walls && x.iter().all(|x| x.abs() < WALL_WITHIN);
             return Err(if is_wall { Outside::Wall } else { Outside::Overflow });
         }
-        let Preconditioner { direct, copula, .. } = self.preconditioner;
+        let Preconditioner { direct, copula, ridge, .. } = self.preconditioner;
         let transform = &self.target.transform;
         self.slopes.copy_from_slice(&output[1..]);
         transform.pull_back_gradient(&self.constrained, &mut self.slopes, true);
-        let (own, latent) = gradient.split_at_mut(direct.len());
-        own.iter_mut().zip(direct).for_each(|(slope, &at)| *slope = self.slopes[at]);
-        if let Some(noncentred) = &mut self.noncentred {
-            let through_map = noncentred.reverse(&self.slopes, latent);
+        let (own, mut latent) = gradient.split_at_mut(direct.len());
+        for noncentred in self.noncentred.iter_mut().rev() {
+            let last;
+            (latent, last) = latent.split_at_mut(latent.len() - noncentred.len());
+            let through_map = noncentred.reverse(&self.slopes, last);
             transform.pull_back_gradient(&self.constrained, through_map, false);
-            own.iter_mut().zip(direct).for_each(|(slope, &at)| *slope += through_map[at]);
+            self.slopes.iter_mut().zip(through_map).for_each(|(slope, more)| *slope += *more);
+        }
+        own.iter_mut().zip(direct).for_each(|(slope, &at)| *slope = self.slopes[at]);
+        if let Some(ridge) = ridge {
+            ridge.reverse(own, &self.along_ridge);
         }
         copula.reverse(own, &self.mapped);
         let is_finite = gradient.iter().fold(true, |all, x| all & x.is_finite());
@@ -146,10 +167,20 @@ impl<'a> Whitened<'a> {
         self.value(&vec![0.0; self.len()])
     }
 
+    /// About the sd of the coordinate `at`, as the approximation has it.
+    pub(super) fn sd(&mut self, at: usize) -> f64 {
+        let mut rng = random::stream(0, "probe", 0);
+        let mut x = vec![0.0; self.len()];
+        let squares = (0..PROBES).map(|_| {
+            noise(&mut rng, &mut x);
+            (self.position(&x)[at] - self.preconditioner.centre[at]).powi(2)
+        });
+        (squares.sum::<f64>() / PROBES as f64).sqrt()
+    }
+
     /// The mean squared gap between the log density and a standard Normal's, at a few points drawn
     /// half as wide again, to feel the tails.
     pub(super) fn approximation_error(&mut self) -> f64 {
-        const PROBES: usize = 32;
         let centre = self.value_at_centre();
         let mut rng = random::stream(0, "probe", 0);
         let mut x = vec![0.0; self.len()];

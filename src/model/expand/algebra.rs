@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::array::{Array, Reach, Structure, plain};
-use super::axis::{Axis, all_match};
+use super::axis::{Axis, all_match, longest};
 use super::dense;
 use super::output::Output;
 use crate::error::{Result, err};
@@ -116,7 +116,11 @@ pub(super) fn product(out: &mut Output, left: &Array, right: &Array, name: &str)
         }
         Ok(terms.into_iter().sum())
     };
-    Array::new(axes, rule).above([left, right])
+    // A row of data chooses among a few whole sums, so that each is plainly a sum of multiples.
+    let long = longest(&axes);
+    let has_short = axes.len() == 2 && long.is_some_and(|long| axes[1 - long].len() <= SMALL_SIDE);
+    let result = if has_short { Array::written_out(axes, long, rule) } else { Array::new(axes, rule) };
+    result.above([left, right])
 }
 
 /// A vector is its own transpose.

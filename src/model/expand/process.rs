@@ -23,6 +23,7 @@ use crate::graph::Algebra;
 use crate::model::{Line, Origin, Role};
 
 /// A Normal whose covariance is `diag(sds) matrix diag(sds)`.
+#[derive(Clone)]
 struct Parts {
     axis: Axis,
     mean: Array,
@@ -125,17 +126,20 @@ pub(super) fn latent(
     let sizes = Algebra::Product { rows: len, inner: len, columns: 1 };
     let correlated = apply(sizes, [parts.factor(out)?, whole(out, &noise.array())?]);
     let correlated = dense::array(correlated, vec![axis.clone()]);
-    let deviations = binary(out, Func::Mul, &parts.sds, &correlated)?;
 
-    let process = Arc::new(parts.process(out, noise.handle, &deviations, false)?);
+    // The sds stay outside the process, where they can be seen to multiply it.
+    let standard = Parts { sds: Array::scalar(1.into()), ..parts.clone() };
+    let process = Arc::new(standard.process(out, noise.handle, &correlated, false)?);
+    let can_move = parts.sds.axes.is_empty() && process.coordinates.is_some();
     let own = axis.own(out.rows());
     let rule = move |out: &mut Output, index: &[Index]| {
-        if index[0] == own && own.reads_table() && process.coordinates.is_some() {
+        if can_move && index[0] == own && own.reads_table() {
             return Ok(Element::Process(process.clone(), own.clone()).into());
         }
-        deviations.at(out, index)
+        correlated.at(out, index)
     };
-    binary(out, Func::Add, &parts.mean, &Array::new(vec![axis.clone()], rule))
+    let deviations = binary(out, Func::Mul, &parts.sds, &Array::new(vec![axis.clone()], rule))?;
+    binary(out, Func::Add, &parts.mean, &deviations)
 }
 
 /// Expands the outcome on `line`, whose rows are one draw.
@@ -171,7 +175,7 @@ pub(super) fn observed(
     let mean = by_row(&parts.mean)?;
     let density = Expr::from(Element::Dense(total, Vec::new())) / len as f64 - sd.log();
 
-    let left_out = apply(Algebra::LeaveOneOut(len), [residuals, factor]);
+    let left_out = apply(Algebra::LeaveOneOut(len), [residuals, factor.clone()]);
     let [error, spread] = [0, 1].map(|part| {
         let index = vec![(Index::At(part), 2), (Index::Row, len)];
         &sd * Expr::from(Element::Dense(left_out.clone(), index))
@@ -181,7 +185,7 @@ pub(super) fn observed(
     let line = observing(line.clone(), column, conditional);
     let handle = out.push(line)?;
     let process = Arc::new(parts.process(out, handle, &deviations, true)?);
-    out.spec.lines[handle.line].declared.origin = Origin::Joint { density, mean, process };
+    out.spec.lines[handle.line].declared.origin = Origin::Joint { density, mean, sd, factor, process };
     Ok(())
 }
 

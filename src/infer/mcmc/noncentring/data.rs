@@ -1,140 +1,236 @@
-//! What the data say of the latent parameters: `w (g' e - e' T e / 2)`, where `e = D y - y0`.
+//! What one outcome says of the latent parameters `y`: `w (g' d - d' T d / 2)`.
 //!
-//! `T` and `g` are fixed. The weight `w` follows the outcome's sd, and the diagonal `D` any factors
-//! that multiply the parameters. Both are 1 where `T` and `g` were found.
+//! The outcome sees `e = F (y - origin)`, and `d` is how far that is from where `T` and `g` were
+//! found. The weight `w` follows the outcome's sd, and `F` the factors that multiply the parameters.
+//! Each entry of `e` has the number of a parameter, which it is unless a factor multiplies that.
 
-use crate::numeric::Elimination;
-use crate::optimize::dot;
+use std::collections::BTreeMap;
 
-/// A precision on an [`Elimination`]'s places, and a slope at the point of expansion.
+use super::block::Inverted;
+use super::gaussian::Gaussian;
+use super::quadratic::Quadratic;
+use crate::engine::{Block, Outcome, Value};
+use crate::numeric::{CircuitBuilder, Sum, Wire};
+
+/// A correlation within a block that is below this may be only rounding, which the inverse of a
+/// nearly singular `F` magnifies.
+const NOISE: f64 = 1e-3;
+
+/// The rows of a sparse matrix.
+type Rows = Vec<Vec<(usize, f64)>>;
+
+/// An entry of `F`.
+#[derive(Clone, Copy)]
+struct Factor {
+    param: usize,
+    value: Value,
+    /// `y - origin` at the point of expansion.
+    lever: f64,
+}
+
 #[derive(Clone)]
-pub(super) struct Quadratic {
-    pub(super) precision: Vec<f64>,
-    pub(super) slope: Vec<f64>,
-}
-
-/// A slot of the hierarchy's arrays, as a ratio to its value at the point of expansion.
-#[derive(Clone, Copy)]
-pub(super) struct Ratio {
-    pub(super) slot: usize,
-    pub(super) per_unit: f64,
-}
-
 pub(super) struct DataSummary {
+    /// `T` and `g`.
     pub(super) quadratic: Quadratic,
-    pub(super) weight: Ratio,
-    pub(super) multipliers: Vec<Scaling>,
+    weight: Value,
+    /// The rows of `F`.
+    factors: Vec<Vec<Factor>>,
 }
 
-/// An entry of `D` that is not 1.
+/// The point of expansion.
 #[derive(Clone, Copy)]
-pub(super) struct Scaling {
-    pub(super) at: usize,
-    pub(super) ratio: Ratio,
-    /// `y0` there, from the origin of the scaling.
-    pub(super) lever: f64,
+pub(super) struct At<'a> {
+    pub(super) latent: &'a [usize],
+    pub(super) position: &'a [f64],
+    pub(super) slots: &'a [f64],
 }
 
-/// From the last [`DataSummary::add`], if there are multipliers.
-pub(super) struct Scaled {
-    /// `D`.
-    multipliers: Vec<f64>,
-    /// `g - T (D y0 - y0)`.
-    slope: Vec<f64>,
-    scratch: [Vec<f64>; 2],
-}
-
-impl Ratio {
-    /// There is none if the slot is 0 there.
-    pub(super) fn new(slot: usize, slots: &[f64]) -> Option<Self> {
-        slots[slot].is_normal().then(|| Self { slot, per_unit: slots[slot].recip() })
+impl At<'_> {
+    pub(super) fn number(self, param: usize) -> usize {
+        self.latent.binary_search(&param).expect("a level has slopes and factors for its own alone")
     }
+}
 
-    #[inline]
-    fn at(self, slots: &[f64]) -> f64 {
-        slots[self.slot] * self.per_unit
+/// `value` on a `circuit` whose first inputs are the level's slots.
+pub(super) fn wire(circuit: &CircuitBuilder, value: Value) -> Wire {
+    match value {
+        Value::Constant(constant) => Wire::ONE.times(constant),
+        Value::Slot(at) => circuit.input(at),
     }
 }
 
 impl DataSummary {
-    pub(super) fn scratch(&self) -> Scaled {
-        let ones =
-            vec![1.0; if self.multipliers.is_empty() { 0 } else { self.quadratic.slope.len() }];
-        Scaled { multipliers: ones.clone(), slope: ones.clone(), scratch: [ones.clone(), ones] }
+    /// `quadratic` is in the parameters themselves.
+    pub(super) fn new(outcome: &Outcome, quadratic: Quadratic, at: At<'_>) -> Self {
+        let count = at.latent.len();
+        let plain = |param| vec![Factor { param, value: Value::Constant(1.0), lever: 0.0 }];
+        let factors = (0..count).map(plain).collect();
+        let mut summary = Self { quadratic, weight: outcome.weight, factors };
+        if outcome.blocks.is_empty() {
+            return summary;
+        }
+        let mut inverse: Rows = (0..count).map(|param| vec![(param, 1.0)]).collect();
+        let mut blocks = vec![None; count];
+        for (k, block) in outcome.blocks.iter().enumerate() {
+            summary.follow(block, at, &mut inverse);
+            block.params.iter().for_each(|&param| blocks[at.number(param)] = Some(k));
+        }
+        summary.quadratic = substituted(&summary.quadratic, &inverse);
+
+        let precision = &mut summary.quadratic.precision;
+        let mut diagonal = vec![0.0; count];
+        precision.iter().filter(|([i, j], _)| i == j).for_each(|&([i, _], own)| diagonal[i] = own);
+        precision.retain(|&([i, j], value)| {
+            let is_within = blocks[i].is_some() && blocks[i] == blocks[j];
+            !is_within || value * value >= NOISE * NOISE * (diagonal[i] * diagonal[j]).abs()
+        });
+        summary
     }
 
-    /// Adds the precision `w D T D`, and the slope at `y0`, to `total`.
-    pub(super) fn add(
-        &self,
-        layout: &Elimination,
-        slots: &[f64],
-        scaled: &mut Scaled,
-        total: &mut Quadratic,
-    ) {
-        let weight = self.weight.at(slots);
-        let Quadratic { precision, slope } = &self.quadratic;
-        if self.multipliers.is_empty() {
-            total.precision.iter_mut().zip(precision).for_each(|(sum, x)| *sum += weight * x);
-            total.slope.iter_mut().zip(slope).for_each(|(sum, x)| *sum += weight * x);
+    /// Fills in the rows of `F` and of its `inverse` for `block`.
+    fn follow(&mut self, block: &Block<Value>, at: At<'_>, inverse: &mut Rows) {
+        let number = |column: usize| at.number(block.params[column]);
+        let now = |value: &Option<Value>| value.map_or(0.0, |value| value.among(at.slots));
+        let matrix: Vec<Vec<f64>> =
+            block.rows.iter().map(|row| row.iter().map(now).collect()).collect();
+        let part = Inverted::new(&matrix);
+        // A factor of 0 has hidden what the data would say.
+        if part.rows.is_empty() {
             return;
         }
-        let Scaled { multipliers: d, slope: moved_slope, scratch: [shift, _] } = scaled;
-        shift.fill(0.0);
-        for &Scaling { at, ratio, lever } in &self.multipliers {
-            d[at] = ratio.at(slots);
-            shift[at] = (d[at] - 1.0) * lever;
+        let numbers: Vec<usize> = part.columns.iter().map(|&column| number(column)).collect();
+        for column in 0..block.params.len() {
+            self.factors[number(column)].clear();
+            inverse[number(column)].clear();
         }
-        moved_slope.copy_from_slice(slope);
-        layout.subtract_product(precision, shift, moved_slope);
-        for column in 0..layout.len() {
-            let own = weight * d[column];
-            total.slope[column] += own * moved_slope[column];
-            for (place, row) in layout.column(column) {
-                total.precision[place] += own * d[row] * precision[place];
+        for (k, &row) in part.rows.iter().enumerate() {
+            // The upper half of a lower factor is 0 whatever the hyperparameters.
+            let columns = (0..block.params.len()).filter(|&column| matrix[row][column] != 0.0);
+            let factor = |column: usize| {
+                let lever = at.position[block.params[column]] - block.origins[column];
+                Some(Factor { param: number(column), value: block.rows[row][column]?, lever })
+            };
+            self.factors[numbers[k]] = columns.filter_map(factor).collect();
+            let entries = numbers.iter().copied().zip(part.inverse[k].iter().copied());
+            inverse[numbers[k]] = entries.filter(|&(_, entry)| entry != 0.0).collect();
+        }
+    }
+
+    pub(super) fn diagonal(&self) -> Self {
+        Self { quadratic: self.quadratic.diagonal(), factors: self.factors.clone(), ..*self }
+    }
+
+    /// The parameters that have a factor.
+    pub(super) fn multiplied(&self) -> impl Iterator<Item = usize> {
+        let factors = self.factors.iter().flatten();
+        factors.filter(|factor| matches!(factor.value, Value::Slot(_))).map(|factor| factor.param)
+    }
+
+    /// About how many products `F' T F` takes.
+    pub(super) fn products(&self) -> usize {
+        let each = |&([i, j], _): &([usize; 2], f64)| {
+            let all = self.factors[i].len() * self.factors[j].len();
+            if i == j { all.div_ceil(2) } else { all }
+        };
+        self.quadratic.precision.iter().map(each).sum()
+    }
+
+    /// Visits each product in the lower triangle of `F' T F`.
+    fn for_each_product(&self, mut visit: impl FnMut(f64, [&Factor; 2])) {
+        for &([i, j], value) in &self.quadratic.precision {
+            for a in &self.factors[i] {
+                for b in self.factors[j].iter().filter(|b| i != j || b.param <= a.param) {
+                    let times = if i != j && a.param == b.param { 2.0 } else { 1.0 };
+                    visit(times * value, [a, b]);
+                }
             }
         }
     }
 
-    /// Adds to the slots' `adjoints`, given the derivatives in the total.
-    pub(super) fn reverse(
-        &self,
-        layout: &Elimination,
-        slots: &[f64],
-        scaled: &mut Scaled,
-        of_total: &Quadratic,
-        adjoints: &mut [f64],
-    ) {
-        let Quadratic { precision, slope } = &self.quadratic;
-        if self.multipliers.is_empty() {
-            let of_weight = dot(&of_total.precision, precision) + dot(&of_total.slope, slope);
-            adjoints[self.weight.slot] += of_weight * self.weight.per_unit;
-            return;
-        }
-        // Until the end, these derivatives are per unit of weight.
-        let Scaled { multipliers: d, slope: moved_slope, scratch: [of_slope, of_d] } = scaled;
-        for at in 0..layout.len() {
-            of_slope[at] = d[at] * of_total.slope[at];
-        }
-        let mut of_weight = dot(of_slope, moved_slope);
-        of_d.fill(0.0);
-        layout.subtract_product(precision, of_slope, of_d);
-        for &Scaling { at, lever, .. } in &self.multipliers {
-            of_d[at] = of_d[at] * lever + of_total.slope[at] * moved_slope[at];
-        }
-        for column in 0..layout.len() {
-            let mut of_own = 0.0;
-            for (place, row) in layout.column(column) {
-                let of_product = of_total.precision[place] * precision[place];
-                of_own += of_product * d[row];
-                of_d[row] += of_product * d[column];
+    /// Adds the pairs of parameters that this ties together.
+    pub(super) fn add_pairs(&self, pairs: &mut Vec<[u32; 2]>) {
+        self.for_each_product(|_, both| pairs.push(both.map(|factor| factor.param as u32)));
+    }
+
+    /// Adds the precision `w F' T F`, and the slope `w F' (g - T d)` at the point of expansion.
+    pub(super) fn add_to(&self, gaussian: &mut Gaussian<'_>, circuit: &mut CircuitBuilder) {
+        let weight = wire(circuit, self.weight);
+        let weight = weight.times(circuit.value(weight).recip());
+        let slot = |factor: &Factor| match factor.value {
+            Value::Slot(at) => Some((at, Sum::product(weight, circuit.input(at)))),
+            Value::Constant(_) => None,
+        };
+        let products: BTreeMap<usize, Sum> = self.factors.iter().flatten().filter_map(slot).collect();
+        let products: BTreeMap<usize, Wire> =
+            products.keys().copied().zip(circuit.sums(products.values().cloned())).collect();
+        let weighted = |factor: &Factor| match factor.value {
+            Value::Constant(constant) => weight.times(constant),
+            Value::Slot(at) => products[&at],
+        };
+        self.for_each_product(|value, [a, b]| {
+            let sum = gaussian.precision(a.param, b.param);
+            sum.add(wire(circuit, a.value).times(value), weighted(b));
+        });
+
+        let distance = |factors: &Vec<Factor>| {
+            let mut sum = Sum::default();
+            for factor in factors {
+                let moved = wire(circuit, factor.value).times(factor.lever);
+                sum.add(moved, Wire::ONE);
+                sum.add_constant(-circuit.value(moved));
             }
-            of_d[column] += of_own;
-            of_weight += of_own * d[column];
+            sum
+        };
+        let distances: Vec<Sum> = self.factors.iter().map(distance).collect();
+        let distances = circuit.sums(distances);
+        let mut slopes = vec![Sum::default(); distances.len()];
+        slopes.iter_mut().zip(&self.quadratic.slope).for_each(|(sum, &g)| sum.add_constant(g));
+        for &([i, j], value) in &self.quadratic.precision {
+            slopes[i].add(distances[j].times(-value), Wire::ONE);
+            if i != j {
+                slopes[j].add(distances[i].times(-value), Wire::ONE);
+            }
         }
-        adjoints[self.weight.slot] += of_weight * self.weight.per_unit;
-        let weight = self.weight.at(slots);
-        for &Scaling { at, ratio, .. } in &self.multipliers {
-            adjoints[ratio.slot] += weight * of_d[at] * ratio.per_unit;
+        for (factors, slope) in self.factors.iter().zip(circuit.sums(slopes)) {
+            factors.iter().for_each(|factor| gaussian.slope(factor.param).add(weighted(factor), slope));
         }
     }
+}
+
+/// `quadratic` in `e`, where its own variables are `inverse e`.
+fn substituted(quadratic: &Quadratic, inverse: &Rows) -> Quadratic {
+    let mut matrix: Rows = vec![Vec::new(); inverse.len()];
+    for &([i, j], value) in &quadratic.precision {
+        matrix[i].push((j, value));
+        if i != j {
+            matrix[j].push((i, value));
+        }
+    }
+    let whole = transposed_product(&transposed_product(&matrix, inverse), inverse);
+    let mut precision = Vec::new();
+    for (i, row) in whole.into_iter().enumerate() {
+        let lower = row.into_iter().filter(|&(j, value)| j <= i && value != 0.0);
+        precision.extend(lower.map(|(j, value)| ([i, j], value)));
+    }
+    let mut slope = vec![0.0; inverse.len()];
+    for (row, given) in inverse.iter().zip(&quadratic.slope) {
+        row.iter().for_each(|&(at, entry)| slope[at] += entry * given);
+    }
+    Quadratic { precision, slope }
+}
+
+/// `(left right)'`, for square matrices.
+fn transposed_product(left: &Rows, right: &Rows) -> Rows {
+    let mut product: Rows = vec![Vec::new(); left.len()];
+    for (i, row) in left.iter().enumerate() {
+        for &(k, a) in row {
+            for &(j, b) in &right[k] {
+                match product[j].last_mut() {
+                    Some((last, sum)) if *last == i => *sum += a * b,
+                    _ => product[j].push((i, a * b)),
+                }
+            }
+        }
+    }
+    product
 }

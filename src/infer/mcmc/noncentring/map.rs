@@ -2,47 +2,26 @@
 
 use std::sync::Arc;
 
-use super::data::{DataSummary, Quadratic, Scaled};
-use crate::engine::Hierarchy;
+use crate::engine::Level;
 use crate::graph::ArrayState;
-use crate::numeric::{Elimination, Factor};
+use crate::numeric::{Circuit, Factor};
 
 /// Vectors are in the order of elimination.
 pub(in crate::infer::mcmc) struct NonCentring {
-    pub(super) hierarchy: Arc<Hierarchy>,
-    pub(super) layout: Elimination,
+    pub(super) level: Arc<Level>,
+    /// From the level's slots and `z` to `y - y0`.
+    pub(super) circuit: Circuit,
     /// The parameter at each position.
     pub(super) params: Vec<usize>,
     /// `y0`.
     pub(super) expansion: Vec<f64>,
-    /// What the hierarchy's plan is given, but for the hyperparameters.
+    /// What the level's plan is given, but for the hyperparameters.
     pub(super) given: Vec<f64>,
-    /// The priors that are not the hierarchy's rows.
-    pub(super) fixed: Quadratic,
-    pub(super) data: DataSummary,
-    /// What the rows add to the precision, and to the slope.
-    pub(super) in_precision: Vec<Product>,
-    pub(super) in_slope: Vec<Product>,
-    /// What is added to `z`, so that 0 is the point of expansion.
-    pub(super) offset: Vec<f64>,
-    pub(super) correction: Option<Correction>,
+    /// Where `L` is rough even at the point of expansion, this is the factor `F` of the true
+    /// precision there, and `z` is `L' F'^-1` times the sampler's coordinates. The circuit has the `L'`.
+    pub(super) correction: Option<Factor>,
     /// Whether `L` ties together all that the model does, so that its determinant is Laplace's.
     pub(in crate::infer::mcmc) is_complete: bool,
-}
-
-/// `total[to] += weight * slots[a] * slots[b]`
-#[derive(Clone, Copy)]
-pub(super) struct Product {
-    pub(super) to: u32,
-    pub(super) slots: [u32; 2],
-    pub(super) weight: f64,
-}
-
-/// Where `L` is rough even at the point of expansion, `z` is `L' F'^-1` times the sampler's
-/// coordinates, with `F` the factor of the true precision there.
-pub(super) struct Correction {
-    pub(super) rough: Vec<f64>,
-    pub(super) exact: Factor,
 }
 
 /// The map with one chain's working memory.
@@ -50,29 +29,26 @@ pub(in crate::infer::mcmc) struct NonCentred<'a> {
     map: &'a NonCentring,
     arrays: ArrayState<'a>,
     given: Vec<f64>,
-    scaled: Scaled,
-    /// The precision and `g`, and then `L` and `L^-1 g`.
-    pub(super) total: Quadratic,
-    of_total: Quadratic,
-    /// `y - y0`.
-    deviation: Vec<f64>,
+    memory: Vec<f64>,
 }
 
 impl NonCentring {
     pub(in crate::infer::mcmc) fn state(&self) -> NonCentred<'_> {
         NonCentred {
             map: self,
-            arrays: self.hierarchy.plan.state(),
+            arrays: self.level.plan.state(),
             given: self.given.clone(),
-            scaled: self.data.scratch(),
-            total: self.fixed.clone(),
-            of_total: self.fixed.clone(),
-            deviation: vec![0.0; self.params.len()],
+            memory: self.circuit.memory(),
         }
     }
 }
 
 impl NonCentred<'_> {
+    /// How many parameters it moves.
+    pub(in crate::infer::mcmc) fn len(&self) -> usize {
+        self.map.params.len()
+    }
+
     /// Sets the latent parameters' coordinates in `position`, from the sampler's `x` and the
     /// hyperparameters among `params`. It returns the log Jacobian, up to a constant.
     pub(in crate::infer::mcmc) fn forward(
@@ -81,30 +57,21 @@ impl NonCentred<'_> {
         x: &[f64],
         position: &mut [f64],
     ) -> f64 {
-        let Self { map, total, deviation, .. } = self;
+        let NonCentring { level, circuit, correction, .. } = self.map;
         self.given[..params.len()].copy_from_slice(params);
         let slots = self.arrays.forward(&self.given);
-        total.precision.copy_from_slice(&map.fixed.precision);
-        total.slope.copy_from_slice(&map.fixed.slope);
-        map.data.add(&map.layout, slots, &mut self.scaled, total);
-        add_products(&map.in_precision, slots, &mut total.precision);
-        add_products(&map.in_slope, slots, &mut total.slope);
-        let ln_det = map.layout.factorise(&mut total.precision);
-        map.layout.solve(&total.precision, &mut total.slope);
-
-        deviation.copy_from_slice(x);
-        if let Some(Correction { rough, exact }) = &map.correction {
-            exact.unwhiten(deviation);
-            map.layout.multiply_transposed(rough, deviation);
+        let (inputs, noise) = circuit.inputs(&mut self.memory).split_at_mut(level.slots.len());
+        inputs.iter_mut().zip(&level.slots).for_each(|(input, &slot)| *input = slots[slot]);
+        noise.copy_from_slice(x);
+        if let Some(factor) = correction {
+            factor.unwhiten(noise);
         }
-        for ((z, offset), centre) in deviation.iter_mut().zip(&map.offset).zip(&total.slope) {
-            *z += offset + centre;
-        }
-        map.layout.solve_transposed(&total.precision, deviation);
-        for ((&at, y0), deviation) in map.params.iter().zip(&map.expansion).zip(&*deviation) {
+        let ln_jacobian = circuit.forward(&mut self.memory);
+        let places = self.map.params.iter().zip(&self.map.expansion);
+        for ((&at, y0), deviation) in places.zip(circuit.outputs(&self.memory)) {
             position[at] = y0 + deviation;
         }
-        -ln_det
+        ln_jacobian
     }
 
     /// Given the `gradient` in the position, writes that in `x` and returns what the map and its
@@ -114,46 +81,17 @@ impl NonCentred<'_> {
         gradient: &[f64],
         of_x: &mut [f64],
     ) -> &mut [f64] {
-        let Self { map, total, of_total, deviation, .. } = self;
-        let layout = &map.layout;
-        let Quadratic { precision: factor, slope: centre } = total;
-        of_x.iter_mut().zip(&map.params).for_each(|(own, &at)| *own = gradient[at]);
-        layout.solve(factor, of_x);
-        of_total.slope.copy_from_slice(of_x);
-        layout.solve_transposed(factor, &mut of_total.slope);
-        for column in 0..layout.len() {
-            for (place, row) in layout.column(column) {
-                of_total.precision[place] =
-                    -deviation[row] * of_x[column] - of_total.slope[row] * centre[column];
-            }
-            of_total.precision[layout.diagonal(column)] -= factor[layout.diagonal(column)];
+        let NonCentring { level, circuit, params, correction, .. } = self.map;
+        let slopes = circuit.reverse(&mut self.memory, params.iter().map(|&at| gradient[at]));
+        let (of_slots, of_noise) = slopes.split_at(level.slots.len());
+        of_x.copy_from_slice(of_noise);
+        if let Some(factor) = correction {
+            factor.whiten_gradient(of_x);
         }
-        layout.reverse(factor, &mut of_total.precision);
-        if let Some(Correction { rough, exact }) = &map.correction {
-            layout.multiply(rough, of_x);
-            exact.whiten_gradient(of_x);
-        }
-
-        let (slots, adjoints) = self.arrays.values_and_adjoints();
+        let adjoints = self.arrays.adjoints();
         adjoints.fill(0.0);
-        map.data.reverse(layout, slots, &mut self.scaled, of_total, adjoints);
-        reverse_products(&map.in_precision, slots, &of_total.precision, adjoints);
-        reverse_products(&map.in_slope, slots, &of_total.slope, adjoints);
+        level.slots.iter().zip(of_slots).for_each(|(&slot, slope)| adjoints[slot] += slope);
         self.arrays.reverse();
         &mut self.arrays.adjoints()[..gradient.len()]
-    }
-}
-
-fn add_products(products: &[Product], slots: &[f64], total: &mut [f64]) {
-    for &Product { to, slots: [a, b], weight } in products {
-        total[to as usize] += weight * slots[a as usize] * slots[b as usize];
-    }
-}
-
-fn reverse_products(products: &[Product], slots: &[f64], of_total: &[f64], adjoints: &mut [f64]) {
-    for &Product { to, slots: [a, b], weight } in products {
-        let adjoint = weight * of_total[to as usize];
-        adjoints[a as usize] += adjoint * slots[b as usize];
-        adjoints[b as usize] += adjoint * slots[a as usize];
     }
 }
