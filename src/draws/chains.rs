@@ -153,7 +153,8 @@ impl Draws {
         let scores = NormalScores::new(KEPT * run.count, run.count);
         (0..self.reported().len()).all(|at| {
             let chains = self.values_of(at).chunks(length);
-            let kept: Vec<f64> = chains.flat_map(|chain| chain.iter().step_by(stride).take(KEPT)).copied().collect();
+            let kept: Vec<f64> =
+                chains.flat_map(|chain| chain.iter().step_by(stride).take(KEPT)).copied().collect();
             let convergence = Convergence::with_scores(&kept, run.count, &scores);
             convergence.is_converged() && !convergence.is_constant()
         })

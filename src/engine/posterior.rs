@@ -113,6 +113,13 @@ impl<'g, 'a> Posterior<'g, 'a> {
         self.compile_terms(&self.terms.clone(), order)
     }
 
+    /// The gradient, with more spent on making it quick.
+    pub(crate) fn compile_for_sampling(&mut self) -> Program {
+        let store = &mut self.model.lowering.store;
+        let terms: Vec<_> = self.terms.iter().map(|&term| reduce::hoist(term, store)).collect();
+        self.compile_terms(&terms, Order::Gradient)
+    }
+
     fn compile_terms(&mut self, terms: &[Term<'g>], order: Order) -> Program {
         // The transform sums the steps between cutpoints, which fills their rows.
         let full = self.transform.ordered.concat();

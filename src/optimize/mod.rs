@@ -21,5 +21,3 @@ pub(crate) use newton::{End, Stop, improve, maximise};
 pub(crate) use objective::{Monitor, Objective, Point};
 pub(crate) use search::feasible;
 pub(crate) use starts::Starts;
-
-pub(crate) use crate::numeric::dot;

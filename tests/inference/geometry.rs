@@ -88,7 +88,8 @@ fn a_thin_ridge_is_followed_up_to_a_bound() -> Result<()> {
 fn both_factors_of_an_sd_are_positive() -> Result<()> {
     // The outcome says nothing, so each is half-Normal.
     let data = table([("y", &[0.0; 3]), ("g", &[1.0, 2.0, 3.0])]);
-    let text = "y ~ dnorm(b[g], 1e6), b[g] ~ dnorm(0, tau * l[g]), tau ~ dnorm(0, 1), l[g] ~ dnorm(0, 1)";
+    let text =
+        "y ~ dnorm(b[g], 1e6), b[g] ~ dnorm(0, tau * l[g]), tau ~ dnorm(0, 1), l[g] ~ dnorm(0, 1)";
     let mean = std::f64::consts::FRAC_2_PI.sqrt();
     assert_follows(text, &data, "l[2]", (mean, (1.0 - mean * mean).sqrt()))
 }

@@ -56,7 +56,9 @@ impl Effects {
         let multiplied = multiplied(&args, &fixed);
         fixed.retain(|span| multiplied.iter().all(|line| line.span != *span));
         lines.extend(multiplied);
-        let latent = fixed.into_iter().filter(|span| processes.contains(span) || is_latent(span, statements));
+        let latent = fixed
+            .into_iter()
+            .filter(|span| processes.contains(span) || is_latent(span, statements));
         lines.extend(latent.map(|span| EffectLine { span, scales: Vec::new() }));
 
         // What is drawn about an effect has an estimated spread too, through that effect.

@@ -34,7 +34,8 @@ pub(in crate::engine) fn make_positive(
     }
     uses.read(&sds, Place::Sd);
     uses.read(&others, Place::Elsewhere);
-    let sd_factors: Vec<Range<usize>> = sds.iter().filter_map(|&sd| signed_factors(sd)).flatten().collect();
+    let sd_factors: Vec<Range<usize>> =
+        sds.iter().filter_map(|&sd| signed_factors(sd)).flatten().collect();
 
     for prior in lines.iter().filter(|prior| !prior.line.is_outcome()) {
         let span = schema.span(prior.line);
@@ -56,7 +57,11 @@ fn signed_factors(product: Sym<'_>) -> Option<Vec<Range<usize>>> {
     let is_product = |node: Sym<'_>| matches!(node.view(), View::Op(Op::Mul, _));
     let is_signed = |node: Sym<'_>| node.range().lo < 0.0;
     let nodes = product.graph().walk(&[product], |node| is_product(node) && is_signed(node));
-    nodes.into_iter().filter(|&node| !is_product(node) && is_signed(node)).map(Sym::as_params).collect()
+    nodes
+        .into_iter()
+        .filter(|&node| !is_product(node) && is_signed(node))
+        .map(Sym::as_params)
+        .collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -169,7 +169,8 @@ impl<'g, 'a> LevelBuilder<'g, 'a> {
     /// `node` with the latent parameters at the point of expansion.
     fn linearised(&self, node: Sym<'g>) -> Sym<'g> {
         node.substitute_slots(|leaf| {
-            let span = leaf.as_params().filter(|span| !self.is_latent[span.clone()].contains(&false))?;
+            let span =
+                leaf.as_params().filter(|span| !self.is_latent[span.clone()].contains(&false))?;
             Some(constrain(coordinate(leaf, self.coordinates), self.transform.shared_bounds(span)?))
         })
     }
@@ -196,7 +197,10 @@ impl<'g, 'a> LevelBuilder<'g, 'a> {
             let Some(array) = node.varies().then(|| arrays.next()).flatten() else {
                 return vec![self.scalar(node); rows];
             };
-            array.slots().map(|slot| Value::Slot(push(&mut self.sources, Source::Slot(slot)))).collect()
+            array
+                .slots()
+                .map(|slot| Value::Slot(push(&mut self.sources, Source::Slot(slot))))
+                .collect()
         };
         nodes.iter().map(values).collect()
     }

@@ -77,7 +77,9 @@ pub(super) fn blocks<'g>(
     let mut by_length: BTreeMap<usize, Vec<(Sym<'g>, Use<'g>)>> = BTreeMap::new();
     for (leaf, own) in uses(args, is_hyper) {
         match leaf.as_params() {
-            Some(span) if span.len() > 1 => by_length.entry(span.len()).or_default().push((leaf, own)),
+            Some(span) if span.len() > 1 => {
+                by_length.entry(span.len()).or_default().push((leaf, own))
+            }
             Some(span) if own.factor.has_param() => blocks.push(single(span.start, own)),
             Some(_) => {}
             None => blocks.extend(of_product(leaf, own, is_hyper)),
@@ -123,8 +125,10 @@ fn uses<'g>(args: &[Sym<'g>], is_hyper: &[bool]) -> Vec<(Sym<'g>, Use<'g>)> {
                 _ if !has_latent[&arg] => Vec::new(),
                 _ if has_latent[&by] => vec![(arg, own.within(by))],
                 _ => {
- let term = |[factor, rest]: [Sym<'g>; 2]| (arg, own.scaled(factor).within(rest));
- by.separated(MOST_USES).into_iter().map(term).collect() }
+                    let term =
+                        |[factor, rest]: [Sym<'g>; 2]| (arg, own.scaled(factor).within(rest));
+                    by.separated(MOST_USES).into_iter().map(term).collect()
+                }
             };
             let passed = match op {
                 Op::Add => vec![(a, own.shifted(b)), (b, own.shifted(a))],
@@ -211,12 +215,7 @@ fn position_or_push<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
 
 /// `factor` in the rows of each of so many `levels`, given each row's level in `codes`. If it
 /// differs within a level, it is only the part that all rows share.
-fn by_level<'g>(
-    factor: Sym<'g>,
-    codes: &[u32],
-    levels: usize,
-    store: &Store<'g>,
-) -> Vec<Sym<'g>> {
+fn by_level<'g>(factor: Sym<'g>, codes: &[u32], levels: usize, store: &Store<'g>) -> Vec<Sym<'g>> {
     let shared = factor.factors().0;
     if !factor.varies() {
         return vec![shared; levels];

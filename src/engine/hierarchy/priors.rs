@@ -39,7 +39,9 @@ impl<'g> GaussianPrior<'g> {
         let new =
             |mean, root_precision| Self { span, rows, variate, counted, mean, root_precision };
         let y = coordinate(prior.variate, coordinates);
-        let at = |node: Sym<'g>, value: Sym<'g>| node.substitute_slots(|leaf| (leaf == y).then_some(value));
+        let at = |node: Sym<'g>, value: Sym<'g>| {
+            node.substitute_slots(|leaf| (leaf == y).then_some(value))
+        };
         let centre = match location.zip(scale) {
             Some((mean, sd)) if bounds == Interval::ALL && prior.family.is(&normal::FAMILY) => {
                 return Some(new(mean, 1.0 / sd));

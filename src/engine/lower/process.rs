@@ -63,7 +63,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
             return Ok(None);
         }
         let factor = self.dense(factor)?.data();
-        let Some(factor) = factor.filter(|own| own.len() == rows * rows && own[0].is_finite()) else {
+        let Some(factor) = factor.filter(|own| own.len() == rows * rows && own[0].is_finite())
+        else {
             return Ok(None);
         };
         let pivots = self.store.add_values((0..rows).map(|row| factor[row * (rows + 1)]).collect());

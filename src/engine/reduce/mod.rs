@@ -1,12 +1,14 @@
 //! Exact ways to make a term's table smaller, each tried only where a cheap estimate says it pays.
 
 mod classes;
+mod hoist;
 mod merge;
 mod split;
 mod sufficient;
 mod summary;
 
 pub(super) use classes::Classes;
+pub(super) use hoist::hoist;
 use rand::RngExt;
 
 use crate::engine::lower::Store;

@@ -9,7 +9,7 @@ use crate::draws::{SamplerStats, Transition};
 use crate::engine::Order;
 use crate::error::{Error, Result, err};
 use crate::infer::progress::Counter;
-use crate::optimize::dot;
+use crate::numeric::dot;
 use crate::random::Rng;
 use crate::random::noise;
 

@@ -44,7 +44,9 @@ impl<'a> Hyperparameters<'a> {
         let params = &preconditioner.direct;
         let scales = joint.scales();
         let pattern = if params.len() <= MOST_DENSE { Pattern::dense } else { Pattern::diagonal };
-        let least = |at: usize| if target.transform.bounded.binary_search(&at).is_ok() { FLATTEST } else { 0.0 };
+        let least = |at: usize| {
+            if target.transform.bounded.binary_search(&at).is_ok() { FLATTEST } else { 0.0 }
+        };
         Self {
             density: Whitened::new(target, preconditioner, true),
             transform: target.transform.subset(params),

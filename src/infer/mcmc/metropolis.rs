@@ -13,8 +13,7 @@ use crate::draws::Draws;
 use crate::engine::Order;
 use crate::error::Result;
 use crate::model::Model;
-use crate::numeric::linalg;
-use crate::optimize::dot;
+use crate::numeric::{dot, linalg};
 use crate::random::{Rng, noise};
 
 /// Parameters past which a random walk sees too little to estimate a covariance. The proposal then

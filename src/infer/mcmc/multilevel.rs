@@ -7,9 +7,8 @@ use super::noncentring::{Expansion, NonCentring};
 use super::pooled_scales;
 use super::preconditioner::{Preconditioner, Target};
 use crate::engine::{Level, Posterior};
-use crate::optimize::{
-    End, JointDensity, Monitor, Objective, Programs, Stop, dot, improve, maximise,
-};
+use crate::numeric::dot;
+use crate::optimize::{End, JointDensity, Monitor, Objective, Programs, Stop, improve, maximise};
 
 /// How often the data may be summarised afresh as the hyperparameters move to their mode.
 const MOST_ROUNDS: usize = 6;
@@ -47,7 +46,8 @@ impl<'a> Multilevel<'a> {
     ) -> Option<Self> {
         let hierarchy = posterior.hierarchy()?;
         let parts = posterior.parts(&hierarchy).into_iter();
-        let mut outcomes: Vec<_> = parts.map(|[value, hessian]| Programs { value, hessian }).collect();
+        let mut outcomes: Vec<_> =
+            parts.map(|[value, hessian]| Programs { value, hessian }).collect();
         let other_priors = outcomes.pop()?;
         let levels = || hierarchy.pooled_scales.iter().chain([&hierarchy.effects]);
         let is_top = |at: &usize| levels().all(|level| level.latent.binary_search(at).is_err());
@@ -90,8 +90,11 @@ impl<'a> Multilevel<'a> {
             let expansion = self.expand(target, position)?;
             let map = NonCentring::new(&self.effects, &expansion, target.program.work())?;
             let is_complete = map.is_complete;
-            let mut preconditioner =
-                Preconditioner::shifting(expansion.joint.position.clone(), self.top.clone(), vec![map]);
+            let mut preconditioner = Preconditioner::shifting(
+                expansion.joint.position.clone(),
+                self.top.clone(),
+                vec![map],
+            );
             let mut distance = 0.0;
             if let Some(level) = &self.pooled_scales {
                 (preconditioner, distance) =
@@ -139,10 +142,12 @@ impl<'a> Multilevel<'a> {
         let mut joint = JointDensity::new(self.programs, transform, true).monitored(self.monitor);
         let stop = Stop { free: Some(&latent), within: 1e-4, ..Stop::after(50) };
         let position = improve(&mut joint, start, stop);
-        let outcome = |programs| JointDensity::new(programs, transform, false).point(position.clone());
+        let outcome =
+            |programs| JointDensity::new(programs, transform, false).point(position.clone());
 
         // A row has the Jacobian of its effect, and no other prior bears on that.
-        let mut rest = JointDensity::new(&self.other_priors, transform, true).point(position.clone())?;
+        let mut rest =
+            JointDensity::new(&self.other_priors, transform, true).point(position.clone())?;
         for row in &self.effects.rows {
             if transform.bounded.binary_search(&row.effect).is_ok() {
                 rest.gradient[row.effect] = 0.0;

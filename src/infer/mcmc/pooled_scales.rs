@@ -23,7 +23,8 @@ pub(super) fn add(
     let of_scales = Preconditioner::shifting(centre, level.latent.clone(), noncentrings);
     let mut marginal = Hyperparameters::new(target, &of_scales, joint);
     let start = marginal.centre();
-    let mode = maximise(&mut marginal, start.clone(), Stop { within: 0.01, ..Stop::after(15) })?.point;
+    let mode =
+        maximise(&mut marginal, start.clone(), Stop { within: 0.01, ..Stop::after(15) })?.point;
     let position = marginal.whole_position(&mode.position);
     let curvatures = mode.scales();
     let moved = |k: usize| curvatures[k] * (mode.position[k] - start[k]).powi(2);

@@ -42,12 +42,22 @@ pub(super) enum Geometry {
 impl Preconditioner {
     pub(super) fn linear(centre: Vec<f64>, factor: Factor) -> Self {
         let direct = (0..centre.len()).collect();
-        Self { centre, direct, copula: Copula::gaussian(factor), ridge: None, noncentrings: Vec::new() }
+        Self {
+            centre,
+            direct,
+            copula: Copula::gaussian(factor),
+            ridge: None,
+            noncentrings: Vec::new(),
+        }
     }
 
     /// One that only shifts the `direct` parameters. Any that are neither those nor non-centred are
     /// held at the `centre`.
-    pub(super) fn shifting(centre: Vec<f64>, direct: Vec<usize>, noncentrings: Vec<NonCentring>) -> Self {
+    pub(super) fn shifting(
+        centre: Vec<f64>,
+        direct: Vec<usize>,
+        noncentrings: Vec<NonCentring>,
+    ) -> Self {
         let copula = Copula::gaussian(metric::diagonal(&vec![1.0; direct.len()]));
         Self { centre, direct, copula, ridge: None, noncentrings }
     }

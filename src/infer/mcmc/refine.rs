@@ -67,17 +67,34 @@ impl Refiner<'_> {
     }
 
     /// Coordinates that give each parameter its own quantiles, once any `ridge` is straight.
-    fn with_quantiles(&self, joint: &mut JointDensity<'_>, mode: &Point, ridge: Option<Ridge>) -> Preconditioner {
+    fn with_quantiles(
+        &self,
+        joint: &mut JointDensity<'_>,
+        mode: &Point,
+        ridge: Option<Ridge>,
+    ) -> Preconditioner {
         let point = ridge.as_ref().map_or_else(|| mode.clone(), |ridge| ridge.straightened(mode));
         let mut slopes = mode.position.clone();
         let density = |position: &[f64]| {
-            let mut distances: Vec<f64> = position.iter().zip(&mode.position).map(|(x, centre)| x - centre).collect();
+            let mut distances: Vec<f64> =
+                position.iter().zip(&mode.position).map(|(x, centre)| x - centre).collect();
             ridge.iter().for_each(|ridge| ridge.bend(&mut distances, &mut slopes));
             joint.value(&mode.moved(&distances, 1.0))
         };
-        let copula = Copula::fit(&point, &self.target.transform.bounded, self.target.program.work(), density);
+        let copula = Copula::fit(
+            &point,
+            &self.target.transform.bounded,
+            self.target.program.work(),
+            density,
+        );
         let direct = (0..mode.position.len()).collect();
-        Preconditioner { centre: mode.position.clone(), direct, copula, ridge, noncentrings: Vec::new() }
+        Preconditioner {
+            centre: mode.position.clone(),
+            direct,
+            copula,
+            ridge,
+            noncentrings: Vec::new(),
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 //! One parameter leads. The others are measured from their mode given it, which is traced once and
 //! joined up by cubics. Such a shear has no Jacobian, so a poor trace affects only the speed.
 
-use crate::optimize::{End, Objective, Point, Stop, dot, maximise};
+use crate::numeric::dot;
+use crate::optimize::{End, Objective, Point, Stop, maximise};
 
 /// The distance between knots, in sds of the leading parameter, or units of its log or logit.
 const SPACING: f64 = 0.25;
@@ -29,7 +30,12 @@ struct Knot {
 
 impl Ridge {
     /// The ridge through `mode` along the parameter `leader`, whose sd is about `sd`.
-    pub(super) fn trace(density: &mut dyn Objective, mode: &Point, leader: usize, sd: f64) -> Option<Self> {
+    pub(super) fn trace(
+        density: &mut dyn Objective,
+        mode: &Point,
+        leader: usize,
+        sd: f64,
+    ) -> Option<Self> {
         let is_bounded = density.transform().bounded.contains(&leader);
         let spacing = SPACING * if is_bounded { sd.min(1.0) } else { sd };
         let mut knots = walk(density, mode, leader, -spacing);
@@ -67,7 +73,8 @@ impl Ridge {
             let [start, end] = [from.slopes[at], to.slopes[at]].map(|slope| slope * self.spacing);
             let [square, cube] = [3.0 * rise - 2.0 * start - end, start + end - 2.0 * rise];
             let per_knot = start + t * (2.0 * square + 3.0 * t * cube);
-            *distance += from.distances[at] + t * (start + t * (square + t * cube)) + beyond * per_knot;
+            *distance +=
+                from.distances[at] + t * (start + t * (square + t * cube)) + beyond * per_knot;
             *slope = per_knot / self.spacing;
         }
     }

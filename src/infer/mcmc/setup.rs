@@ -39,7 +39,7 @@ impl Setup {
             posterior.model.check_smooth("nuts")?;
         }
         let target = Target {
-            program: posterior.compile(Order::Gradient),
+            program: posterior.compile_for_sampling(),
             transform: posterior.transform.clone(),
             natural,
             has_walls: posterior.has_walls(),
@@ -105,7 +105,12 @@ impl<'a> ModeSearch<'_, 'a> {
         let mut error = self.error(&found);
         if let [only] = &mut found[..] {
             let spreads = &self.posterior.structure.roles.spreads;
-            let mut refiner = Refiner { programs: self.programs, monitor: self.monitor, target: &mut self.target, spreads };
+            let mut refiner = Refiner {
+                programs: self.programs,
+                monitor: self.monitor,
+                target: &mut self.target,
+                spreads,
+            };
             error = refiner.refine(only, error);
         }
         let geometry = match error {
@@ -165,7 +170,11 @@ impl<'a> ModeSearch<'_, 'a> {
 
     /// The error grows with the number of effects however well they mix, so it can show only that
     /// the posterior is Gaussian.
-    fn graded_multilevel(&mut self, model: &Multilevel<'_>, found: Vec<Centred>) -> Result<(Vec<Preconditioner>, Geometry)> {
+    fn graded_multilevel(
+        &mut self,
+        model: &Multilevel<'_>,
+        found: Vec<Centred>,
+    ) -> Result<(Vec<Preconditioner>, Geometry)> {
         if let Some(at) = found.iter().find_map(|each| each.unbounded) {
             let name = &self.posterior.schema().names.all[at];
             let error = err!(
@@ -181,11 +190,18 @@ impl<'a> ModeSearch<'_, 'a> {
         if let [only] = &mut found[..]
             && error > GAUSSIAN
         {
-            let refit = |target: &Target, start| Some(model.precondition(target, start, true)?.preconditioner);
-            error = softplus::try_each(&mut self.target, only, error, &model.allow_any_transform(), refit);
+            let refit = |target: &Target, start| {
+                Some(model.precondition(target, start, true)?.preconditioner)
+            };
+            error = softplus::try_each(
+                &mut self.target,
+                only,
+                error,
+                &model.allow_any_transform(),
+                refit,
+            );
         }
-        let geometry =
-            if error < GAUSSIAN { Geometry::Gaussian } else { Geometry::Skewed };
+        let geometry = if error < GAUSSIAN { Geometry::Gaussian } else { Geometry::Skewed };
         Ok((found, geometry))
     }
 

@@ -18,7 +18,8 @@ pub(super) fn try_each(
     refit: impl Fn(&Target, Vec<f64>) -> Option<Preconditioner>,
 ) -> f64 {
     let bounds = &target.transform.bounds;
-    let is_one_sided = |&at: &usize| is_allowed[at] && (bounds[at].hi - bounds[at].lo).is_infinite();
+    let is_one_sided =
+        |&at: &usize| is_allowed[at] && (bounds[at].hi - bounds[at].lo).is_infinite();
     let tried = target.transform.bounded.iter().copied().filter(is_one_sided).take(MOST_TRIED);
     for at in tried.collect::<Vec<usize>>() {
         let mut centre = target.transform.constrained();
@@ -26,9 +27,10 @@ pub(super) fn try_each(
         let sd = centre.slope[at].abs() * Whitened::new(target, preconditioner, true).sd(at);
         // It bends at half an sd.
         let before = std::mem::replace(&mut target.transform.softplus_scales[at], sd / 2.0);
-        let candidate = refit(target, target.transform.unconstrain(&centre.params)).map(|candidate| {
-            (Whitened::new(target, &candidate, true).approximation_error(), candidate)
-        });
+        let candidate =
+            refit(target, target.transform.unconstrain(&centre.params)).map(|candidate| {
+                (Whitened::new(target, &candidate, true).approximation_error(), candidate)
+            });
         match candidate {
             Some((less, candidate)) if less < error => {
                 error = less;

@@ -5,7 +5,7 @@ use super::preconditioner::{Preconditioner, Target};
 use super::quantiles::Mapped;
 use crate::engine::{Constrained, Evaluator};
 use crate::graph::ArrayState;
-use crate::optimize::dot;
+use crate::numeric::dot;
 use crate::random;
 use crate::random::noise;
 

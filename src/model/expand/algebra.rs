@@ -119,7 +119,8 @@ pub(super) fn product(out: &mut Output, left: &Array, right: &Array, name: &str)
     // A row of data chooses among a few whole sums, so that each is plainly a sum of multiples.
     let long = longest(&axes);
     let has_short = axes.len() == 2 && long.is_some_and(|long| axes[1 - long].len() <= SMALL_SIDE);
-    let result = if has_short { Array::written_out(axes, long, rule) } else { Array::new(axes, rule) };
+    let result =
+        if has_short { Array::written_out(axes, long, rule) } else { Array::new(axes, rule) };
     result.above([left, right])
 }
 

@@ -185,7 +185,8 @@ pub(super) fn observed(
     let line = observing(line.clone(), column, conditional);
     let handle = out.push(line)?;
     let process = Arc::new(parts.process(out, handle, &deviations, true)?);
-    out.spec.lines[handle.line].declared.origin = Origin::Joint { density, mean, sd, factor, process };
+    out.spec.lines[handle.line].declared.origin =
+        Origin::Joint { density, mean, sd, factor, process };
     Ok(())
 }
 

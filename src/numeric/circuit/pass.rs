@@ -27,7 +27,11 @@ pub(super) struct Product {
 
 enum Step {
     /// If only one factor moves, it is the first.
-    Run { moves: [bool; 3], places: [u32; 3], weights: Range<usize> },
+    Run {
+        moves: [bool; 3],
+        places: [u32; 3],
+        weights: Range<usize>,
+    },
     Singles(Range<usize>),
     Roots(Range<usize>),
     /// The places of the roots, and the offset of their adjoints.
@@ -51,7 +55,9 @@ impl Pass {
         }
         let mut added = self.singles.len()..self.singles.len() + products.len();
         self.singles.extend(products);
-        if let Some(Step::Singles(before)) = self.steps.pop_if(|step| matches!(step, Step::Singles(_))) {
+        if let Some(Step::Singles(before)) =
+            self.steps.pop_if(|step| matches!(step, Step::Singles(_)))
+        {
             added.start = before.start;
         }
         self.steps.extend((!added.is_empty()).then_some(Step::Singles(added)));

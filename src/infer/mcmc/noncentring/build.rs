@@ -57,7 +57,8 @@ impl NonCentring {
         let given = level.given(&expansion.params, &expansion.joint.position);
         let slots = level.values(&given);
         let at = At { latent: &level.latent, position: &expansion.joint.position, slots: &slots };
-        let summary = |(outcome, point)| DataSummary::new(outcome, Quadratic::of(point, at.latent), at);
+        let summary =
+            |(outcome, point)| DataSummary::new(outcome, Quadratic::of(point, at.latent), at);
         let complete = Coupling {
             rows: &level.rows,
             data: level.outcomes.iter().zip(&expansion.outcomes).map(summary).collect(),
@@ -75,13 +76,16 @@ impl NonCentring {
             return builder.build(of_factors(), None, false);
         };
         // A factor that nothing moves is better found once.
-        let whole = complete.pattern(at, 2 * products + always + spare).filter(|_| !slots.is_empty());
+        let whole =
+            complete.pattern(at, 2 * products + always + spare).filter(|_| !slots.is_empty());
         if let Some((pattern, _)) = whole
             && let Some(map) = builder.build(complete.clone(), Some(pattern), true)
         {
             return Some(map);
         }
-        builder.build(of_priors, Some(pattern), false).or_else(|| builder.build(of_factors(), None, false))
+        builder
+            .build(of_priors, Some(pattern), false)
+            .or_else(|| builder.build(of_factors(), None, false))
     }
 }
 
@@ -146,7 +150,8 @@ impl<'a> Builder<'a> {
         let mut correction = None;
         if !(is_complete && is_exact) {
             let precision = Quadratic::of(&self.expansion.joint, self.at.latent);
-            correction = metric::whole(&precision.matrix(|at| elimination.positions[at]), self.work);
+            correction =
+                metric::whole(&precision.matrix(|at| elimination.positions[at]), self.work);
         }
         if !is_complete && correction.is_none() {
             correction = Some(self.diagonal_factor(&params));

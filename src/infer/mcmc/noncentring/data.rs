@@ -160,7 +160,8 @@ impl DataSummary {
             Value::Slot(at) => Some((at, Sum::product(weight, circuit.input(at)))),
             Value::Constant(_) => None,
         };
-        let products: BTreeMap<usize, Sum> = self.factors.iter().flatten().filter_map(slot).collect();
+        let products: BTreeMap<usize, Sum> =
+            self.factors.iter().flatten().filter_map(slot).collect();
         let products: BTreeMap<usize, Wire> =
             products.keys().copied().zip(circuit.sums(products.values().cloned())).collect();
         let weighted = |factor: &Factor| match factor.value {
@@ -192,7 +193,9 @@ impl DataSummary {
             }
         }
         for (factors, slope) in self.factors.iter().zip(circuit.sums(slopes)) {
-            factors.iter().for_each(|factor| gaussian.slope(factor.param).add(weighted(factor), slope));
+            factors
+                .iter()
+                .for_each(|factor| gaussian.slope(factor.param).add(weighted(factor), slope));
         }
     }
 }

@@ -80,7 +80,8 @@ impl<'a> Gaussian<'a> {
     /// The columns of `L` for a `batch`, whose outer products it takes from the later columns.
     fn eliminate(&mut self, circuit: &mut CircuitBuilder, batch: Range<usize>) -> Vec<Column> {
         let own = &mut self.columns[batch.clone()];
-        let reciprocals = circuit.inverse_roots(own.iter_mut().map(|sums| std::mem::take(&mut sums[0])));
+        let reciprocals =
+            circuit.inverse_roots(own.iter_mut().map(|sums| std::mem::take(&mut sums[0])));
         // Neighbours on the circuit run along whichever way is longer.
         let height = own[0].len() - 1;
         let mut places: Vec<[usize; 2]> =
@@ -88,17 +89,26 @@ impl<'a> Gaussian<'a> {
         if own.len() >= height {
             places.sort_by_key(|&[_, k]| k);
         }
-        let sums = circuit.sums(places.iter().map(|&[column, k]| std::mem::take(&mut own[column][1 + k])));
-        let divided = places.iter().zip(sums).map(|(&[column, _], sum)| Sum::product(sum, reciprocals[column]));
+        let sums =
+            circuit.sums(places.iter().map(|&[column, k]| std::mem::take(&mut own[column][1 + k])));
+        let divided = places
+            .iter()
+            .zip(sums)
+            .map(|(&[column, _], sum)| Sum::product(sum, reciprocals[column]));
         let entries = circuit.sums(divided);
         let new = |&reciprocal: &Wire| Column { reciprocal, entries: Vec::new() };
         let mut columns: Vec<Column> = reciprocals.iter().map(new).collect();
-        places.iter().zip(entries).for_each(|(&[column, _], entry)| columns[column].entries.push(entry));
+        places
+            .iter()
+            .zip(entries)
+            .for_each(|(&[column, _], entry)| columns[column].entries.push(entry));
 
         for (rows, column) in self.elimination.below[batch].iter().zip(&columns) {
             for (k, &later) in rows.iter().enumerate() {
                 let negated = column.entries[k].times(-1.0);
-                for (&row, &entry) in rows[k..].iter().chain(&[usize::MAX]).zip(&column.entries[k..]) {
+                for (&row, &entry) in
+                    rows[k..].iter().chain(&[usize::MAX]).zip(&column.entries[k..])
+                {
                     self.entry(row, later).add(negated, entry);
                 }
             }
