@@ -129,7 +129,9 @@ impl Objective for Hyperparameters<'_> {
         let mut curvature = Precision::zeros(self.pattern.clone());
         let count = position.len();
         let groups = if count <= MOST_DENSE { count } else { GROUPS };
-        let step = |sd: f64, i: usize| STEP * if random::mix(i as u64) % 2 == 0 { sd } else { -sd };
+        let step = |sd: f64, i: usize| {
+            STEP * if random::mix(i as u64).is_multiple_of(2) { sd } else { -sd }
+        };
         for first in 0..groups {
             let mut moved = position.clone();
             (first..count).step_by(groups).for_each(|i| moved[i] += step(self.sds[i], i));

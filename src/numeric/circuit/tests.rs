@@ -8,9 +8,12 @@ use crate::random::{Rng, stream};
 
 const INPUTS: usize = 30;
 
+/// A weight, and the positions of two values.
+type Product = (f64, [usize; 2]);
+
 /// Each value of a batch is a constant plus products of two earlier values.
 struct Batch {
-    sums: Vec<(f64, Vec<(f64, [usize; 2])>)>,
+    sums: Vec<(f64, Vec<Product>)>,
     takes_roots: bool,
 }
 
