@@ -88,8 +88,9 @@ pub(super) fn tangents_by_differences(
         let Some(factor) = rescaling(&down, &up).filter(|_| left > 0) else { break };
         step *= factor;
     }
+    let scale = 0.5 / step;
     for (up, down) in up.into_iter().zip(down) {
-        up.iter_mut().zip(down).for_each(|(up, down)| *up = (*up - *down) / (2.0 * step));
+        up.iter_mut().zip(down).for_each(|(up, down)| *up = (*up - *down) * scale);
     }
 }
 

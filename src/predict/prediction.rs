@@ -245,7 +245,7 @@ impl Prediction {
         term: impl Fn(usize) -> (usize, f64) + Sync,
     ) -> Result<Array1<f64>> {
         let zeros = || Array1::zeros(self.draws());
-        let parts = self.tasks(terms, zeros, |sum, reader, k| {
+        let parts = self.tasks(terms, zeros, |sum, (), reader, k| {
             let (row, weight) = term(k);
             sum.scaled_add(weight, &ndarray::aview1(self.read(reader, row)?));
             Ok(())
@@ -258,12 +258,11 @@ impl Prediction {
         &self,
         summarise: impl Fn(&mut S, usize, &[f64]) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let start = <(S, Vec<T>)>::default;
-        let parts = self.tasks(self.rows, start, |(scratch, results), reader, row| {
+        let parts = self.tasks(self.rows, Vec::new, |results, scratch, reader, row| {
             results.push(summarise(scratch, row, self.read(reader, row)?)?);
             Ok(())
         })?;
-        Ok(parts.into_iter().flat_map(|(_, results)| results).collect())
+        Ok(parts.into_iter().flatten().collect())
     }
 
     /// The values at a row, which are finite.
@@ -297,25 +296,26 @@ impl Prediction {
     }
 
     /// Folds runs of `0..count`, each into a state of its own. An error is that of the first at fault.
-    fn tasks<T: Send>(
+    /// Tasks that run in turn share their scratch and their reader.
+    fn tasks<T: Send, S: Default>(
         &self,
         count: usize,
         start: impl Fn() -> T + Sync,
-        visit: impl Fn(&mut T, &mut Reader<'_>, usize) -> Result<()> + Sync,
+        visit: impl Fn(&mut T, &mut S, &mut Reader<'_>, usize) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
         let size = self.task_size(count);
-        let task = |first: usize| {
+        let memory = || (S::default(), self.source.reader());
+        let task = |(scratch, reader): &mut (S, Reader<'_>), first: usize| {
             let mut state = start();
-            let mut reader = self.source.reader();
             for k in first..count.min(first + size) {
-                visit(&mut state, &mut reader, k)?;
+                visit(&mut state, scratch, reader, k)?;
             }
             Ok(state)
         };
         if count <= size {
-            return Ok(vec![task(0)?]);
+            return Ok(vec![task(&mut memory(), 0)?]);
         }
-        let states: Vec<Result<T>> = (0..count).into_par_iter().step_by(size).map(task).collect();
+        let states: Vec<Result<T>> = (0..count).into_par_iter().step_by(size).map_init(memory, task).collect();
         states.into_iter().collect()
     }
 }

@@ -96,12 +96,18 @@ pub(crate) enum Rule {
 impl Rule {
     /// The interval of one or more finite `values`.
     pub(crate) fn interval(self, values: &[f64], prob: f64, scratch: &mut Scratch) -> Interval {
-        let ranked = scratch.load(values.iter().copied());
+        let length = values.len();
         let (lower, upper) = match self {
-            Self::Hpdi => shortest(ranked, values.len(), prob),
+            Self::Hpdi => {
+                let gaps = ((length as f64 * prob).round_ties_even() as usize).max(1).min(length - 1);
+                let dropped = scratch.load_ends(values, length - gaps);
+                shortest(scratch, length - dropped, gaps - dropped)
+            }
             Self::Pi => {
                 let tail = (1.0 - prob) / 2.0;
-                (ranked.quantile(tail), ranked.quantile(1.0 - tail))
+                // A quantile reads two ranks, and rounding may move it by one.
+                scratch.load_ends(values, (length as f64 * tail) as usize + 3);
+                (scratch.quantile(tail), scratch.quantile(1.0 - tail))
             }
         };
         Interval { lower, upper, prob }
@@ -126,8 +132,7 @@ impl Rule {
     }
 }
 
-fn shortest(ranked: &mut Ranked, length: usize, prob: f64) -> (f64, f64) {
-    let gaps = ((length as f64 * prob).round_ties_even() as usize).max(1).min(length - 1);
+fn shortest(ranked: &mut Ranked, length: usize, gaps: usize) -> (f64, f64) {
     let last = length - 1 - gaps;
     // Halving is needed only where a width could overflow, and would round the least values.
     let scale =

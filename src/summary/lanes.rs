@@ -1,4 +1,4 @@
-//! The two vector kernels of a quicksort, for x86-64 (Bramas, 2017).
+//! The vector kernels of a quicksort, for x86-64 (Bramas, 2017).
 //!
 //! A band spends most of its time finding intervals, and with these that takes about half as long as
 //! with `select_nth_unstable`. `benches/calls.rs` times the two.
@@ -8,8 +8,8 @@ use pulp::{NullaryFnOnce, Simd, cast};
 
 /// The moves between lanes that [`Simd`] lacks.
 pub(super) trait Lanes: Simd {
-    /// Moves the lanes below `pivot` to the front, and counts them.
-    fn pack(self, values: Self::f64s, pivot: Self::f64s) -> (Self::f64s, usize);
+    /// Moves the `chosen` lanes to the front, and counts them.
+    fn pack(self, values: Self::f64s, chosen: Self::m64s) -> (Self::f64s, usize);
     /// Gives lane `i` the value of lane `i ^ partner`.
     fn exchange(self, values: Self::f64s, partner: usize) -> Self::f64s;
     /// Takes `high` in the lanes whose index has `bit` set, and `low` in the others.
@@ -37,8 +37,8 @@ static PACKED: [[u8; 8]; 256] = {
 
 impl Lanes for V4 {
     #[inline(always)]
-    fn pack(self, values: Self::f64s, pivot: Self::f64s) -> (Self::f64s, usize) {
-        let mask = self.cmp_lt_f64x8(values, pivot).0;
+    fn pack(self, values: Self::f64s, chosen: Self::m64s) -> (Self::f64s, usize) {
+        let mask = chosen.0;
         let order = self.avx512f._mm512_cvtepu8_epi64(cast([PACKED[usize::from(mask)], [0; 8]]));
         (cast(self.avx512f._mm512_permutexvar_pd(order, cast(values))), mask.count_ones() as usize)
     }
@@ -59,8 +59,8 @@ impl Lanes for V4 {
 /// AVX2 permutes only 32-bit lanes, so each value moves as two halves.
 impl Lanes for V3 {
     #[inline(always)]
-    fn pack(self, values: Self::f64s, pivot: Self::f64s) -> (Self::f64s, usize) {
-        let mask = self.avx._mm256_movemask_ps(cast(self.cmp_lt_f64x4(values, pivot))) as u8;
+    fn pack(self, values: Self::f64s, chosen: Self::m64s) -> (Self::f64s, usize) {
+        let mask = self.avx._mm256_movemask_ps(cast(chosen)) as u8;
         let order = self.avx2._mm256_cvtepu8_epi32(cast([PACKED[usize::from(mask)], [0; 8]]));
         (
             cast(self.avx2._mm256_permutevar8x32_ps(cast(values), order)),
@@ -142,12 +142,40 @@ fn deal<S: Lanes>(
     high: &mut usize,
 ) {
     for &vector in S::as_simd_f64s(block).0 {
-        let (packed, below) = simd.pack(vector, simd.splat_f64s(pivot));
+        let (packed, below) = simd.pack(vector, simd.less_than_f64s(vector, simd.splat_f64s(pivot)));
         let packed: &[f64] = bytemuck::cast_slice(std::slice::from_ref(&packed));
         values[*low..*low + S::F64_LANES].copy_from_slice(packed);
         values[*high - S::F64_LANES..*high].copy_from_slice(packed);
         *low += below;
         *high -= S::F64_LANES - below;
+    }
+}
+
+/// Adds to a list the values that are not strictly between two others.
+pub(super) struct Outside<'a, S>(pub(super) S, pub(super) &'a [f64], pub(super) [f64; 2], pub(super) &'a mut Vec<f64>);
+
+impl<S: Lanes> NullaryFnOnce for Outside<'_, S> {
+    type Output = ();
+
+    #[inline(always)]
+    fn call(self) {
+        const BLOCK: usize = 512;
+        let Self(simd, values, [low, high], kept) = self;
+        let mut block = [0.0; BLOCK];
+        for part in values.chunks(BLOCK) {
+            let (vectors, rest) = S::as_simd_f64s(part);
+            let mut count = 0;
+            for &vector in vectors {
+                let is_low = simd.less_than_or_equal_f64s(vector, simd.splat_f64s(low));
+                let is_high = simd.less_than_or_equal_f64s(simd.splat_f64s(high), vector);
+                let (packed, chosen) = simd.pack(vector, simd.or_m64s(is_low, is_high));
+                let packed: &[f64] = bytemuck::cast_slice(std::slice::from_ref(&packed));
+                block[count..count + S::F64_LANES].copy_from_slice(packed);
+                count += chosen;
+            }
+            kept.extend_from_slice(&block[..count]);
+            kept.extend(rest.iter().filter(|&&value| value <= low || high <= value));
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use pulp::Arch;
 
 #[cfg(target_arch = "x86_64")]
-use super::lanes::{Partition, SortShort};
+use super::lanes::{Outside, Partition, SortShort};
 
 /// Blocks up to this long are sorted outright.
 const SHORT: usize = 128;
@@ -33,6 +33,8 @@ enum Block {
 pub(crate) struct Ranked {
     values: Vec<f64>,
     blocks: Vec<Block>,
+    /// The values in the middle that were left out.
+    dropped: usize,
     arch: Arch,
 }
 
@@ -43,7 +45,39 @@ impl Ranked {
         self.values.extend(values);
         self.blocks.clear();
         self.blocks.push(Block::Unsorted);
+        self.dropped = 0;
         self
+    }
+
+    /// Starts on a sample of which only so many ranks at each end are `needed`. It may leave out
+    /// values between those, and returns how many: the upper ranks are then that much lower.
+    pub(crate) fn load_ends(&mut self, values: &[f64], needed: usize) -> usize {
+        /// A shorter sample does not pay for the choice of cuts.
+        const LONG: usize = 2048;
+        /// The sds by which the cuts lie past where they are expected. One in 50 samples is then
+        /// loaded again.
+        const MARGIN: f64 = 2.5;
+        let expected = (needed * SHORT) as f64 / values.len() as f64;
+        let past = (expected + MARGIN * expected.sqrt() + 1.0) as usize;
+        if values.len() >= LONG && past < SHORT / 4 {
+            let mut sample = [0.0; SHORT];
+            fill_sorted_sample(self.arch, values, &mut sample);
+            let cuts = [sample[past], sample[SHORT - 1 - past]];
+            self.load([]);
+            outside(self.arch, values, cuts, &mut self.values);
+            let kept = self.values.len();
+            if kept > SHORT {
+                let at = partition(self.arch, &mut self.values, cuts[0].next_up());
+                if at >= needed && kept - at >= needed {
+                    self.blocks[0] = Block::Split { at, first: 1 };
+                    self.blocks.extend([Block::Unsorted; 2]);
+                    self.dropped = values.len() - kept;
+                    return self.dropped;
+                }
+            }
+        }
+        self.load(values.iter().copied());
+        0
     }
 
     /// The sample, in which the values at `ranks` are those that a full sort would put there.
@@ -60,11 +94,13 @@ impl Ranked {
 
     /// The quantile of type 7 in Hyndman and Fan (1996), which is R's default.
     pub(crate) fn quantile(&mut self, prob: f64) -> f64 {
-        let last = self.values.len() - 1;
+        let last = self.values.len() + self.dropped - 1;
         let position = last as f64 * prob;
         let (below, above) = (position as usize, last.min(position as usize + 1));
-        let values = self.settle(below..above + 1);
         let share = position - below as f64;
+        let skipped = if prob > 0.5 { self.dropped } else { 0 };
+        let [below, above] = [below - skipped, above - skipped];
+        let values = self.settle(below..above + 1);
         // Unlike a difference, a weighted mean cannot overflow. The clamp keeps ties exact.
         ((1.0 - share) * values[below] + share * values[above]).clamp(values[below], values[above])
     }
@@ -118,13 +154,7 @@ fn pivot(arch: Arch, values: &[f64], wanted: Range<usize>) -> f64 {
     };
     let mut sample = [0.0; 64];
     let sample = &mut sample[..size];
-    // Steps of the golden ratio cover the block evenly and fall in with no period in the data.
-    let mut phase = 0_u64;
-    for value in sample.iter_mut() {
-        phase = phase.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        *value = values[((u128::from(phase) * length as u128) >> 64) as usize];
-    }
-    sort(arch, sample);
+    fill_sorted_sample(arch, values, sample);
     let past = |ranks: usize| {
         let expected = (ranks * size) as f32 / length as f32;
         ((expected + 1.5 * expected.sqrt() + 1.0) as usize).min(size / 2)
@@ -135,6 +165,27 @@ fn pivot(arch: Arch, values: &[f64], wanted: Range<usize>) -> f64 {
         sample[past(wanted.end)]
     } else {
         sample[size - 1 - past(length - wanted.start)]
+    }
+}
+
+fn fill_sorted_sample(arch: Arch, values: &[f64], sample: &mut [f64]) {
+    // Steps of the golden ratio cover the block evenly and fall in with no period in the data.
+    let mut phase = 0_u64;
+    for value in sample.iter_mut() {
+        phase = phase.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        *value = values[((u128::from(phase) * values.len() as u128) >> 64) as usize];
+    }
+    sort(arch, sample);
+}
+
+/// Adds to `kept` the values that are not strictly between the `cuts`.
+fn outside(arch: Arch, values: &[f64], cuts: [f64; 2], kept: &mut Vec<f64>) {
+    match arch {
+        #[cfg(target_arch = "x86_64")]
+        Arch::V4(simd) => simd.vectorize(Outside(simd, values, cuts, kept)),
+        #[cfg(target_arch = "x86_64")]
+        Arch::V3(simd) => simd.vectorize(Outside(simd, values, cuts, kept)),
+        _ => kept.extend(values.iter().filter(|&&value| value <= cuts[0] || cuts[1] <= value)),
     }
 }
 
@@ -191,6 +242,12 @@ mod tests {
                         assert_eq!(ranked.at(rank), sorted[rank], "{arch:?}, {length} values");
                     }
                     assert_eq!(ranked.settle(0..length), sorted, "{arch:?}, {length} values");
+
+                    let needed = length / 20;
+                    let kept = length - ranked.load_ends(&values, needed);
+                    let ends = ranked.settle(0..kept);
+                    assert_eq!(ends[..needed], sorted[..needed], "{arch:?}, {length} values");
+                    assert_eq!(ends[kept - needed..], sorted[length - needed..], "{arch:?}");
                 }
             }
         }
