@@ -315,7 +315,8 @@ impl Prediction {
         if count <= size {
             return Ok(vec![task(&mut memory(), 0)?]);
         }
-        let states: Vec<Result<T>> = (0..count).into_par_iter().step_by(size).map_init(memory, task).collect();
+        let states: Vec<Result<T>> =
+            (0..count).into_par_iter().step_by(size).map_init(memory, task).collect();
         states.into_iter().collect()
     }
 }

@@ -99,7 +99,8 @@ impl Rule {
         let length = values.len();
         let (lower, upper) = match self {
             Self::Hpdi => {
-                let gaps = ((length as f64 * prob).round_ties_even() as usize).max(1).min(length - 1);
+                let gaps =
+                    ((length as f64 * prob).round_ties_even() as usize).max(1).min(length - 1);
                 let dropped = scratch.load_ends(values, length - gaps);
                 shortest(scratch, length - dropped, gaps - dropped)
             }

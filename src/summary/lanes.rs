@@ -142,7 +142,8 @@ fn deal<S: Lanes>(
     high: &mut usize,
 ) {
     for &vector in S::as_simd_f64s(block).0 {
-        let (packed, below) = simd.pack(vector, simd.less_than_f64s(vector, simd.splat_f64s(pivot)));
+        let (packed, below) =
+            simd.pack(vector, simd.less_than_f64s(vector, simd.splat_f64s(pivot)));
         let packed: &[f64] = bytemuck::cast_slice(std::slice::from_ref(&packed));
         values[*low..*low + S::F64_LANES].copy_from_slice(packed);
         values[*high - S::F64_LANES..*high].copy_from_slice(packed);
@@ -152,7 +153,12 @@ fn deal<S: Lanes>(
 }
 
 /// Adds to a list the values that are not strictly between two others.
-pub(super) struct Outside<'a, S>(pub(super) S, pub(super) &'a [f64], pub(super) [f64; 2], pub(super) &'a mut Vec<f64>);
+pub(super) struct Outside<'a, S>(
+    pub(super) S,
+    pub(super) &'a [f64],
+    pub(super) [f64; 2],
+    pub(super) &'a mut Vec<f64>,
+);
 
 impl<S: Lanes> NullaryFnOnce for Outside<'_, S> {
     type Output = ();
