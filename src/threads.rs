@@ -1,4 +1,6 @@
-//! A limit on the threads that a job may use.
+//! Jobs on the pool of threads: a limit on how many they use, and values that they work out once.
+
+use std::sync::OnceLock;
 
 use crate::error::{Result, err};
 
@@ -32,4 +34,13 @@ pub fn with_threads<T: Send>(threads: usize, job: impl FnOnce() -> Result<T> + S
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     pool.map_err(|error| err!(Io, "could not start {threads} threads: {error}"))?.install(job)
+}
+
+/// The value in `cell`, worked out if it is empty. `get_or_init` alone could deadlock, since a thread
+/// that waits for the pool may be handed another call for the same value.
+pub(crate) fn cached<T>(cell: &OnceLock<T>, work_out: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = work_out();
+        cell.get_or_init(|| value)
+    })
 }

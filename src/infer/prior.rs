@@ -39,55 +39,67 @@ pub fn sample_prior(model: &Model, data: &Data, draws: usize, seed: u64) -> Resu
     let graph = Graph::new();
     limits::check_draws(draws, schema.len())?;
     let priors = Prior::all(&mut Lowering::bound(&graph, &schema, data))?;
-    let fresh = |round: u64| {
-        let mut values = vec![0.0; draws * schema.len()];
-        let seed = random::key(seed, "prior") ^ round;
-        for prior in &priors {
-            prior.for_each_entry(&mut values, draws, |at, args, out| {
-                let name = &schema.names.all[at];
-                let mut rng = random::stream(seed, "entry", at as u64);
-                draw_within(&*prior.family, args, schema.design.support[at], &mut rng, out, || {
-                    format!("the prior of `{name}`")
-                })
-                .map_err(|error| error.naming([name]))
-            })?;
-            schema
-                .design
-                .ordered
-                .iter()
-                .filter(|chain| exchangeable(chain, &priors).is_some_and(|last| last == prior.span))
-                .for_each(|chain| sort(chain, &mut values, draws));
-        }
-        Ok::<_, crate::Error>(values)
-    };
-    let in_order = |values: &[f64], k: usize| {
-        schema
-            .design
-            .ordered
-            .iter()
-            .all(|chain| chain.is_sorted_by_key(|at| values[at * draws + k]))
-    };
+    let fresh = |round: u64| draw_all(&schema, &priors, draws, random::key(seed, "prior") ^ round);
     let mut values = fresh(0)?;
-    let mut waiting: Vec<usize> = (0..if schema.design.ordered.is_empty() { 0 } else { draws })
-        .filter(|&k| !in_order(&values, k))
-        .collect();
-    for round in 1.. {
-        if waiting.is_empty() {
-            break;
-        }
-        if round > ORDERING_ROUNDS {
-            let names = schema.names.pick(schema.design.ordered.concat());
-            return Err(err!(Support, "the priors of the cutpoints {} almost never put them in order; give them all one prior", list(&names)).naming(names));
-        }
-        let others = fresh(round)?;
-        for (other, k) in (0..draws)
-            .filter(|&other| in_order(&others, other))
-            .map_while(|other| Some((other, waiting.pop()?)))
-        {
-            (0..schema.len()).for_each(|at| values[at * draws + k] = others[at * draws + other]);
-        }
+    if !schema.design.ordered.is_empty() {
+        replace_disordered(&schema, &mut values, draws, fresh)?;
     }
     Draws::new(schema.clone(), values, draws, Origin::independent(Vec::new()))
+}
+
+/// The `draws` of each parameter in turn. Cutpoints are in order only if they share a prior.
+fn draw_all(schema: &Schema, priors: &[Prior], draws: usize, seed: u64) -> Result<Vec<f64>> {
+    let mut values = vec![0.0; draws * schema.len()];
+    for prior in priors {
+        prior.for_each_entry(&mut values, draws, |at, args, out| {
+            let name = &schema.names.all[at];
+            let place = || format!("the prior of `{name}`");
+            let mut rng = random::stream(seed, "entry", at as u64);
+            draw_within(&*prior.family, args, schema.design.support[at], &mut rng, out, place)
+                .map_err(|error| error.naming([name]))
+        })?;
+        for chain in &schema.design.ordered {
+            if exchangeable(chain, priors).is_some_and(|last| last == prior.span) {
+                sort(chain, &mut values, draws);
+            }
+        }
+    }
+    Ok(values)
+}
+
+/// Replaces each draw whose cutpoints are out of order by one from further rounds of `fresh` draws.
+fn replace_disordered(
+    schema: &Schema,
+    values: &mut [f64],
+    draws: usize,
+    fresh: impl Fn(u64) -> Result<Vec<f64>>,
+) -> Result<()> {
+    let chains = &schema.design.ordered;
+    let in_order = |values: &[f64], draw: usize| {
+        chains.iter().all(|chain| chain.is_sorted_by_key(|at| values[at * draws + draw]))
+    };
+    let mut waiting: Vec<usize> = (0..draws).filter(|&draw| !in_order(values, draw)).collect();
+    let mut rounds = 1..=ORDERING_ROUNDS;
+    while !waiting.is_empty() {
+        let Some(round) = rounds.next() else {
+            let names = schema.names.pick(chains.concat());
+            let error = err!(
+                Support,
+                "the priors of the cutpoints {} almost never put them in order; give them all one \
+                 prior",
+                list(&names)
+            );
+            return Err(error.naming(names));
+        };
+        let others = fresh(round)?;
+        for other in (0..draws).filter(|&other| in_order(&others, other)) {
+            let Some(draw) = waiting.pop() else { break };
+            for at in 0..schema.len() {
+                values[at * draws + draw] = others[at * draws + other];
+            }
+        }
+    }
+    Ok(())
 }
 
 /// If the cutpoints of `chain` all have the same prior, the parameters of the last line among them.

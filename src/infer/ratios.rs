@@ -11,6 +11,7 @@ use crate::numeric::{Precision, dot};
 use crate::optimize::Objective;
 use crate::optimize::laplace::{Marginal, Plan};
 use crate::random::{self, Rng, noise};
+use crate::threads::cached;
 
 /// Values of proposals that are held at once: 32 MB.
 const CHUNK_VALUES: usize = 1 << 22;
@@ -105,11 +106,9 @@ impl Ratios for MarginalRatios {
     }
 
     fn bias(&self) -> f64 {
-        // Not `get_or_init`: a thread that waits for the pool may be handed another call of this.
-        self.bias.get().copied().unwrap_or_else(|| {
+        *cached(&self.bias, || {
             let factor = self.precision.factor(&[]).expect("the fit has factorised it");
-            let bias = self.marginal().bias(&self.centre, &factor, &self.free);
-            *self.bias.get_or_init(|| bias)
+            self.marginal().bias(&self.centre, &factor, &self.free)
         })
     }
 }

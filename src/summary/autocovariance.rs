@@ -1,11 +1,10 @@
 //! Autocovariances averaged over chains: lag by lag while few are needed, and by FFT once many are.
 
-use pulp::{Simd, WithSimd};
 use rustfft::algorithm::Radix4;
 use rustfft::num_complex::Complex;
 use rustfft::{Fft, FftDirection, Length};
 
-use crate::numeric::{block, dispatch};
+use crate::numeric::slices::dot;
 
 /// The transform costs about as much as this many lags.
 const DIRECT_LAGS: usize = 128;
@@ -68,22 +67,6 @@ fn products_at_all_lags(transform: &Radix4<f64>, chains: &[f64], length: usize) 
     // The power is real, so either direction gives the same real part.
     transform.process_with_scratch(&mut power, &mut scratch);
     power[..length].iter().map(|product| product.re / size as f64).collect()
-}
-
-/// The sum of products of two slices of one length.
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    dispatch(Dot(a, b))
-}
-
-struct Dot<'a>(&'a [f64], &'a [f64]);
-
-impl WithSimd for Dot<'_> {
-    type Output = f64;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> f64 {
-        block::dot(simd, self.0, self.1)
-    }
 }
 
 #[cfg(test)]

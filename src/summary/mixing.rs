@@ -3,8 +3,9 @@
 
 use std::borrow::Cow;
 
-use super::autocovariance::{Autocovariance, dot};
+use super::autocovariance::Autocovariance;
 use super::moments::{mean, mean_sd};
+use crate::numeric::slices::dot;
 
 /// The effective sample size for the mean of `values`, which are `chains` equal chains of at least
 /// 4 draws, end to end.

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use pulp::{Simd, WithSimd};
 use rustc_hash::FxHashMap;
 
 use crate::data::Numbers;
 use crate::graph::{BLOCK, Graph, Interval, Span, Sym, Tape, Values, View, blocks};
-use crate::numeric::{block, dispatch};
+use crate::numeric::slices::sum;
 
 pub(crate) struct Store<'g> {
     pub(super) graph: &'g Graph,
@@ -122,18 +121,4 @@ impl<'g> Store<'g> {
             _ => None,
         })
     }
-}
-
-pub(in crate::engine) fn sum(values: &[f64]) -> f64 {
-    struct Sum<'a>(&'a [f64]);
-
-    impl WithSimd for Sum<'_> {
-        type Output = f64;
-
-        #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) -> f64 {
-            block::sum(simd, self.0)
-        }
-    }
-    dispatch(Sum(values))
 }

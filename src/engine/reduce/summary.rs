@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::{Classes, Store};
-use crate::engine::lower::sum;
 use crate::graph::{BLOCK, Span, Sym, Tape, View, blocks};
 use crate::numeric::Triangle;
 use crate::numeric::block::Ahead;
+use crate::numeric::slices::sum;
 
 /// Rows that one task factors. Fixed, so that results do not depend on the number of threads.
 const TASK_ROWS: usize = 128 * BLOCK;

@@ -1,13 +1,12 @@
 //! The reasons to doubt a fit.
 
-use std::sync::OnceLock;
-
 use super::{DensitySource, Fit};
 use crate::error::list;
 use crate::expr::number;
 use crate::infer::approximation::{self, Approximation, Ratios};
 use crate::infer::ratios::JointRatios;
 use crate::summary::table::Digits;
+use crate::threads::cached;
 use crate::warning::{Warning, messages, warning};
 
 impl Fit {
@@ -35,7 +34,7 @@ impl Fit {
         if let DensitySource::Stored { approximation, .. } = &self.0.source {
             return *approximation;
         }
-        cached(&self.0.approximation, || self.with_ratios(Approximation::of))
+        *cached(&self.0.approximation, || self.with_ratios(Approximation::of))
     }
 
     /// The warning that the approximation is poor.
@@ -45,7 +44,7 @@ impl Fit {
             return doubt.clone();
         }
         let screen = |ratios: &dyn Ratios| approximation::screen(ratios, || self.approximation());
-        cached(&self.0.doubt, || self.with_ratios(screen))
+        cached(&self.0.doubt, || self.with_ratios(screen)).clone()
     }
 
     /// The fit must not be a loaded one.
@@ -107,12 +106,4 @@ impl Fit {
         );
         Some(warning.naming([&self.names()[at]]))
     }
-}
-
-/// Not `get_or_init`: a thread that waits for the pool may be handed another call for the same value.
-fn cached<T: Clone>(cell: &OnceLock<T>, work_out: impl FnOnce() -> T) -> T {
-    cell.get().cloned().unwrap_or_else(|| {
-        let value = work_out();
-        cell.get_or_init(|| value).clone()
-    })
 }
