@@ -326,6 +326,7 @@
 //! The `docs` folder of the repository is the manual. It covers the formula language, and what the
 //! version number promises. The data in these recipes are made up or simulated.
 
+mod arrange;
 pub mod compare;
 pub mod data;
 pub mod dist;

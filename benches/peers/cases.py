@@ -60,7 +60,7 @@ POSTERIORDB = [
 ]
 
 OTHERS = [
-    Case("book-m11.13", "career choice (m11.13)"),
+    Case("book-m11.13", "career choice (m11.13)", DENSE, warmup=600),
     Case("book-m11.15", "censored waits of cats (m11.15)", DIAG),
     Case("book-m12.1", "beta-binomial admissions (m12.1)"),
     Case("book-m12.3_alt", "zero-inflated monks (m12.3_alt)"),
@@ -78,7 +78,7 @@ OTHERS = [
     Case("everyday-multinomial-boxes", "three categories", DENSE),
     Case("everyday-probit-pima-nuts", "probit", DENSE),
     Case("everyday-tobit-tobin-nuts", "tobit"),
-    Case("everyday-truncated-normal-quakes", "truncated Normal", DENSE),
+    Case("everyday-truncated-normal-quakes", "truncated Normal", DENSE, warmup=800),
     Case("everyday-truncated-poisson-horses", "truncated Poisson", DIAG),
     Case("everyday-weibull-both-sides-turbine", "Weibull censored on both sides", DENSE),
     Case("everyday-weibull-lung-nuts", "censored Weibull", DENSE),

@@ -9,6 +9,7 @@ use super::estimate::Estimate;
 use super::point::Criterion;
 use super::score::Score;
 use super::stacking;
+use crate::arrange::Arrange;
 use crate::error::{Error, Result, err};
 use crate::summary::table::{Digits, Table};
 use crate::warning::{Warning, messages};
@@ -56,7 +57,7 @@ pub fn compare<'a>(
         check_alike(standard, named).map_err(|error| error.naming([&standard.0, &named.0]))?;
     }
 
-    scores.sort_by(|a, b| a.1.deviance().value.total_cmp(&b.1.deviance().value));
+    scores.arrange_by(|a, b| a.1.deviance().value.total_cmp(&b.1.deviance().value));
     let best = scores[0].1;
     let mut warnings = Vec::new();
     for (name, score) in &scores {

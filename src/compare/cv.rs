@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::log_lik::{LogLik, only_outcome};
 use super::point::{Criterion, Point};
 use super::score::{Clusters, Outcome, Score};
+use crate::arrange::Arrange;
 use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::Schema;
@@ -316,7 +317,7 @@ impl Cv {
         let threads = 0..rayon::current_num_threads();
         let mut results: Vec<_> =
             threads.into_par_iter().with_max_len(1).flat_map_iter(work).collect();
-        results.sort_by_key(|(index, _)| *index);
+        results.arrange_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, fold)| fold).collect()
     }
 

@@ -1,5 +1,6 @@
 //! Recognises chains that have each settled, in different places.
 
+use crate::arrange::Arrange;
 use crate::summary::Convergence;
 use crate::summary::table::Digits;
 
@@ -26,7 +27,7 @@ pub(super) fn separate_modes(name: &str, values: &[f64], chains: usize) -> Optio
         [TAIL, 0.5, 1.0 - TAIL].map(|share| sorted[(share * sorted.len() as f64) as usize])
     };
     let mut spans: Vec<(usize, [f64; 3])> = (1..).zip(each().map(quantiles)).collect();
-    spans.sort_by(|(_, a), (_, b)| a[0].total_cmp(&b[0]));
+    spans.arrange_by(|(_, a), (_, b)| a[0].total_cmp(&b[0]));
     let mut modes: Vec<Mode> = Vec::new();
     for (chain, [bottom, median, top]) in spans {
         match modes.last_mut().filter(|mode| bottom <= mode.top) {

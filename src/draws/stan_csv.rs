@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origin::Transition;
 use super::sample::Draws;
+use crate::arrange::Arrange;
 use crate::data::CsvWriter;
 use crate::error::Result;
 
@@ -149,7 +150,7 @@ fn stan_columns<'a>(quantities: impl Iterator<Item = Quantity<'a>>) -> Vec<StanC
         let subscripts = if labels.is_empty() { vec![Vec::new()] } else { subscripts(&labels) };
         let mut entries: Vec<_> = subscripts.into_iter().zip(entries).collect();
         // Stan's first subscript moves fastest.
-        entries.sort_by(|(a, _), (b, _)| a.iter().rev().cmp(b.iter().rev()));
+        entries.arrange_by(|(a, _), (b, _)| a.iter().rev().cmp(b.iter().rev()));
         for (subscripts, (own_name, values)) in entries {
             let name = subscripts.iter().fold(stem.clone(), |name, k| format!("{name}.{k}"));
             columns.push(StanColumn { name, own_name, values });

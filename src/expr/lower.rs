@@ -1,7 +1,8 @@
 //! From an expression to the graph. The arithmetic is here; the caller says what names mean.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
 
 use super::print::print;
 use super::{Element, Expr, Func, Names, SeriesCall, Statistic, Token, pop};
@@ -73,7 +74,7 @@ impl Expr {
         let mut stack: Vec<(Sym<'g>, usize)> = Vec::new();
         let mut recorded = self.recorded(leaves);
         let calls = SeriesCall::all(&self.tokens).into_iter();
-        let outermost: BTreeMap<usize, _> = calls.map(|call| (call.span.start, call)).collect();
+        let outermost: FxHashMap<usize, _> = calls.map(|call| (call.span.start, call)).collect();
         let mut next = 0;
         while let Some(token) = self.tokens.get(next) {
             let at = next;
@@ -133,7 +134,7 @@ impl Expr {
 
     /// Each statistic whose value is known, so that its columns need not be read:
     /// by its first token, its last token and its value.
-    fn recorded<'g>(&self, leaves: &impl Leaves<'g>) -> BTreeMap<usize, (usize, f64)> {
+    fn recorded<'g>(&self, leaves: &impl Leaves<'g>) -> FxHashMap<usize, (usize, f64)> {
         let known = |call: RangeInclusive<usize>| {
             let value = leaves.recorded(&print(&self.tokens[call.clone()], leaves).0)?;
             Some((*call.start(), (*call.end(), value)))

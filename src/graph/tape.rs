@@ -333,6 +333,35 @@ fn apply<S: Simd>(simd: S, op: Op, pass: &Pass<'_, S>) {
     simd.vectorize(Apply(simd, op, pass));
 }
 
+/// Writes plain products, four vectors at a time, and returns how many before any may be NaN.
+/// One test for the four takes half as long as looking for zeros in each operand.
+#[inline(always)]
+fn products_until_nan<S: Simd>(
+    simd: S,
+    out: &[Cell<S::f64s>],
+    a: &[Cell<S::f64s>],
+    b: &[Cell<S::f64s>],
+) -> usize {
+    let [out, a, b] = [out.as_chunks::<4>().0, a.as_chunks().0, b.as_chunks().0];
+    let mut done = 0;
+    for ((out, a), b) in out.iter().zip(a).zip(b) {
+        let mut products = [simd.splat_f64s(0.0); 4];
+        for k in 0..4 {
+            products[k] = simd.mul_f64s(a[k].get(), b[k].get());
+        }
+        let [first, second, third, fourth] = products;
+        let sum = simd.add_f64s(simd.add_f64s(first, second), simd.add_f64s(third, fourth));
+        if simd.first_true_m64s(simd.not_m64s(simd.equal_f64s(sum, sum))) < S::F64_LANES {
+            break;
+        }
+        for k in 0..4 {
+            out[k].set(products[k]);
+        }
+        done += 4;
+    }
+    done
+}
+
 impl<S: Simd> Loop<S> for &Pass<'_, S> {
     #[inline(always)]
     fn run(self, simd: S, op: Op, value: impl Fn(S::f64s, S::f64s, S::f64s) -> S::f64s) {
@@ -343,6 +372,13 @@ impl<S: Simd> Loop<S> for &Pass<'_, S> {
             Place::Slot(_) => out,
         };
         let [a, b, c] = self.operands;
+        if op == Op::MulNoNan {
+            let (a, b) = (lanes(a), lanes(b));
+            for at in products_until_nan(simd, out, a, b)..out.len() {
+                out[at].set(value(a[at].get(), b[at].get(), b[at].get()));
+            }
+            return;
+        }
         let all = out.iter().zip(lanes(a)).zip(lanes(b)).zip(lanes(c));
         match (a, b) {
             (Place::Slot(slot), _) if reads_slot(op, 0) => {

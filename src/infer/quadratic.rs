@@ -4,8 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::engine::{Schema, Transform};
 use crate::error::{Error, Result, err, list};
-use crate::numeric::dot;
-use crate::numeric::{Factor, Precision};
+use crate::numeric::{Factor, Precision, dot};
 use crate::random::{Rng, noise};
 
 pub(crate) struct Quadratic {

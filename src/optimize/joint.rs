@@ -3,7 +3,7 @@
 use super::modes::{Mode, Searched};
 use super::newton::{Stop, improve};
 use super::objective::{Monitor, Objective, Point};
-use super::pilot::corrected_start;
+use super::pilot::first_point;
 use super::search::{Search, TRIAL_STEPS};
 use super::starts::Starts;
 use crate::engine::{Constrained, Evaluator, Order, Posterior, Program, Transform, Weights};
@@ -160,13 +160,11 @@ pub(crate) fn search(
         pilot.explore();
         let is_clear = pilot.modes.lead() > CLEAR_LEAD * weight;
         let modes = pilot.modes.ranked().and_then(Result::ok).unwrap_or_default();
-        if let [only] = &modes[..]
-            && let Some(start) = corrected_start(search.objective, &mut part, &only.point)
-        {
-            search.finish(start, TRIAL_STEPS);
+        for mode in modes.into_iter().take(FOLLOWED) {
+            if let Some(point) = first_point(search.objective, &mut part, &mode.point) {
+                search.finish_from(point, TRIAL_STEPS);
+            }
         }
-        let left = if search.modes.proper.is_empty() { FOLLOWED } else { 0 };
-        modes.into_iter().take(left).for_each(|mode| search.finish(mode.position, TRIAL_STEPS));
         if !is_clear && !search.modes.proper.is_empty() {
             search.scan();
         }

@@ -2,6 +2,7 @@
 
 use super::diagnose::{Cause, Failure};
 use super::objective::Point;
+use crate::arrange::Arrange;
 use crate::numeric::{Factor, dot};
 
 /// A later mode wins only by more than this in log density, so that ties go to the first start.
@@ -108,7 +109,7 @@ impl Modes {
             return self.failure.map(Err);
         }
         self.proper[..=best].rotate_right(1);
-        self.proper[1..].sort_by(|a, b| b.ln_mass().total_cmp(&a.ln_mass()));
+        self.proper[1..].arrange_by(|a, b| b.ln_mass().total_cmp(&a.ln_mass()));
         Some(Ok(self.proper))
     }
 

@@ -62,8 +62,14 @@ pub(crate) fn maximise(
     stop: Stop<'_>,
 ) -> Option<Ascent> {
     objective.restart();
+    let point = objective.point(start)?;
+    Some(maximise_from(objective, point, stop))
+}
+
+/// The same from the last `point` that the objective gave, or any if its curvature is exact.
+pub(super) fn maximise_from(objective: &mut dyn Objective, point: Point, stop: Stop<'_>) -> Ascent {
     let bounded = objective.transform().bounded.clone();
-    let mut point = objective.point(start)?.restricted(stop.free);
+    let mut point = point.restricted(stop.free);
     let mut convergence = Convergence::new(stop.within, !point.exact);
     let mut radius = f64::INFINITY;
     let mut taken = 0;
@@ -72,7 +78,7 @@ pub(crate) fn maximise(
     loop {
         let model = QuadraticModel::new(&point, &bounded);
         let Some(newton) = model.least_damped() else {
-            return Some(Ascent { step: point.gradient.clone(), point, end: End::Stuck });
+            return Ascent { step: point.gradient.clone(), point, end: End::Stuck };
         };
         let now = iteration(&point, &model, &newton, &bounded);
         let verdict = match provisional.take() {
@@ -108,11 +114,11 @@ pub(crate) fn maximise(
             (!needs_exact).then_some(end)
         };
         if let Some(end) = end {
-            return Some(Ascent { point, step, end });
+            return Ascent { point, step, end };
         }
         match objective.refine(point.clone()) {
             Some(exact) => point = exact.restricted(stop.free),
-            None => return Some(Ascent { point, step, end: End::Stuck }),
+            None => return Ascent { point, step, end: End::Stuck },
         }
         provisional = Some(verdict);
         radius = f64::INFINITY;

@@ -6,6 +6,7 @@ use std::f64::consts::PI;
 use super::newton::{Stop, maximise};
 use super::objective::Objective;
 use super::starts::Starts;
+use crate::arrange::Arrange;
 use crate::engine::Roles;
 use crate::numeric::dot;
 
@@ -33,12 +34,12 @@ pub(super) fn cycle_grid(
     most: usize,
 ) -> Grid {
     let mut knots = starts.along(at, params[at], 4 * COARSE);
-    knots.sort_by(f64::total_cmp);
+    knots.sort_unstable_by(f64::total_cmp);
     let (turns, rows) = roles.phase_turns(&starts.with_effects(params), at, &knots);
     // The rows can tell only about as many frequencies apart as there are of them, so the fastest
     // turning stretches, where the period nears 0, are aliases.
     let mut stretches: Vec<usize> = (0..turns.len()).filter(|&k| turns[k].is_finite()).collect();
-    stretches.sort_by(|&a, &b| turns[a].total_cmp(&turns[b]));
+    stretches.arrange_by(|&a, &b| turns[a].total_cmp(&turns[b]));
     let mut total = 0.0;
     stretches.retain(|&k| {
         total += turns[k];
@@ -80,12 +81,12 @@ pub(super) fn scan(
         let height = ascent.point.value + dot(&ascent.point.gradient, &ascent.step) / 2.0;
         Some((height, ascent.point.moved(&ascent.step, 1.0)))
     };
-    values.sort_by(f64::total_cmp);
+    values.sort_unstable_by(f64::total_cmp);
     let height = |&value: &f64| refit(objective, value).map_or(f64::NEG_INFINITY, |fit| fit.0);
     let heights: Vec<f64> = values.iter().map(height).collect();
 
     let mut ranked: Vec<usize> = (0..heights.len()).collect();
-    ranked.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
+    ranked.arrange_by(|&a, &b| heights[b].total_cmp(&heights[a]));
     let is_maximum = |&k: &usize| {
         let neighbours = &heights[k.saturating_sub(1)..heights.len().min(k + 2)];
         neighbours.iter().all(|&other| other <= heights[k])

@@ -2,7 +2,7 @@
 
 use super::diagnose::{Cause, diagnose, is_proper_mode};
 use super::modes::{Mode, Modes};
-use super::newton::{Ascent, End, Stop, improve, maximise};
+use super::newton::{Ascent, End, Stop, improve, maximise, maximise_from};
 use super::objective::{Objective, Point};
 use super::scan::{self, COARSE, FINE};
 use super::starts::Starts;
@@ -284,13 +284,20 @@ impl<'a> Search<'a> {
 
     /// Maximises from `start` to the end. Past `steps` it goes on only if it is the highest so far.
     pub(super) fn finish(&mut self, start: Vec<f64>, steps: usize) {
+        self.objective.restart();
+        if let Some(point) = self.objective.point(start) {
+            self.finish_from(point, steps);
+        }
+    }
+
+    pub(super) fn finish_from(&mut self, point: Point, steps: usize) {
         let most = (ASCENT_WORK / self.objective.work()).clamp(TRIAL_STEPS, 3000);
         // Between kinks, a higher mode may lie within the slopes of a known one.
         let is_smooth = self.roles.kinked.is_empty();
         let is_known = |position: &[f64]| is_smooth && self.modes.is_known(position);
         let stop = Stop { is_known: &is_known, ..Stop::after(steps.min(most)) };
         let highest = self.modes.highest().map_or(f64::NEG_INFINITY, |point| point.value);
-        let mut ascent = maximise(self.objective, start, stop);
+        let mut ascent = Some(maximise_from(self.objective, point, stop));
         let is_promising = |ascent: &mut Ascent| {
             matches!(ascent.end, End::OutOfSteps) && steps < most && ascent.point.value > highest
         };

@@ -10,6 +10,7 @@ use super::process::NewValues;
 use super::request::{Noise, Request};
 use super::rows::Rows;
 use super::series::{Carry, Forecast};
+use crate::arrange::Arrange;
 use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::{Lowering, Source};
@@ -140,7 +141,7 @@ impl Predictor {
                 as_groups: source.is_index(),
             }));
         }
-        uses.sort_by(|a, b| a.name.cmp(&b.name));
+        uses.arrange_by(|a, b| a.name.cmp(&b.name));
         uses.dedup_by(|later, first| {
             let same = later.name == first.name;
             if same {

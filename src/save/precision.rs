@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::arrange::Arrange;
 use crate::error::{Result, err};
 use crate::numeric::{Pattern, Precision};
 
@@ -69,7 +70,7 @@ impl<'a> SavedPrecision<'a> {
     /// rows of the indices in no block.
     fn entries_of_blocks(&self, n: usize) -> Result<Vec<[usize; 2]>> {
         let mut blocks: Vec<&Vec<usize>> = self.pattern.iter().collect();
-        blocks.sort_by_key(|block| std::cmp::Reverse(block.len()));
+        blocks.arrange_by_key(|block| std::cmp::Reverse(block.len()));
         let mut in_block = vec![false; n];
         let mut order = Vec::new();
         // For each row in that order, where in it the row's columns start.

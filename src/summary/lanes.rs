@@ -1,7 +1,7 @@
 //! The vector kernels of a quicksort, for x86-64 (Bramas, 2017).
 //!
 //! A band spends most of its time finding intervals, and with these that takes about half as long as
-//! with `select_nth_unstable`. `benches/calls.rs` times the two.
+//! with `select_nth_unstable`. `benches/calls` times the two.
 
 use pulp::x86::{V3, V4};
 use pulp::{NullaryFnOnce, Simd, cast};

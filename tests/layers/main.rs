@@ -9,7 +9,7 @@ use imports::{Module, Sources};
 
 /// The top-level modules. Each may import from its own layer and from those before it.
 const LAYERS: &[&[&str]] = &[
-    &["error", "warning", "limits", "file", "random", "threads", "numeric"],
+    &["arrange", "error", "warning", "limits", "file", "random", "threads", "numeric"],
     &["data", "summary", "pareto"],
     &["graph"],
     &["expr"],

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::arrange::Arrange;
 use crate::dist::{ArgRole, Family, flat, fraction};
 use crate::engine::lower::Statement;
 use crate::engine::schema::Schema;
@@ -72,7 +73,7 @@ impl Effects {
             }
         }
 
-        lines.sort_by_key(|line| line.span.start);
+        lines.arrange_by_key(|line| line.span.start);
         Self { positions: lines.iter().flat_map(|line| line.span.clone()).collect(), lines }
     }
 

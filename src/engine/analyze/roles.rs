@@ -2,6 +2,7 @@
 
 use super::concavity::is_concave;
 use super::effects::{distinct, is_spread};
+use crate::arrange::Arrange;
 use crate::engine::lower::Statement;
 use crate::graph::{DrawTape, Op, Points, Sym, Values, View};
 
@@ -141,7 +142,7 @@ fn phases<'g>(outcome: &Statement<'g, '_>, columns: &[Values]) -> Vec<Phase> {
     let mut angles: Vec<Sym<'g>> =
         nodes.filter_map(|node| node.inside(Op::Sin).or(node.inside(Op::Cos))).collect();
     angles.retain(|angle| angle.has_param() && angle.has_column());
-    angles.sort_by_key(|angle| angle.id());
+    angles.arrange_by_key(|angle| angle.id());
     angles.dedup();
     let phase = |angle: Sym<'g>| Phase {
         params: angle.params(),

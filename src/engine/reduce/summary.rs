@@ -103,13 +103,10 @@ impl<'s> Reader<'s> {
                         }
                     }
                 }
+                // The block after the next, since one block's work is too short to wait for memory.
+                let ahead = Ahead { columns: &streamed, start: end + BLOCK };
                 let (factored, summed) = block.split_at_mut(self.width * stride);
-                summary.triangle.absorb(
-                    factored,
-                    stride,
-                    len,
-                    Ahead { columns: &streamed, start: end },
-                );
+                summary.triangle.absorb(factored, stride, len, ahead);
                 summary
                     .totals
                     .iter_mut()

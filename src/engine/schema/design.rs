@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::fingerprint::Fingerprint;
 use super::spline;
 use crate::data::{Data, one_for_each_group};
@@ -192,7 +194,7 @@ fn value_by_group(
     let values = data.factor(column).ok()?;
     let groups = data.factor(groups).ok()?;
     let codes = one_for_each_group(&values.codes, &groups.codes, groups.labels.len()).ok()?;
-    let by_label: BTreeMap<&String, Option<u32>> = groups.labels.iter().zip(codes).collect();
+    let by_label: FxHashMap<&String, Option<u32>> = groups.labels.iter().zip(codes).collect();
     let value = |level| Some(values.labels[(*by_label.get(level)?)? as usize].clone());
     Some(levels.iter().map(value).collect())
 }

@@ -10,6 +10,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{ArrayPlan, ArrayState, Method, Part};
+use crate::arrange::Arrange;
 use crate::graph::push;
 use crate::numeric::slices;
 
@@ -87,7 +88,7 @@ impl ChainRule {
         // By symmetry a column need give only the rows that rank after it. So dense columns go
         // first, and among equals those that feed the earliest arrays.
         let mut order: Vec<usize> = (0..params).collect();
-        order.sort_by_key(|&at| (Reverse(neighbours[at].len()), first_fed[at]));
+        order.arrange_by_key(|&at| (Reverse(neighbours[at].len()), first_fed[at]));
         let mut rank = vec![0; params];
         order.iter().enumerate().for_each(|(k, &at)| rank[at] = k);
 

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::step::position;
+use crate::arrange::Arrange;
 use crate::graph::{Op, Sym, View};
 
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +47,7 @@ impl Routine {
     pub(super) fn new(variables: usize, results: &[Sym<'_>]) -> Self {
         let mut uses = uses_under(results);
         let mut nodes: Vec<Sym<'_>> = uses.keys().copied().collect();
-        nodes.sort_unstable_by_key(|node| node.id());
+        nodes.arrange_by_key(|node| node.id());
         let mut memory = vec![0.0; variables + results.len()];
         let mut instructions = Vec::new();
 

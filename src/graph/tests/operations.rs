@@ -153,3 +153,21 @@ fn every_operation_holds_with_any_operands_shared_by_the_rows() {
         }
     });
 }
+
+#[test]
+fn zero_times_infinity_is_zero_wherever_it_lies_in_a_block() {
+    const ROWS: usize = 77;
+    let graph = Graph::new();
+    let [x, y] = [0, 1].map(|at| graph.column(at, Interval::ALL));
+    on_each_instruction_set(|| {
+        for row in 0..ROWS {
+            let mut first: Vec<f64> = (0..ROWS).map(|k| k as f64 - 9.5).collect();
+            let mut second = vec![3.0; ROWS];
+            let mut expected: Vec<f64> = first.iter().map(|x| 3.0 * x).collect();
+            first[row] = 0.0;
+            second[row] = f64::INFINITY;
+            expected[row] = 0.0;
+            assert_eq!(x.mul_no_nan(y).evaluate(&[&first, &second], ROWS), expected);
+        }
+    });
+}

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Fit;
+use crate::arrange::Arrange;
 use crate::engine::Place;
 use crate::error::{Result, list};
 use crate::summary::{Precis, Row, Summarize, sealed};
@@ -31,7 +32,7 @@ impl Fit {
                 let entries = report.names.all.iter().zip(&report.places).zip(report.ranks());
                 let is_effect = |place: &Place| matches!(place, Place::Param(at) if gaussian.effects().binary_search(at).is_ok());
                 let mut entries: Vec<_> = entries.collect();
-                entries.sort_by_key(|((_, place), _)| is_effect(place));
+                entries.arrange_by_key(|((_, place), _)| is_effect(place));
                 entries.into_iter().map(entry).collect()
             }
         };

@@ -11,6 +11,7 @@ use super::output::Output;
 use super::part::Part;
 use super::report::{Quantity, Reported};
 use super::scope::Scope;
+use crate::arrange::Arrange;
 use crate::dist::Dist;
 use crate::error::{Result, err};
 use crate::expr::{ArrayFunc, Dense, Element, Expr, Token, number};
@@ -81,7 +82,7 @@ pub(super) fn fill(model: &Spec, out: &mut Output) -> Result<Vec<Quantity>> {
     let merged = merged_columns(model);
     let mut reported = Vec::new();
     let mut outcomes: Vec<Line> = out.spec.outcomes().cloned().collect();
-    outcomes.sort_by(|a, b| a.name.cmp(&b.name));
+    outcomes.arrange_by(|a, b| a.name.cmp(&b.name));
     for line in outcomes {
         let Role::Outcome(dist) = &line.role else { continue };
         let name = &line.name;

@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use super::inputs::Reader;
+use crate::arrange::Arrange;
 use crate::error::{Result, err};
 use crate::expr::{Element, Expr, Handle, Index, Token};
 use crate::limits;
@@ -47,7 +48,7 @@ impl Output {
     /// Printing a model keeps that order, though not that of all its lines.
     pub(super) fn layout(&self) -> Vec<usize> {
         let mut lines: Vec<&Line> = self.spec.params().collect();
-        lines.sort_by_key(|line| match &line.declared.origin {
+        lines.arrange_by_key(|line| match &line.declared.origin {
             Origin::Imputed(column) => (Some(column), 0),
             _ => (None, self.owners[line.handle.line]),
         });

@@ -4,6 +4,7 @@ use super::cursor::Cursor;
 use super::fault::{Fault, Parsed, fault};
 use super::lex::Kind;
 use super::step::{Step, Steps};
+use crate::arrange::Arrange;
 use crate::error::list;
 use crate::expr::{ArrayFunc, Func};
 use crate::model::size::check_terms;
@@ -57,7 +58,7 @@ impl<'a> Call<'a> {
             names => list(names),
         };
         let mut filled: Vec<Option<Argument>> = slots.iter().map(|_| None).collect();
-        arguments.sort_by_key(|argument| argument.name.is_none());
+        arguments.arrange_by_key(|argument| argument.name.is_none());
         for argument in arguments {
             let slot = match argument.name {
                 Some(name) => slots.iter().position(|slot| slot.contains(&name)).ok_or_else(|| {

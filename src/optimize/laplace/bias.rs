@@ -6,6 +6,7 @@
 //! effect rests on a few binary outcomes or small counts.
 
 use super::marginal::Marginal;
+use crate::arrange::Arrange;
 use crate::numeric::Factor;
 use crate::optimize::objective::Objective;
 
@@ -21,7 +22,7 @@ impl Marginal<'_> {
         self.anchor_at(&position);
         let Some(here) = self.next_term(&position).filter(|&term| term != 0.0) else { return 0.0 };
         let mut order: Vec<usize> = (0..params.len()).filter(|&at| free[at]).collect();
-        order.sort_by_key(|at| !self.plan.roles.scales.contains(at));
+        order.arrange_by_key(|at| !self.plan.roles.scales.contains(at));
         let mut moved = |at: usize| {
             let covariances = factor.inverse_column(at);
             let sd = covariances[at].sqrt();

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::carry::Carry;
 use super::placing::{Placing, place};
+use crate::arrange::Arrange;
 use crate::data::Data;
 use crate::engine::{LagRule, Source, Timetable};
 use crate::error::Result;
@@ -225,9 +226,9 @@ fn steps(rule: &LagRule, order: &[usize], series: &[u32], columns: &[Vec<f64>]) 
     // The first moment of each group: the fitted groups in their order, and then new ones as they come.
     let code = |moment: usize| codes[order[moment]];
     let mut firsts: Vec<usize> = (0..order.len()).collect();
-    firsts.sort_by(|&a, &b| code(a).total_cmp(&code(b)));
+    firsts.arrange_by(|&a, &b| code(a).total_cmp(&code(b)));
     firsts.dedup_by_key(|moment| code(*moment));
-    firsts.sort_by_key(|&moment| (code(moment) < 0.0).then_some(moment));
+    firsts.arrange_by_key(|&moment| (code(moment) < 0.0).then_some(moment));
     let position: FxHashMap<u64, usize> =
         firsts.iter().map(|&moment| code(moment).to_bits()).zip(0..).collect();
     let back = Steps::back(

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::arrange::Arrange;
 use crate::data::{Numbers, one_for_each_group};
 use crate::engine::lower::lowering::Lowering;
 use crate::engine::lower::store::Store;
@@ -87,7 +88,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let under = self.graph.walk(nodes, Sym::varies);
         let mut columns: Vec<Sym<'g>> =
             under.iter().filter_map(|node| self.over_time.present.get(node)).copied().collect();
-        columns.sort_unstable_by_key(|column| column.id());
+        columns.arrange_by_key(|column| column.id());
         columns.dedup();
         columns
     }
