@@ -46,6 +46,9 @@ DRIVE_START: dict[str, object] = {
     "lambda": [0.03, 0.08],
 }
 
+# From its default starts, Stan's chains do not all converge.
+QUAKES_START: dict[str, object] = {"a": 4.7, "b": -0.07, "sigma": 0.45}
+
 POSTERIORDB = [
     Case("nuts-correlated", "five correlated predictors (sblrc)"),
     Case("nuts-diamonds", "diamonds, 5,000 x 24", DENSE),
@@ -78,7 +81,7 @@ OTHERS = [
     Case("everyday-multinomial-boxes", "three categories", DENSE),
     Case("everyday-probit-pima-nuts", "probit", DENSE),
     Case("everyday-tobit-tobin-nuts", "tobit"),
-    Case("everyday-truncated-normal-quakes", "truncated Normal", DENSE, warmup=800),
+    Case("everyday-truncated-normal-quakes", "truncated Normal", DENSE, start=QUAKES_START),
     Case("everyday-truncated-poisson-horses", "truncated Poisson", DIAG),
     Case("everyday-weibull-both-sides-turbine", "Weibull censored on both sides", DENSE),
     Case("everyday-weibull-lung-nuts", "censored Weibull", DENSE),
