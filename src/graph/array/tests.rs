@@ -215,5 +215,5 @@ fn independent_entries_keep_a_hessian_sparse() {
     let pairs = effects.slots().map(|slot| [slot as u32; 2]).collect();
     let rule = ChainRule::new(&plan, pairs);
     assert_eq!(rule.entries().count(), 2 * levels + 1);
-    assert_eq!(rule.work(&plan), 2 * (2 * plan.work() + 16 * levels));
+    assert_eq!(rule.work(&plan), 2 * (2 * plan.work() + 16 + 2 * levels));
 }
