@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::numeric::{Factor, Pattern, Precision};
 
 /// The entries that a factor may have for each operation of the density.
-const ENTRIES_FOR_AN_OPERATION: usize = 4;
+const ENTRIES_FOR_AN_OPERATION: usize = 2;
 
 /// The factor of `precision`, unless that is not positive definite, or would cost more to apply than
 /// a density of `work` operations.

@@ -2,6 +2,7 @@
 
 mod chain;
 mod copula;
+mod drift;
 mod hyperparameters;
 mod metric;
 mod metropolis;

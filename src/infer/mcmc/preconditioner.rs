@@ -1,6 +1,7 @@
 //! The density that is sampled, and the coordinates in which it is about standard Normal.
 
 use super::copula::Copula;
+use super::drift::Drift;
 use super::metric;
 use super::noncentring::NonCentring;
 use super::ridge::Ridge;
@@ -28,6 +29,8 @@ pub(super) struct Preconditioner {
     pub(super) ridge: Option<Ridge>,
     /// Each depends on the direct parameters, and on those of the maps before it.
     pub(super) noncentrings: Vec<NonCentring>,
+    /// What is added to their coordinates first.
+    pub(super) drift: Drift,
 }
 
 /// How far the Gaussian approximation can be trusted, which sets the length and care of the warm-up.
@@ -48,6 +51,7 @@ impl Preconditioner {
             copula: Copula::gaussian(factor),
             ridge: None,
             noncentrings: Vec::new(),
+            drift: Drift::default(),
         }
     }
 
@@ -59,7 +63,7 @@ impl Preconditioner {
         noncentrings: Vec<NonCentring>,
     ) -> Self {
         let copula = Copula::gaussian(metric::diagonal(&vec![1.0; direct.len()]));
-        Self { centre, direct, copula, ridge: None, noncentrings }
+        Self { centre, direct, copula, ridge: None, noncentrings, drift: Drift::default() }
     }
 
     /// By the curvature at `point`, or else by its diagonal. `work` is that of the density.

@@ -1,6 +1,7 @@
 //! Bends the coordinates about a lone mode, in each way that makes the posterior more Gaussian.
 
 use super::copula::Copula;
+use super::drift::Drift;
 use super::preconditioner::{Preconditioner, Target};
 use super::ridge::Ridge;
 use super::softplus;
@@ -94,6 +95,7 @@ impl Refiner<'_> {
             copula,
             ridge,
             noncentrings: Vec::new(),
+            drift: Drift::default(),
         }
     }
 }

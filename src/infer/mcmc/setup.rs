@@ -1,5 +1,6 @@
 //! Everything that is worked out before the chains run: where they start, and in what coordinates.
 
+use super::drift::Drift;
 use super::metric;
 use super::multilevel::{Centred, Multilevel};
 use super::preconditioner::{Geometry, Preconditioner, Target};
@@ -200,6 +201,12 @@ impl<'a> ModeSearch<'_, 'a> {
                 &model.allow_any_transform(),
                 refit,
             );
+        }
+        for own in found.iter_mut().filter(|_| error > GAUSSIAN) {
+            let mut density = Whitened::new(&self.target, own, true);
+            own.drift = Drift::measure(own.direct.len(), density.len(), |x, gradient| {
+                density.gradient(x, gradient).is_ok()
+            });
         }
         let geometry = if error < GAUSSIAN { Geometry::Gaussian } else { Geometry::Skewed };
         Ok((found, geometry))

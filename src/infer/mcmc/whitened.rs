@@ -33,6 +33,8 @@ pub(super) struct Whitened<'a> {
     offsets: Vec<f64>,
     /// Their slopes along the ridge.
     along_ridge: Vec<f64>,
+    /// The other coordinates, with their drift.
+    latent: Vec<f64>,
     position: Vec<f64>,
     /// The gradient in the position.
     slopes: Vec<f64>,
@@ -65,6 +67,7 @@ impl<'a> Whitened<'a> {
             constrained: target.transform.constrained(),
             offsets: vec![0.0; preconditioner.direct.len()],
             along_ridge: vec![0.0; preconditioner.direct.len()],
+            latent: Vec::new(),
             position: preconditioner.centre.clone(),
             slopes: vec![0.0; target.transform.len()],
         }
@@ -77,9 +80,9 @@ impl<'a> Whitened<'a> {
     /// Moves to `x`, and returns the log Jacobian.
     #[inline]
     fn enter(&mut self, x: &[f64]) -> f64 {
-        let Preconditioner { centre, direct, copula, ridge, .. } = self.preconditioner;
+        let Preconditioner { centre, direct, copula, ridge, drift, .. } = self.preconditioner;
         let transform = &self.target.transform;
-        let (own, mut latent) = x.split_at(direct.len());
+        let (own, latent) = x.split_at(direct.len());
         self.offsets.copy_from_slice(own);
         let mut ln_jacobian = copula.forward(&mut self.offsets, &mut self.mapped);
         if let Some(ridge) = ridge {
@@ -87,10 +90,13 @@ impl<'a> Whitened<'a> {
         }
         if !self.noncentred.is_empty() {
             self.position.copy_from_slice(centre);
+            latent.clone_into(&mut self.latent);
+            drift.forward(own, &mut self.latent);
         }
         for (&at, offset) in direct.iter().zip(&self.offsets) {
             self.position[at] = centre[at] + offset;
         }
+        let mut latent = &self.latent[..];
         for noncentred in &mut self.noncentred {
             let own;
             (own, latent) = latent.split_at(noncentred.len());
@@ -142,11 +148,12 @@ impl<'a> Whitened<'a> {
             let is_wall = self.target.has_walls && x.iter().all(|x| x.abs() < WALL_WITHIN);
             return Err(if is_wall { Outside::Wall } else { Outside::Overflow });
         }
-        let Preconditioner { direct, copula, ridge, .. } = self.preconditioner;
+        let Preconditioner { direct, copula, ridge, drift, .. } = self.preconditioner;
         let transform = &self.target.transform;
         self.slopes.copy_from_slice(&output[1..]);
         transform.pull_back_gradient(&self.constrained, &mut self.slopes, true);
-        let (own, mut latent) = gradient.split_at_mut(direct.len());
+        let (own, all_latent) = gradient.split_at_mut(direct.len());
+        let mut latent = &mut *all_latent;
         for noncentred in self.noncentred.iter_mut().rev() {
             let last;
             (latent, last) = latent.split_at_mut(latent.len() - noncentred.len());
@@ -159,6 +166,7 @@ impl<'a> Whitened<'a> {
             ridge.reverse(own, &self.along_ridge);
         }
         copula.reverse(own, &self.mapped);
+        drift.reverse(own, all_latent);
         let is_finite = gradient.iter().fold(true, |all, x| all & x.is_finite());
         if is_finite { Ok(output[0] + ln_jacobian) } else { Err(Outside::Overflow) }
     }
