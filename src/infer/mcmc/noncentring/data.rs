@@ -10,11 +10,12 @@ use super::block::Inverted;
 use super::gaussian::Gaussian;
 use super::quadratic::Quadratic;
 use crate::engine::{Block, Outcome, Value};
-use crate::numeric::{CircuitBuilder, Sum, Wire};
+use crate::numeric::{CircuitBuilder, Sum, Wire, dot};
 
-/// A correlation within a block that is below this may be only rounding, which the inverse of a
-/// nearly singular `F` magnifies.
-const NOISE: f64 = 1e-3;
+/// The rounding in a correlation within a block, which the inverse of `F` magnifies by the square of
+/// its condition number; and the most that is put down to that.
+const ROUNDING: f64 = 1e-14;
+const MOST_NOISE: f64 = 1e-3;
 
 /// The rows of a sparse matrix.
 type Rows = Vec<Vec<(usize, f64)>>;
@@ -71,8 +72,10 @@ impl DataSummary {
         }
         let mut inverse: Rows = (0..count).map(|param| vec![(param, 1.0)]).collect();
         let mut blocks = vec![None; count];
+        let mut noise = Vec::new();
         for (k, block) in outcome.blocks.iter().enumerate() {
-            summary.follow(block, at, &mut inverse);
+            let condition = summary.follow(block, at, &mut inverse);
+            noise.push(MOST_NOISE.min(ROUNDING * condition * condition));
             block.params.iter().for_each(|&param| blocks[at.number(param)] = Some(k));
         }
         summary.quadratic = substituted(&summary.quadratic, &inverse);
@@ -81,14 +84,15 @@ impl DataSummary {
         let mut diagonal = vec![0.0; count];
         precision.iter().filter(|([i, j], _)| i == j).for_each(|&([i, _], own)| diagonal[i] = own);
         precision.retain(|&([i, j], value)| {
-            let is_within = blocks[i].is_some() && blocks[i] == blocks[j];
-            !is_within || value * value >= NOISE * NOISE * (diagonal[i] * diagonal[j]).abs()
+            let shared = blocks[i].filter(|_| blocks[i] == blocks[j]);
+            shared
+                .is_none_or(|k| value.abs() >= noise[k] * (diagonal[i] * diagonal[j]).abs().sqrt())
         });
         summary
     }
 
-    /// Fills in the rows of `F` and of its `inverse` for `block`.
-    fn follow(&mut self, block: &Block<Value>, at: At<'_>, inverse: &mut Rows) {
+    /// Fills in the rows of `F` and of its `inverse` for `block`, and returns its condition number.
+    fn follow(&mut self, block: &Block<Value>, at: At<'_>, inverse: &mut Rows) -> f64 {
         let number = |column: usize| at.number(block.params[column]);
         let now = |value: &Option<Value>| value.map_or(0.0, |value| value.among(at.slots));
         let matrix: Vec<Vec<f64>> =
@@ -96,7 +100,7 @@ impl DataSummary {
         let part = Inverted::new(&matrix);
         // A factor of 0 has hidden what the data would say.
         if part.rows.is_empty() {
-            return;
+            return 1.0;
         }
         let numbers: Vec<usize> = part.columns.iter().map(|&column| number(column)).collect();
         for column in 0..block.params.len() {
@@ -104,7 +108,7 @@ impl DataSummary {
             inverse[number(column)].clear();
         }
         for (k, &row) in part.rows.iter().enumerate() {
-            // The upper half of a lower factor is 0 whatever the hyperparameters.
+            // What is 0 here is taken to stay so, as the upper half of a lower factor does.
             let columns = (0..block.params.len()).filter(|&column| matrix[row][column] != 0.0);
             let factor = |column: usize| {
                 let lever = at.position[block.params[column]] - block.origins[column];
@@ -114,6 +118,8 @@ impl DataSummary {
             let entries = numbers.iter().copied().zip(part.inverse[k].iter().copied());
             inverse[numbers[k]] = entries.filter(|&(_, entry)| entry != 0.0).collect();
         }
+        let norm = |rows: &[Vec<f64>]| rows.iter().map(|row| dot(row, row)).sum::<f64>().sqrt();
+        norm(&matrix) * norm(&part.inverse)
     }
 
     pub(super) fn diagonal(&self) -> Self {
