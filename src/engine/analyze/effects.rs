@@ -179,11 +179,7 @@ pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<
                         scales[vector].extend(&params);
                     }
                 }
-                let mut estimated = factors.iter().filter(|factor| factor.has_param());
-                match (estimated.next(), estimated.next()) {
-                    (Some(only), None) => sums[only].clone(),
-                    _ => Sum::default(),
-                }
+                of_product(&factors, &sums)
             }
             _ => {
                 let product = node.as_product();
@@ -206,6 +202,19 @@ pub(super) fn multiplied(roots: &[Sym<'_>], candidates: &[Range<usize>]) -> Vec<
     scaled
         .map(|(span, scales)| EffectLine { span: span.clone(), scales: distinct(scales) })
         .collect()
+}
+
+/// What a product of `factors` is made of. A multiple of a sum of vectors is one too, as the inner
+/// products are in `tau * (r * z1[g] + s * z2[g])`.
+fn of_product<'g>(factors: &[Sym<'g>], sums: &FxHashMap<Sym<'g>, Sum>) -> Sum {
+    let estimated: Vec<Sym<'g>> = factors.iter().copied().filter(|own| own.has_param()).collect();
+    let is_multiplier = |factor: &Sym<'g>| !factor.varies() && sums[factor].vectors.is_empty();
+    let mut multiplied = estimated.iter().filter(|factor| !is_multiplier(factor));
+    match (&estimated[..], multiplied.next(), multiplied.next()) {
+        ([only], ..) => sums[only].clone(),
+        (_, Some(only), None) if !sums[only].has_column => sums[only].clone(),
+        _ => Sum::default(),
+    }
 }
 
 /// The `nodes`, which come after their operands, whose overall size is estimated: those with no

@@ -137,11 +137,16 @@ impl<'a> ModeSearch<'_, 'a> {
         // Where scales are among the effects, the effects' mode is in the neck of a funnel.
         let modes = if model.has_pooled_scales() { Vec::new() } else { self.marginal_modes() };
         let target = &self.target;
-        let mut found: Vec<_> =
-            modes.into_iter().filter_map(|mode| model.precondition(target, mode, true)).collect();
+        let about = |position, is_mode| {
+            let centred = model.precondition(target, position, is_mode);
+            centred.filter(|own| {
+                Whitened::new(target, &own.preconditioner, true).is_smooth_at_centre()
+            })
+        };
+        let mut found: Vec<_> = modes.into_iter().filter_map(|mode| about(mode, true)).collect();
         if found.is_empty() {
             let mut joint = JointDensity::new(self.programs, &target.transform, true);
-            found.push(model.precondition(target, feasible(&mut joint, &self.starts)?, false)?);
+            found.push(about(feasible(&mut joint, &self.starts)?, false)?);
         }
         Some((model, found))
     }

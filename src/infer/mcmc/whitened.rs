@@ -175,6 +175,11 @@ impl<'a> Whitened<'a> {
         self.value(&vec![0.0; self.len()])
     }
 
+    pub(super) fn is_smooth_at_centre(&mut self) -> bool {
+        let centre = vec![0.0; self.len()];
+        self.gradient(&centre, &mut centre.clone()).is_ok()
+    }
+
     /// About the sd of the coordinate `at`, as the approximation has it.
     pub(super) fn sd(&mut self, at: usize) -> f64 {
         let mut rng = random::stream(0, "probe", 0);
