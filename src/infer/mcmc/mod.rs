@@ -22,6 +22,7 @@ mod softplus;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod visited;
 mod whitened;
 
 pub use metropolis::{Metropolis, metropolis};

@@ -1,6 +1,6 @@
 //! The No-U-Turn sampler (Hoffman and Gelman, 2014), from nuts-rs.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use nuts_rs::{
@@ -12,6 +12,7 @@ use super::chain::{Chain, Sampler, Schedule};
 use super::preconditioner::Geometry;
 use super::run::run;
 use super::settings::{Settings, setters};
+use super::visited::Visited;
 use super::whitened::{Outside, Whitened};
 use crate::data::Data;
 use crate::draws::{Draws, Transition};
@@ -185,7 +186,12 @@ impl Sampler for Nuts {
         let schedule = chain.schedule;
         let mut density = chain.density();
         let outside = Cell::new(None);
-        let math = CpuMath::new(Density { whitened: chain.density(), outside: &outside });
+        let visited = RefCell::new(Visited::default());
+        let math = CpuMath::new(Density {
+            whitened: chain.density(),
+            outside: &outside,
+            visited: &visited,
+        });
         let mut sampler = self
             .tuning(chain.setup.geometry, schedule)
             .new_chain(0, math, &mut chain.rng)
@@ -217,7 +223,7 @@ impl Sampler for Nuts {
             counts.saturated += usize::from(stats.maxdepth_reached);
             counts.deepest = counts.deepest.max(transition.tree_depth);
             if schedule.is_draw(iteration) {
-                chain.keep(density.params(&x));
+                chain.keep(visited.borrow().params(&x).unwrap_or_else(|| density.params(&x)));
                 chain.trace.transitions.push(transition);
                 chain.trace.end = Some(x.into());
             }
@@ -231,6 +237,7 @@ struct Density<'a> {
     whitened: Whitened<'a>,
     /// Why the last point had no gradient, if it had none.
     outside: &'a Cell<Option<Outside>>,
+    visited: &'a RefCell<Visited>,
 }
 
 /// A point where the density or its gradient is not finite, which ends a trajectory.
@@ -262,6 +269,9 @@ impl CpuLogpFunc for Density<'_> {
     fn logp(&mut self, position: &[f64], gradient: &mut [f64]) -> Result<f64, NotFinite> {
         let value = self.whitened.gradient(position, gradient);
         self.outside.set(value.err());
+        if value.is_ok() {
+            self.visited.borrow_mut().add(position, self.whitened.last_params());
+        }
         // nuts-rs will not start where a slope is 0, as on a flat top. Any force keeps the draws
         // right, since they are weighed by the density itself.
         for (slope, x) in gradient.iter_mut().zip(position).filter(|(slope, _)| **slope == 0.0) {

@@ -26,6 +26,8 @@ pub(super) struct Whitened<'a> {
     preconditioner: &'a Preconditioner,
     mapped: Vec<Mapped>,
     noncentred: Vec<NonCentred<'a>>,
+    /// Whether the parameters of the last of those are their own coordinates.
+    last_are_free: bool,
     natural: Option<ArrayState<'a>>,
     evaluator: Evaluator<'a>,
     constrained: Constrained,
@@ -57,11 +59,18 @@ impl<'a> Whitened<'a> {
     ) -> Self {
         let mut evaluator = target.program.evaluator();
         evaluator.parallel = parallel;
+        let noncentred: Vec<_> =
+            preconditioner.noncentrings.iter().map(|map| map.state()).collect();
+        let transform = &target.transform;
+        let is_free = |at: &usize| {
+            transform.ordered.is_empty() && transform.bounded.binary_search(at).is_err()
+        };
         Self {
             target,
             preconditioner,
             mapped: vec![Mapped::default(); preconditioner.copula.maps.len()],
-            noncentred: preconditioner.noncentrings.iter().map(|map| map.state()).collect(),
+            last_are_free: noncentred.last().is_some_and(|last| last.params().iter().all(is_free)),
+            noncentred,
             natural: target.natural.as_ref().map(|natural| natural.state()),
             evaluator,
             constrained: target.transform.constrained(),
@@ -97,11 +106,16 @@ impl<'a> Whitened<'a> {
             self.position[at] = centre[at] + offset;
         }
         let mut latent = &self.latent[..];
+        let mut of_transform = 0.0;
         for noncentred in &mut self.noncentred {
             let own;
             (own, latent) = latent.split_at(noncentred.len());
-            transform.constrain(&self.position, &mut self.constrained);
+            of_transform = transform.constrain(&self.position, &mut self.constrained);
             ln_jacobian += noncentred.forward(&self.constrained.params, own, &mut self.position);
+        }
+        if let Some(last) = self.noncentred.last().filter(|_| self.last_are_free) {
+            last.params().iter().for_each(|&at| self.constrained.params[at] = self.position[at]);
+            return of_transform + ln_jacobian;
         }
         transform.constrain(&self.position, &mut self.constrained) + ln_jacobian
     }

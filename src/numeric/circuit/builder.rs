@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::pass::{PADDING, Pass, Product};
+use super::pass::{PADDING, Pass, Product, SHORTEST_RUN};
 
 /// The place in memory that always holds 1.
 const ONE: u32 = 0;
@@ -105,6 +105,9 @@ impl CircuitBuilder {
 
     /// A wire for each of the `sums`. Give like sums in the order of what they read.
     pub(crate) fn sums(&mut self, sums: impl IntoIterator<Item = Sum>) -> Vec<Wire> {
+        let sums = sums.into_iter();
+        let count = sums.size_hint().0;
+        self.align_for(count);
         let mut products = Vec::new();
         let mut wires = Vec::new();
         let mut last = (Sum::default(), ONE);
@@ -123,11 +126,15 @@ impl CircuitBuilder {
             });
         }
         self.batches.push(Batch { products, roots: 0..0 });
+        self.align_for(count);
         wires
     }
 
     /// A wire for one over the square root of each of the `sums`.
     pub(crate) fn inverse_roots(&mut self, sums: impl IntoIterator<Item = Sum>) -> Vec<Wire> {
+        let sums = sums.into_iter();
+        let count = sums.size_hint().0;
+        self.align_for(count);
         let first = self.values.len();
         let mut products = Vec::new();
         let mut wires = Vec::new();
@@ -141,7 +148,18 @@ impl CircuitBuilder {
         }
         self.values[first..].iter_mut().for_each(|value| *value = value.sqrt().recip());
         self.batches.push(Batch { products, roots: first..self.values.len() });
+        self.align_for(count);
         wires
+    }
+
+    /// Gives a batch of so many values whole vectors of its own. A processor must wait to read a
+    /// vector that overlaps two that it has just written.
+    fn align_for(&mut self, count: usize) {
+        if count >= SHORTEST_RUN {
+            let len = self.values.len().next_multiple_of(PADDING);
+            self.values.resize(len, 0.0);
+            self.constants.resize(len, 0.0);
+        }
     }
 
     /// A new place for `sum`, with the `products` that add up to it.
@@ -158,7 +176,7 @@ impl CircuitBuilder {
     }
 
     pub(crate) fn finish(mut self, outputs: Vec<Wire>) -> Circuit {
-        self.constants.extend([0.0; PADDING]);
+        self.constants.resize(self.constants.len().next_multiple_of(PADDING) + PADDING, 0.0);
         let adjoints = self.constants.len();
         let mut reverse = Pass::default();
         for batch in self.batches.iter().rev() {
@@ -202,11 +220,13 @@ pub(crate) struct Circuit {
 
 impl Circuit {
     pub(crate) fn memory(&self) -> Vec<f64> {
-        [&self.constants[..], &self.constants].concat()
+        let mut memory = vec![0.0; 2 * self.constants.len() + PADDING];
+        aligned(&mut memory)[..self.constants.len()].copy_from_slice(&self.constants);
+        memory
     }
 
     pub(crate) fn inputs<'m>(&self, memory: &'m mut [f64]) -> &'m mut [f64] {
-        &mut memory[1..=self.inputs]
+        &mut aligned(memory)[1..=self.inputs]
     }
 
     /// Works out every place from the inputs, and returns the sum of the logs of the inverse square
@@ -214,6 +234,7 @@ impl Circuit {
     pub(crate) fn forward(&self, memory: &mut [f64]) -> f64 {
         /// A product in this range can take one more factor that is at all plausible.
         const SAFE: Range<f64> = 1e-100..1e100;
+        let memory = aligned(memory);
         let rest = self.inputs + 1..self.constants.len();
         memory[rest.clone()].copy_from_slice(&self.constants[rest]);
         self.forward.run(memory);
@@ -228,7 +249,8 @@ impl Circuit {
         sum_of_logs + product.ln()
     }
 
-    pub(crate) fn outputs(&self, memory: &[f64]) -> impl Iterator<Item = f64> {
+    pub(crate) fn outputs(&self, memory: &mut [f64]) -> impl Iterator<Item = f64> {
+        let memory = &*aligned(memory);
         self.outputs.iter().map(|wire| wire.scale * memory[wire.place as usize])
     }
 
@@ -239,6 +261,7 @@ impl Circuit {
         memory: &'m mut [f64],
         slopes: impl Iterator<Item = f64>,
     ) -> &'m [f64] {
+        let memory = aligned(memory);
         let adjoints = &mut memory[self.constants.len()..];
         adjoints.fill(0.0);
         for (wire, slope) in self.outputs.iter().zip(slopes) {
@@ -247,4 +270,10 @@ impl Circuit {
         self.reverse.run(memory);
         &memory[self.constants.len()..][1..=self.inputs]
     }
+}
+
+/// `memory` from its first whole vector on.
+fn aligned(memory: &mut [f64]) -> &mut [f64] {
+    let skip = memory.as_ptr().align_offset(PADDING * size_of::<f64>()) % PADDING;
+    &mut memory[skip..]
 }

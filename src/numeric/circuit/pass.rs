@@ -12,7 +12,7 @@ use crate::numeric::lanes::Lanes;
 pub(super) const PADDING: usize = 8;
 
 /// Fewer products than this are quicker one at a time.
-const SHORTEST_RUN: usize = 3;
+pub(super) const SHORTEST_RUN: usize = 3;
 
 /// Whether each of a product's three places moves along a run, in the order tried.
 const STRIDES: [[u32; 3]; 7] =

@@ -85,7 +85,7 @@ fn a_circuit_gives_its_sums_and_their_derivatives() {
             circuit.inputs(&mut memory).copy_from_slice(&inputs);
             let gain = circuit.forward(&mut memory) - before;
             assert!((gain - (logs - first_logs)).abs() < 1e-10, "seed {seed}");
-            for (found, expected) in circuit.outputs(&memory).zip(&values) {
+            for (found, expected) in circuit.outputs(&mut memory).zip(&values) {
                 assert!((found - expected).abs() < 1e-12, "seed {seed}");
             }
             let slopes = circuit.reverse(&mut memory, values.iter().map(|value| value.cos()));

@@ -6,7 +6,7 @@ use pulp::{Simd, WithSimd};
 use crate::numeric::dispatch;
 
 /// Rows up to which the zeros of the other triangle cost less than that waiting.
-pub(super) const MOST_ROWS: usize = 48;
+pub(super) const MOST_ROWS: usize = 64;
 
 /// Rows that are summed side by side.
 const STRIP: usize = 8;

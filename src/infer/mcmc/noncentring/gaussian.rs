@@ -82,26 +82,28 @@ impl<'a> Gaussian<'a> {
         let own = &mut self.columns[batch.clone()];
         let reciprocals =
             circuit.inverse_roots(own.iter_mut().map(|sums| std::mem::take(&mut sums[0])));
-        // Neighbours on the circuit run along whichever way is longer.
-        let height = own[0].len() - 1;
-        let mut places: Vec<[usize; 2]> =
-            (0..own.len()).flat_map(|column| (0..height).map(move |k| [column, k])).collect();
-        if own.len() >= height {
-            places.sort_by_key(|&[_, k]| k);
-        }
-        let sums =
-            circuit.sums(places.iter().map(|&[column, k]| std::mem::take(&mut own[column][1 + k])));
-        let divided = places
-            .iter()
-            .zip(sums)
-            .map(|(&[column, _], sum)| Sum::product(sum, reciprocals[column]));
-        let entries = circuit.sums(divided);
         let new = |&reciprocal: &Wire| Column { reciprocal, entries: Vec::new() };
         let mut columns: Vec<Column> = reciprocals.iter().map(new).collect();
-        places
-            .iter()
-            .zip(entries)
-            .for_each(|(&[column, _], entry)| columns[column].entries.push(entry));
+        // Vectors run across the columns or down them, whichever way is longer.
+        let width = own.len();
+        let height = own[0].len() - 1;
+        let lines: Vec<Vec<[usize; 2]>> = if width >= height {
+            (0..height).map(|k| (0..width).map(|column| [column, k]).collect()).collect()
+        } else {
+            (0..width).map(|column| (0..height).map(|k| [column, k]).collect()).collect()
+        };
+        let mut take = |&[column, k]: &[usize; 2]| std::mem::take(&mut own[column][1 + k]);
+        let sums: Vec<Vec<Wire>> =
+            lines.iter().map(|line| circuit.sums(line.iter().map(&mut take))).collect();
+        for (line, sums) in lines.iter().zip(sums) {
+            let divided = line
+                .iter()
+                .zip(sums)
+                .map(|(&[column, _], sum)| Sum::product(sum, reciprocals[column]));
+            for (&[column, _], entry) in line.iter().zip(circuit.sums(divided)) {
+                columns[column].entries.push(entry);
+            }
+        }
 
         for (rows, column) in self.elimination.below[batch].iter().zip(&columns) {
             for (k, &later) in rows.iter().enumerate() {

@@ -44,7 +44,11 @@ impl NonCentring {
 }
 
 impl NonCentred<'_> {
-    /// How many parameters it moves.
+    /// The parameters that it moves.
+    pub(in crate::infer::mcmc) fn params(&self) -> &[usize] {
+        &self.map.params
+    }
+
     pub(in crate::infer::mcmc) fn len(&self) -> usize {
         self.map.params.len()
     }
@@ -68,7 +72,7 @@ impl NonCentred<'_> {
         }
         let ln_jacobian = circuit.forward(&mut self.memory);
         let places = self.map.params.iter().zip(&self.map.expansion);
-        for ((&at, y0), deviation) in places.zip(circuit.outputs(&self.memory)) {
+        for ((&at, y0), deviation) in places.zip(circuit.outputs(&mut self.memory)) {
             position[at] = y0 + deviation;
         }
         ln_jacobian
