@@ -22,13 +22,21 @@ use crate::model::Model;
 
 const DEEPEST: u32 = 20;
 
-/// The longest step: a fifth of a Normal's period. Three such steps make a U-turn, and end far from
-/// their start; longer ones come round again.
-const LONGEST_STEP: f64 = 1.3;
+/// How long a step may be, and the error in energy past which it is split (Bou-Rabee, Carpenter,
+/// Kleppe and Liu, 2025).
+struct Stride {
+    longest: f64,
+    split_error: f64,
+}
 
-/// The error in energy past which a step is split (Bou-Rabee, Carpenter, Kleppe and Liu, 2025). Such
-/// a step would be accepted about one time in twenty.
-const SPLIT_ERROR: f64 = 3.0;
+/// A fifth of a Normal's period. Three such steps make a U-turn and end far from their start, where
+/// longer ones would come round again. One that is split had about one chance in twenty.
+const STRIDE: Stride = Stride { longest: 1.25, split_error: 3.0 };
+
+/// Among [`FEW_PARAMETERS`] one step often makes a U-turn, so it had better be long. One near half a
+/// period would only flip the signs of the draws. It is split sooner, to reach the tails.
+const LONG_STRIDE: Stride = Stride { longest: 2.3, split_error: 1.0 };
+const FEW_PARAMETERS: usize = 4;
 
 /// A step that 64 parts cannot follow has diverged.
 const MOST_HALVINGS: u64 = 6;
@@ -140,7 +148,7 @@ impl Nuts {
         run(self, &self.settings, model, data, seed)
     }
 
-    fn tuning(&self, geometry: Geometry, schedule: Schedule) -> DiagNutsSettings {
+    fn tuning(&self, geometry: Geometry, params: usize, schedule: Schedule) -> DiagNutsSettings {
         let mut settings = DiagNutsSettings {
             num_tune: schedule.warmup as u64,
             maxdepth: self.max_depth.into(),
@@ -160,10 +168,12 @@ impl Nuts {
         }
         // This integrator follows a standard Normal exactly, and so takes long steps. They would
         // keep it out of any heavier tail, unless they were split there.
+        let is_plain = geometry == Geometry::Gaussian && schedule.attempt == 0;
+        let stride = if is_plain && params <= FEW_PARAMETERS { LONG_STRIDE } else { STRIDE };
         settings.trajectory_kind = KineticEnergyKind::ExactNormal;
-        adapt.step_size_settings.adapt_options.dual_average.max_step_size = LONGEST_STEP;
+        adapt.step_size_settings.adapt_options.dual_average.max_step_size = stride.longest;
         settings.walnuts = Some(WalnutsOptions {
-            max_error: SPLIT_ERROR,
+            max_error: stride.split_error,
             max_step_halvings: MOST_HALVINGS,
             ..Default::default()
         });
@@ -193,7 +203,7 @@ impl Sampler for Nuts {
             visited: &visited,
         });
         let mut sampler = self
-            .tuning(chain.setup.geometry, schedule)
+            .tuning(chain.setup.geometry, density.len(), schedule)
             .new_chain(0, math, &mut chain.rng)
             .map_err(|error| err!(Setting, "the sampler refused its settings: {error}"))?;
         chain.start(&mut density, |x| sampler.set_position(x).is_ok())?;
