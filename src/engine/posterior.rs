@@ -20,7 +20,8 @@ use crate::numeric::Partition;
 pub(crate) struct Posterior<'g, 'a> {
     pub(crate) model: LoweredModel<'g, 'a>,
     limits: Limits<'g>,
-    /// The reduced terms of each statement.
+    /// The term of each statement, and what it was reduced to.
+    whole_terms: Vec<Term<'g>>,
     by_statement: Vec<Vec<Term<'g>>>,
     pub(super) terms: Vec<Term<'g>>,
     /// How many of the last terms take a Jacobian out.
@@ -53,7 +54,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
     fn reduced(mut self) -> Self {
         let store = &mut self.model.lowering.store;
         self.by_statement = self.terms.iter().map(|&term| reduce::reduce(term, store)).collect();
-        self.terms = gathered(self.by_statement.concat());
+        self.whole_terms = std::mem::replace(&mut self.terms, gathered(self.by_statement.concat()));
         self
     }
 
@@ -81,6 +82,7 @@ impl<'g, 'a> Posterior<'g, 'a> {
             transform: model.transform(),
             model,
             limits: Limits::default(),
+            whole_terms: Vec::new(),
             by_statement: Vec::new(),
             terms,
             jacobians: 0,
@@ -116,7 +118,9 @@ impl<'g, 'a> Posterior<'g, 'a> {
     /// The gradient, with more spent on making it quick.
     pub(crate) fn compile_for_sampling(&mut self) -> Program {
         let store = &mut self.model.lowering.store;
-        let terms: Vec<_> = self.terms.iter().map(|&term| reduce::hoist(term, store)).collect();
+        let each = self.whole_terms.iter().zip(&self.by_statement);
+        let terms = each.flat_map(|(&whole, reduced)| reduce::hoisted(whole, reduced, store));
+        let terms = gathered(terms.collect());
         self.compile_terms(&terms, Order::Gradient)
     }
 

@@ -22,7 +22,7 @@ struct Polynomial {
     steps: usize,
 }
 
-pub(in crate::engine) fn hoist<'g>(term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
+pub(super) fn hoist<'g>(term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
     let graph = term.density.graph();
     let nodes = graph.walk(&[term.density], Sym::varies);
     // The slope of a root may be infinite where a product is 0, and only one graph can cancel them.
@@ -103,15 +103,17 @@ mod tests {
         let level =
             |count: usize| (0..400).map(|row| (1 + row * row % 23 % count) as f64).collect();
         let y = x.iter().map(|x| x * x).collect();
-        let columns = [("g", level(5)), ("k", level(3)), ("x", x.clone()), ("y", y)];
+        let columns =
+            [("g", level(5)), ("k", level(3)), ("n", level(2)), ("x", x.clone()), ("y", y)];
         let data = Data::from_columns(columns).unwrap();
         for mean in [
-            "u[g, k] + b * x, matrix[g, 3]: u <- compose_noncentered(t, L, z), matrix[3, g]: z ~ dnorm(0, 1)
+            "u[g, k], matrix[g, 3]: u <- compose_noncentered(t, L, z), matrix[3, g]: z ~ dnorm(0, 1)
              vector[3]: t ~ dexp(1), cholesky_factor_corr[3]: L ~ lkj_corr_cholesky(2)",
-            "x * b + sum(d[1:g]) * (a[k] - c[g]) * (a[k] + k) * (c[g] - g * b), simplex[5]: d ~ dirichlet(2)
+            "sum(d[1:g]) * (a[k] - c[g]) * (a[k] + k) * (c[g] - g * b), simplex[5]: d ~ dirichlet(2)
              a[k] ~ dnorm(0, 1), c[g] ~ dnorm(0, 1)",
         ] {
-            let text = format!("y ~ dcauchy(mu, 1), b ~ dnorm(0, 1), mu <- {mean}");
+            let outcomes = "y ~ dcauchy(mu + b * x, 1), n ~ dpois(exp(mu))";
+            let text = format!("{outcomes}, b ~ dnorm(0, 1), mu <- {mean}");
             let schema = Schema::fit(&Model::parse(&text, &data).unwrap(), &data).unwrap();
             let graph = Graph::new();
             let mut posterior = Posterior::new(&graph, &schema, &data).unwrap();

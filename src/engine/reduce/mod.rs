@@ -8,7 +8,6 @@ mod sufficient;
 mod summary;
 
 pub(super) use classes::Classes;
-pub(super) use hoist::hoist;
 use rand::RngExt;
 
 use crate::engine::lower::Store;
@@ -26,6 +25,22 @@ pub(super) fn reduce<'g>(term: Term<'g>, store: &mut Store<'g>) -> Vec<Term<'g>>
     let kinds = if is_likelihood { split::by_kind(term, store) } else { vec![term] };
     let parts: Vec<_> = kinds.into_iter().flat_map(|kind| split::by_gaps(kind, store)).collect();
     parts.into_iter().map(|term| shrink(term, store)).collect()
+}
+
+/// The `reduced` terms of `whole`, with their long sums hoisted. Rows that then look up the
+/// same entries may reduce further.
+pub(super) fn hoisted<'g>(
+    whole: Term<'g>,
+    reduced: &[Term<'g>],
+    store: &mut Store<'g>,
+) -> Vec<Term<'g>> {
+    let after: Vec<Term<'g>> = reduced.iter().map(|&term| hoist::hoist(term, store)).collect();
+    if after.iter().zip(reduced).all(|(new, old)| new.density == old.density) {
+        return after;
+    }
+    let before = reduce(hoist::hoist(whole, store), store);
+    let rows = |terms: &[Term<'g>]| terms.iter().map(|term| term.rows).sum::<usize>();
+    if rows(&before) < rows(&after) { before } else { after }
 }
 
 fn shrink<'g>(mut term: Term<'g>, store: &mut Store<'g>) -> Term<'g> {
