@@ -48,7 +48,7 @@ impl Setup {
         let starts = Starts::new(&posterior, starts)?;
         let programs = Programs::new(&mut posterior);
         let mut search = ModeSearch { posterior, programs: &programs, starts, monitor, target };
-        let (preconditioners, geometry) = search.run()?;
+        let (preconditioners, geometry) = search.run(data.rows())?;
         let mut target = search.target;
         if order == Order::Value {
             target.program = programs.value;
@@ -72,12 +72,17 @@ struct ModeSearch<'g, 'a> {
 }
 
 impl<'a> ModeSearch<'_, 'a> {
-    fn run(&mut self) -> Result<(Vec<Preconditioner>, Geometry)> {
+    fn run(&mut self, rows: usize) -> Result<(Vec<Preconditioner>, Geometry)> {
         /// With so many latent values, a search of the joint density takes far longer than one of
         /// the marginal, and ends on a spike.
         const MANY_LATENT: usize = 200;
         let structure = &self.posterior.structure;
-        if (!structure.roles.scales.is_empty() || structure.effects.positions.len() > MANY_LATENT)
+        let roles = &structure.roles;
+        // Slopes with proper priors are as good as latent once they can match every row.
+        let is_wide = roles.concave
+            && structure.flat.len() > MANY_LATENT.max(rows)
+            && structure.flat.iter().zip(&roles.spreads).all(|(&flat, &spread)| spread || !flat);
+        if (!roles.scales.is_empty() || structure.effects.positions.len() > MANY_LATENT || is_wide)
             && let Some((model, found)) = self.multilevel()
         {
             return self.graded_multilevel(&model, found);
