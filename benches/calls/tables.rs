@@ -19,10 +19,12 @@ pub fn tables(c: &mut Criterion) {
     sizes(c, "data/append", &ROWS, data, |data| data.append(data));
     sizes(c, "data/fill_missing", &ROWS, data, |data| data.fill_missing("gappy", 0.0));
     sizes(c, "data/write_csv x 12", &ROWS, data, |data| data.write_csv(&mut Vec::new()));
+    #[cfg(feature = "serde")]
     let records = |rows: usize| {
         let record = |row: usize| json!({ "x": row as f64 / 7.0, "g": format!("g{}", row % 50) });
         Ok((0..rows).map(record).collect::<Vec<_>>())
     };
+    #[cfg(feature = "serde")]
     sizes(c, "data/from_rows x 2", &ROWS, records, |records| Data::from_rows(records));
     let text = |rows: usize| {
         let data = data(rows)?;
