@@ -7,6 +7,7 @@ use pulp::{Simd, WithSimd};
 
 use super::op::Loop;
 use super::{Follow, Graph, Op, Sym, View, node_map};
+use crate::numeric::{LINE, aligned};
 
 /// Lanes in a block: enough to hide the cost of a step, few enough to stay in the first cache.
 pub(crate) const BLOCK: usize = 256;
@@ -222,8 +223,8 @@ impl Tape {
 
     /// Enough for blocks of up to `len` lanes.
     pub(crate) fn scratch_for(&self, len: usize) -> Scratch {
-        let stride = len.next_multiple_of(ALIGN).min(BLOCK);
-        let padding = if self.registers > 0 { ALIGN } else { 0 };
+        let stride = len.next_multiple_of(LINE).min(BLOCK);
+        let padding = if self.registers > 0 { LINE } else { 0 };
         let registers = vec![0.0; self.registers * stride + padding];
         Scratch { slots: self.slots.clone(), registers, stride }
     }
@@ -264,8 +265,10 @@ impl Tape {
         len: usize,
         io: &mut impl Io,
     ) {
-        let skip = scratch.registers.as_ptr().align_offset(ALIGN * size_of::<f64>()) % ALIGN;
-        let Some(memory) = scratch.registers.get_mut(skip..) else { return };
+        if scratch.registers.is_empty() {
+            return;
+        }
+        let memory = aligned(&mut scratch.registers);
         let stride = scratch.stride;
         assert!(len <= stride, "the scratch was made for shorter blocks");
         let register = |at: u32| at as usize * stride..at as usize * stride + len;
@@ -289,9 +292,6 @@ impl Tape {
         }
     }
 }
-
-/// Registers start on a cache line of this many numbers.
-const ALIGN: usize = 8;
 
 #[inline(never)]
 fn on_numbers(op: Op, a: f64, b: f64, c: f64) -> f64 {

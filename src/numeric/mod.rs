@@ -23,4 +23,5 @@ pub(crate) use dispatch::dispatch;
 pub(crate) use dispatch::on_each_instruction_set;
 pub(crate) use linalg::dot;
 pub(crate) use precision::{Elimination, Factor, Partition, Pattern, Precision};
+pub(crate) use scratch::{LINE, aligned};
 pub(crate) use triangle::Triangle;

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 /// The numbers in a cache line, which is also the widest register.
-pub(super) const LINE: usize = 8;
+pub(crate) const LINE: usize = 8;
 
 thread_local! {
     static SPACE: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
@@ -16,8 +16,7 @@ pub(super) fn with_scratch<T>(len: usize, body: impl FnOnce(&mut [f64]) -> T) ->
     if space.len() < len + LINE {
         space.resize(len + LINE, 0.0);
     }
-    let start = to_next_line(&space);
-    let result = body(&mut space[start..][..len]);
+    let result = body(&mut aligned(&mut space)[..len]);
     SPACE.set(space);
     result
 }
@@ -26,4 +25,11 @@ pub(super) fn with_scratch<T>(len: usize, body: impl FnOnce(&mut [f64]) -> T) ->
 #[inline]
 pub(super) fn to_next_line(values: &[f64]) -> usize {
     (values.as_ptr().addr() / size_of::<f64>()).wrapping_neg() % LINE
+}
+
+/// `memory` from its first whole cache line on. It must have [`LINE`] numbers to spare.
+#[inline(always)]
+pub(crate) fn aligned(memory: &mut [f64]) -> &mut [f64] {
+    let start = to_next_line(memory);
+    &mut memory[start..]
 }

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::{Classes, Store};
 use crate::graph::{BLOCK, Span, Sym, Tape, View, blocks};
-use crate::numeric::Triangle;
 use crate::numeric::block::Ahead;
 use crate::numeric::slices::sum;
+use crate::numeric::{LINE, Triangle, aligned};
 
 /// Rows that one task factors. Fixed, so that results do not depend on the number of threads.
 const TASK_ROWS: usize = 128 * BLOCK;
@@ -78,15 +78,14 @@ impl<'s> Reader<'s> {
             self.origins.iter().filter_map(stored).filter(|_| order.is_none()).collect();
         let stride = BLOCK.min(rows.next_multiple_of(8));
         let start =
-            || (self.tape.scratch_for(rows), vec![0.0; 2 * self.origins.len() * stride + 8]);
+            || (self.tape.scratch_for(rows), vec![0.0; 2 * self.origins.len() * stride + LINE]);
         let work = |(scratch, buffer): &mut (_, Vec<f64>),
                     (_, run): &(usize, std::ops::Range<usize>)| {
             let mut summary = Summary {
                 triangle: Triangle::new(self.width),
                 totals: vec![0.0; self.origins.len() - self.width],
             };
-            let aligned = buffer.as_ptr().align_offset(64) % 8;
-            let (block, derived) = buffer[aligned..].split_at_mut(self.origins.len() * stride);
+            let (block, derived) = aligned(buffer).split_at_mut(self.origins.len() * stride);
             for run in blocks(run.clone()) {
                 let end = run.end;
                 let len = run.len();

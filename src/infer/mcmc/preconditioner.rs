@@ -43,16 +43,21 @@ pub(super) enum Geometry {
 }
 
 impl Preconditioner {
-    pub(super) fn linear(centre: Vec<f64>, factor: Factor) -> Self {
+    /// One in which the `copula` gives every parameter.
+    pub(super) fn of_copula(centre: Vec<f64>, copula: Copula) -> Self {
         let direct = (0..centre.len()).collect();
         Self {
             centre,
             direct,
-            copula: Copula::gaussian(factor),
+            copula,
             ridge: None,
             noncentrings: Vec::new(),
             drift: Drift::default(),
         }
+    }
+
+    pub(super) fn linear(centre: Vec<f64>, factor: Factor) -> Self {
+        Self::of_copula(centre, Copula::gaussian(factor))
     }
 
     /// One that only shifts the `direct` parameters. Any that are neither those nor non-centred are
@@ -63,7 +68,7 @@ impl Preconditioner {
         noncentrings: Vec<NonCentring>,
     ) -> Self {
         let copula = Copula::gaussian(metric::diagonal(&vec![1.0; direct.len()]));
-        Self { centre, direct, copula, ridge: None, noncentrings, drift: Drift::default() }
+        Self { direct, noncentrings, ..Self::of_copula(centre, copula) }
     }
 
     /// By the curvature at `point`, or else by its diagonal. `work` is that of the density.

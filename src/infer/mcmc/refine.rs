@@ -1,7 +1,6 @@
 //! Bends the coordinates about a lone mode, in each way that makes the posterior more Gaussian.
 
 use super::copula::Copula;
-use super::drift::Drift;
 use super::preconditioner::{Preconditioner, Target};
 use super::ridge::Ridge;
 use super::softplus;
@@ -47,8 +46,10 @@ impl Refiner<'_> {
             }
         };
         keep_if_better(self.with_quantiles(&mut joint, &mode, None), &mut error);
-        let is_curved = error > SKEWED;
-        for (leader, sd) in leaders(&mode).into_iter().filter(|_| is_curved) {
+        if error <= SKEWED {
+            return error;
+        }
+        for (leader, sd) in leaders(&mode) {
             if let Some(ridge) = Ridge::trace(&mut joint, &mode, leader, sd) {
                 keep_if_better(self.with_quantiles(&mut joint, &mode, Some(ridge)), &mut error);
             }
@@ -88,15 +89,7 @@ impl Refiner<'_> {
             self.target.program.work(),
             density,
         );
-        let direct = (0..mode.position.len()).collect();
-        Preconditioner {
-            centre: mode.position.clone(),
-            direct,
-            copula,
-            ridge,
-            noncentrings: Vec::new(),
-            drift: Drift::default(),
-        }
+        Preconditioner { ridge, ..Preconditioner::of_copula(mode.position.clone(), copula) }
     }
 }
 

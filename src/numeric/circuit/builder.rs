@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::pass::{PADDING, Pass, Product, SHORTEST_RUN};
+use crate::numeric::aligned;
 
 /// The place in memory that always holds 1.
 const ONE: u32 = 0;
@@ -270,10 +271,4 @@ impl Circuit {
         self.reverse.run(memory);
         &memory[self.constants.len()..][1..=self.inputs]
     }
-}
-
-/// `memory` from its first whole vector on.
-fn aligned(memory: &mut [f64]) -> &mut [f64] {
-    let skip = memory.as_ptr().align_offset(PADDING * size_of::<f64>()) % PADDING;
-    &mut memory[skip..]
 }

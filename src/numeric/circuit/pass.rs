@@ -9,7 +9,7 @@ use crate::numeric::lanes::Lanes;
 
 /// The widest vector. A run's weights are padded to it with zeros, so the run may reach this far
 /// past its end and change nothing.
-pub(super) const PADDING: usize = 8;
+pub(super) const PADDING: usize = crate::numeric::LINE;
 
 /// Fewer products than this are quicker one at a time.
 pub(super) const SHORTEST_RUN: usize = 3;
