@@ -207,3 +207,10 @@ pub(crate) fn list<S: AsRef<str>>(names: &[S]) -> String {
         last => last.unwrap_or_default(),
     }
 }
+
+/// The first `most` characters, with a space for any that would move a terminal's cursor.
+pub(crate) fn head(text: &str, most: usize) -> String {
+    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let head: String = chars.by_ref().take(most).collect();
+    if chars.next().is_some() { head + "..." } else { head }
+}

@@ -182,6 +182,56 @@ fn no_row_is_lost_or_invented() {
 }
 
 #[test]
+fn a_note_takes_no_row_with_it() {
+    refused("x,y\n1,2\n# new scale,\"Kern\n5,6\n7,8\n", 3, "opens a quote");
+    refused("x y\n1 2\n3 4\n# pots are 5 \" wide\n5 6\n", 4, "opens a quote");
+    assert_eq!(y("x,y\n1,2\n########,4\n5,6\n").unwrap(), [2.0, 4.0, 6.0]);
+    assert_eq!(y("x,y\n1,2\n####,\n## a, b\n5,6\n").unwrap(), [2.0, 6.0]);
+    assert_eq!(y("id,y,\n#6,2,\na,3,\n#7,4\nb,5,\n").unwrap(), [2.0, 3.0, 4.0, 5.0]);
+}
+
+#[test]
+fn a_header_that_lacks_a_name_does_not_shift_the_columns() {
+    for separator in ["\t", ";", "|", " "] {
+        let text = "x,y\n151.8,47.8,1\n139.7,36.5,0\n".replace(',', separator);
+        assert!(y(&text).is_err(), "{text}");
+    }
+    assert_eq!(y("x\ty\n1\t5\t6\n4\t7\t8\n").unwrap(), [6.0, 8.0]);
+    assert_eq!(y("x\ty\nFiat\t5\t6\nSaab\t7\t8\n").unwrap(), [6.0, 8.0]);
+}
+
+#[test]
+fn a_column_with_thousands_shows_the_decimal_mark_of_the_others() {
+    for prices in [["234,50", "1.345,00"], ["1.345,00", "12"], ["1.234.567", "12"]] {
+        refused(
+            &format!("price\ty\n{}\t1.234\n{}\t12.345\n", prices[0], prices[1]),
+            2,
+            "ambiguous",
+        );
+    }
+    assert_eq!(y("price\ty\n1,345.00\t1.234\n").unwrap(), [1.234]);
+}
+
+#[test]
+fn titles_and_remarks_do_not_pass_for_the_header() {
+    for (text, names, rows) in [
+        (
+            "Population by town\ntown,2019,2020\nAlby,3,4\nOrsa,5,6\n",
+            &["town", "2019", "2020"][..],
+            2,
+        ),
+        ("Population,,\ntown,2019,2020\nAlby,3,4\nOrsa,5,6\n", &["town", "2019", "2020"], 2),
+        ("Heights, 2024\n\nx,y\n1,2\n3,4\n", &["x", "y"], 2),
+        ("tree,site,\noak,a,\nash,b,checked\nelm,c,\n", &["tree", "site", "unnamed_3"], 3),
+        ("# site,mass\nA,NA\nB,2\n", &["site", "mass"], 2),
+    ] {
+        let data = read(text).unwrap();
+        assert_eq!(data.names(), names, "{text}");
+        assert_eq!(data.rows(), rows, "{text}");
+    }
+}
+
+#[test]
 fn a_long_file_keeps_its_rows_in_order() {
     let rows: String = (0..30_000).map(|row| format!("\"plot {row}\",{row}\n")).collect();
     let expected: Vec<_> = (0..30_000).map(f64::from).collect();

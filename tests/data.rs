@@ -365,3 +365,52 @@ fn structs_become_rows() -> rethinking::Result<()> {
     assert!(refusal(Data::from_rows([1.5])).contains("no named fields"));
     Ok(())
 }
+
+fn csv(text: &str) -> Data {
+    Data::from_csv(text.as_bytes()).unwrap()
+}
+
+#[test]
+fn a_filled_fact_about_groups_counts_once_for_each() -> rethinking::Result<()> {
+    let homes = csv("county\nA\nA\nA\nB\nC");
+    let data = homes.with_groups("county", &csv("county,u\nA,3\nB,NA\nC,0"))?;
+    let data = data.fill_missing("u", 0)?;
+    let model = rethinking::Model::parse("u ~ dnorm(m, 1), m ~ dflat()", &data)?;
+    assert!((rethinking::map(&model, &data)?.coef("m")? - 1.0).abs() < 1e-9);
+    Ok(())
+}
+
+#[test]
+fn a_zero_at_the_end_of_a_label_survives_append_and_join() -> rethinking::Result<()> {
+    let all = csv("plot\n1.1\n1.9\n1.10").append(&csv("plot\n1.10\n1.11"))?;
+    assert_eq!(all.labels("plot")?, ["1.1", "1.9", "1.10", "1.10", "1.11"]);
+    let joined = csv("plot\n1.10\n2").join(&csv("plot,area\n2.00,5\n1.10,7"), "plot")?;
+    assert_eq!(joined.numbers("area")?.to_vec(), [7.0, 5.0]);
+    Ok(())
+}
+
+#[test]
+fn what_is_beside_a_table_survives_append_and_any_case_of_its_key() -> rethinking::Result<()> {
+    let first = csv("County\nA").with_groups("county", &csv("county,u\nA,3"))?;
+    let second = csv("County\nB").with_groups("county", &csv("county,u\nA,3\nB,4"))?;
+    let swapped = first.append(&second)?.with_column("County", ["B", "A"])?;
+    assert_eq!(swapped.numbers("u")?.to_vec(), [4.0, 3.0]);
+
+    let data = Data::with_rows(0).with_scalar("s", 2.0)?.append(&csv("y\n6"))?;
+    let model = rethinking::Model::parse("y ~ dnorm(s * m, 1), m ~ dflat()", &data)?;
+    assert!((rethinking::map(&model, &data)?.coef("m")? - 3.0).abs() < 1e-9);
+    Ok(())
+}
+
+#[test]
+fn no_label_or_column_is_lost_to_another_like_it() -> rethinking::Result<()> {
+    let ids = json(r#"{"id": [18446744073709551615, 18446744073709551614]}"#)?;
+    assert_eq!(ids.labels("id")?, ["18446744073709551615", "18446744073709551614"]);
+    let error = json(r#"{"X": [[1, 2], [3, 4]], "X.1": [7, 8]}"#).unwrap_err();
+    assert!(error.to_string().contains("`X.1` twice"), "{error}");
+
+    let mut file = Vec::new();
+    table(["N/A", "n/a", "oak"]).write_csv(&mut file)?;
+    assert_eq!(Data::from_csv(&file[..])?.labels("x")?, ["N/A", "n/a", "oak"]);
+    Ok(())
+}

@@ -1,5 +1,7 @@
 //! Adding the rows of one table to another.
 
+use std::sync::Arc;
+
 use super::table::Data;
 use crate::error::{Result, err};
 
@@ -25,10 +27,11 @@ impl Data {
         if more.rows == 0 {
             return Ok(self.clone());
         }
-        if self.rows == 0 && self.columns.is_empty() && self.beside.arrays.is_empty() {
-            return Ok(more.clone());
-        }
         let mut more = more.clone();
+        if self.rows == 0 && self.columns.is_empty() {
+            Arc::make_mut(&mut more.beside).arrays.extend(self.beside.arrays.clone());
+            return Ok(more);
+        }
         for (name, groups) in &self.beside.keyed {
             if more.find(name).is_none() {
                 more = more.join(&groups.table, &groups.key)?;
@@ -50,6 +53,6 @@ impl Data {
             let below = more.find(name).ok_or_else(|| lacks("second", name))?;
             data.put(name, column.followed_by(below))?;
         }
-        Ok(Self { beside: self.beside.clone(), ..data })
+        Self { beside: self.beside.clone(), ..data }.with_groups_of(&more)
     }
 }

@@ -6,7 +6,7 @@ use ndarray::{ArrayD, ArrayView, AsArray, Dimension};
 
 use super::convert::Value;
 use super::table::{Data, Shaped};
-use super::texts::describe;
+use super::wording::describe;
 use crate::error::{Error, Result, err};
 
 /// Finite numbers in a shape: none for a scalar, one size for a vector, two for a matrix.
@@ -80,6 +80,12 @@ impl Data {
     /// Whether `name` is a column, a matrix of columns, a scalar or an array.
     pub(crate) fn has(&self, name: &str) -> bool {
         self.shape(name).is_some()
+    }
+
+    /// Whether something outside the table is called `name`.
+    pub(crate) fn has_beside(&self, name: &str) -> bool {
+        let whole = self.beside.whole.as_ref();
+        self.beside.arrays.contains_key(name) || whole.is_some_and(|whole| whole.has(name))
     }
 
     /// The sizes of whatever is called `name`.

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use super::factor::{Factor, label};
+use super::factor::{Factor, label, with_zeros};
 use super::numbers::Numbers;
-use super::texts::{Texts, excerpt};
+use super::texts::Texts;
+use super::wording::excerpt;
 use crate::error::{Error, Result, err};
 
 /// A column of numbers or of text. Clones share their storage.
@@ -60,6 +61,23 @@ pub(crate) enum Cell<'a> {
 impl Column {
     pub(super) fn of_numbers(values: Vec<f64>, exact_labels: Texts) -> Self {
         Self::new(values.len(), Some(Numbers::new(values)), exact_labels, None)
+    }
+
+    /// Numbers, with the labels of those rows whose values would lose them.
+    #[cfg(feature = "serde")]
+    pub(crate) fn spelt(
+        values: Vec<f64>,
+        labels: &std::collections::BTreeMap<usize, String>,
+    ) -> Self {
+        let mut texts = Texts::default();
+        labels.range(..values.len()).for_each(|(&row, label)| texts.set(row, label));
+        Self::of_numbers(values, texts)
+    }
+
+    /// Those rows and labels.
+    #[cfg(feature = "serde")]
+    pub(crate) fn spellings(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.texts().filled()
     }
 
     pub(super) fn of_text(len: usize, texts: Texts, flaw: Option<Flaw>) -> Self {
@@ -135,7 +153,7 @@ impl Column {
     }
 
     /// Every value, NaN where it is missing, or `None` for text.
-    pub(super) fn values(&self) -> Option<&[f64]> {
+    pub(crate) fn values(&self) -> Option<&[f64]> {
         Some(&self.0.numbers.as_ref()?.values)
     }
 
@@ -148,8 +166,14 @@ impl Column {
     }
 
     /// The name of the group that a row's value stands for.
-    pub(super) fn label(&self, row: usize) -> Cow<'_, str> {
+    pub(crate) fn label(&self, row: usize) -> Cow<'_, str> {
         label(self.values(), self.texts(), row)
+    }
+
+    /// The label with any zeros at the end that its file gave to every number, if it had some.
+    pub(super) fn with_zeros(&self, row: usize) -> Option<String> {
+        let decimals = self.0.decimals?;
+        with_zeros(&self.label(row), decimals)
     }
 
     #[cfg(feature = "serde")]
@@ -163,7 +187,9 @@ impl Column {
             Some(numbers) if text.is_empty() && numbers.integer && is_exact(numbers) => {
                 Cell::Integer(numbers.values[row] as i64)
             }
-            Some(numbers) if text.is_empty() => Cell::Number(numbers.values[row]),
+            Some(numbers) if text.is_empty() || text.contains('.') => {
+                Cell::Number(numbers.values[row])
+            }
             _ => Cell::Text(text),
         }
     }
@@ -228,7 +254,8 @@ impl Column {
         if parts.iter().any(|(_, part)| !part.is_numeric() && !part.texts().is_empty()) {
             for (first, part) in parts {
                 for row in (0..part.len()).filter(|&row| !part.is_missing(row)) {
-                    texts.set(first + row, &part.label(row));
+                    texts
+                        .set(first + row, &part.with_zeros(row).map_or(part.label(row), Cow::from));
                 }
             }
             let flaw = parts.iter().find_map(|(first, part)| {
@@ -238,12 +265,16 @@ impl Column {
             return Self::of_text(len, texts, flaw);
         }
         let mut values = Vec::with_capacity(len);
+        let decimals = self.0.decimals.filter(|_| self.0.decimals == more.0.decimals);
         for (first, part) in parts {
             values.extend(part.values().into_iter().flatten());
             values.resize(first + part.len(), f64::NAN);
-            part.texts().filled().for_each(|(row, label)| texts.set(first + row, label));
+            // Beside numbers with other decimals, the zero of `1.10` is no longer mere format.
+            for row in 0..part.len() {
+                let spelt = if decimals.is_none() { part.with_zeros(row) } else { None };
+                texts.set(first + row, spelt.as_deref().unwrap_or(part.texts().get(row)));
+            }
         }
-        let decimals = self.0.decimals.filter(|_| self.0.decimals == more.0.decimals);
         Self::of_numbers(values, texts).with_decimals(decimals)
     }
 

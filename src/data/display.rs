@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::column::Column;
 use super::table::Data;
-use super::texts::{counted, describe, excerpt};
+use super::wording::{counted, describe, excerpt};
 
 const ROWS_SHOWN: usize = 10;
 const COLUMNS_SHOWN: usize = 12;

@@ -26,6 +26,12 @@ pub(super) fn label<'a>(values: Option<&[f64]>, texts: &'a Texts, row: usize) ->
     }
 }
 
+/// `label` with so many `decimals`, if it is a fraction that has fewer.
+pub(super) fn with_zeros(label: &str, decimals: usize) -> Option<String> {
+    let (whole, fraction) = label.split_once('.')?;
+    (fraction.len() < decimals).then(|| format!("{whole}.{fraction:0<decimals$}"))
+}
+
 impl Factor {
     /// Groups a complete column of `numbers`, or else of `texts`.
     pub(super) fn new(
@@ -57,11 +63,8 @@ impl Factor {
     /// by having a group that is spelled so.
     pub(crate) fn find<T>(&self, code: usize, search: impl Fn(&str) -> Option<T>) -> Option<T> {
         let label = &self.labels[code];
-        let as_written =
-            self.decimals.zip(label.split_once('.')).and_then(|(decimals, (whole, fraction))| {
-                search(&format!("{whole}.{fraction:0<decimals$}"))
-            });
-        as_written.or_else(|| search(label))
+        let as_written = self.decimals.and_then(|decimals| with_zeros(label, decimals));
+        as_written.and_then(|spelt| search(&spelt)).or_else(|| search(label))
     }
 
     /// Groups integers from a short range through a table with a slot for each.

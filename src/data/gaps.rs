@@ -1,8 +1,10 @@
 //! Reading and filling columns that have missing values.
 
+use std::sync::Arc;
+
 use super::column::Column;
 use super::convert::Value;
-use super::table::Data;
+use super::table::{Data, Groups};
 use crate::error::{Result, err};
 
 impl Data {
@@ -46,7 +48,7 @@ impl Data {
     /// If there is no such column, or `value` is itself missing.
     pub fn fill_missing(&self, name: &str, value: impl Value) -> Result<Self> {
         let column = self.column(name)?;
-        let filling = Column::from([value]);
+        let filling = Column::from([&value]);
         if filling.is_missing(0) {
             let error = err!(InvalidValue, "the value to fill `{name}` with is itself missing");
             return Err(error.naming([name]));
@@ -56,6 +58,12 @@ impl Data {
         };
         let source = |row| if column.is_missing(row) { self.rows } else { row };
         let rows: Vec<usize> = (0..self.rows).map(source).collect();
-        self.with_column(name, column.followed_by(&filling).take(&rows))
+        let mut data = self.with_column(name, column.followed_by(&filling).take(&rows))?;
+        // A fact about groups stays one.
+        if let Some(Groups { key, table }) = self.beside.keyed.get(name).map(|own| &**own) {
+            let filled = Groups { key: key.clone(), table: table.fill_missing(name, value)? };
+            Arc::make_mut(&mut data.beside).keyed.insert(name.to_owned(), Arc::new(filled));
+        }
+        Ok(data)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::table::{Data, Groups};
 use crate::error::{Result, err};
@@ -75,12 +75,37 @@ impl Data {
     /// Brings the columns of groups up to date after the column `key` has been replaced.
     pub(super) fn look_up_again(&mut self, key: &str) -> Result<()> {
         let beside = Arc::clone(&self.beside);
-        for (name, groups) in beside.keyed.iter().filter(|(_, groups)| groups.key == key) {
-            let rows = self.rows_in(&groups.table, key)?;
+        for (name, groups) in &beside.keyed {
+            if !self.is_same_column(&groups.key, key) {
+                continue;
+            }
+            let rows = self.rows_in(&groups.table, &groups.key)?;
             self.put(name, groups.table.column(name)?.take(&rows))?;
         }
         self.beside = beside;
         Ok(())
+    }
+
+    /// These data with the groups that only the tables of `more` have, added to their own.
+    pub(super) fn with_groups_of(mut self, more: &Self) -> Result<Self> {
+        for (name, groups) in &mut Arc::make_mut(&mut self.beside).keyed {
+            let Groups { key, table } = &**groups;
+            if more.key_of(name) != Some(key) {
+                continue;
+            }
+            let other = &more.beside.keyed[name].table;
+            let known: FxHashSet<&str> = table.labels(key)?.into_iter().collect();
+            let labels = other.labels(key)?;
+            let new: Vec<usize> =
+                (0..other.rows).filter(|&row| !known.contains(labels[row])).collect();
+            let both = |name: &str| -> Result<_> {
+                let below = other.column(name)?.take(&new);
+                Ok((name.to_owned(), table.column(name)?.followed_by(&below)))
+            };
+            let table = Self::from_columns([both(key)?, both(name)?])?;
+            *groups = Arc::new(Groups { key: key.clone(), table });
+        }
+        Ok(self)
     }
 
     /// The names of all columns but the one that `key` finds.
@@ -105,9 +130,12 @@ impl Data {
                 return Err(error.naming([key]).at_index(row));
             }
         }
+        let column = other.column(key)?;
+        let spelt: FxHashMap<String, usize> =
+            (0..other.rows).filter_map(|row| Some((column.with_zeros(row)?, row))).collect();
+        let row_of = |label: &str| rows.get(label).or_else(|| spelt.get(label));
         let own = self.factor(key)?;
-        let by_code: Vec<_> =
-            (0..own.labels.len()).map(|code| own.find(code, |label| rows.get(label))).collect();
+        let by_code: Vec<_> = (0..own.labels.len()).map(|code| own.find(code, row_of)).collect();
         let find = |(row, &code): (usize, &u32)| {
             by_code[code as usize].copied().ok_or_else(|| {
                 let error = err!(

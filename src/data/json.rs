@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::column::Column;
 use super::table::{Data, Shaped};
-use super::texts::excerpt;
+use super::wording::excerpt;
 use crate::error::{Error, Result, err};
 use crate::file;
 use crate::limits::JSON_BYTES;
@@ -67,6 +67,17 @@ fn read(text: &str) -> Result<Data> {
     }
 
     let rows = table_rows(&arrays);
+    for (matrix, array) in arrays.iter().filter(|(_, array)| array.fits(rows)) {
+        let &[_, width] = &array.shape[..] else { continue };
+        let mut columns = (1..=width).map(|k| format!("{matrix}.{k}"));
+        if let Some(name) = columns.find(|name| seen.contains(name)) {
+            let error = err!(
+                Format,
+                "the file has `{name}` twice, alone and as a column of `{matrix}`; rename one"
+            );
+            return Err(error.naming([name]));
+        }
+    }
     let mut data = Data::with_rows(rows);
     let mut beside = BTreeMap::new();
     for (name, array) in arrays {
@@ -153,8 +164,11 @@ fn column_of(name: &str, entries: &[&Value]) -> Result<Column> {
         return Ok(entries.iter().map(|entry| entry.as_str()).collect());
     }
     // As integers, long ids keep every digit.
-    if entries.iter().all(|entry| entry.is_i64() || entry.is_null()) {
-        return Ok(entries.iter().map(|entry| entry.as_i64()).collect());
+    if entries.iter().all(|entry| entry.is_i64() || entry.is_u64() || entry.is_null()) {
+        let whole = |entry: &&Value| {
+            entry.as_i64().map(i128::from).or_else(|| entry.as_u64().map(i128::from))
+        };
+        return Ok(entries.iter().map(whole).collect());
     }
     let number = |(index, entry): (usize, &&Value)| match entry {
         Value::Bool(truth) => Ok(f64::from(*truth)),

@@ -19,6 +19,7 @@ mod column;
 mod convert;
 mod csv;
 mod display;
+mod escape;
 mod factor;
 mod gaps;
 mod groups;
@@ -31,6 +32,7 @@ mod rows;
 mod select;
 mod table;
 mod texts;
+mod wording;
 mod write;
 
 pub use self::csv::{Csv, Decimal};

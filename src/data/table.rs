@@ -9,7 +9,7 @@ use super::column::Column;
 use super::factor::Factor;
 use super::named::NamedColumns;
 use super::numbers::Numbers;
-use super::texts::{counted, describe};
+use super::wording::{counted, describe};
 use crate::error::{Error, Result, err};
 use crate::limits;
 

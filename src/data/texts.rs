@@ -1,7 +1,5 @@
 //! The text of a column's cells, in one buffer.
 
-use std::borrow::Cow;
-
 use unicode_normalization::UnicodeNormalization;
 
 /// A text for each row. Rows that were never set are empty.
@@ -48,71 +46,5 @@ impl Texts {
             rows.iter().enumerate().for_each(|(to, &from)| taken.set(to, self.get(from)));
         }
         taken
-    }
-}
-
-/// A user's text on one line, cut to fit in a message or a printed table.
-pub(super) fn excerpt(text: &str) -> String {
-    const SHOWN: usize = 40;
-    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
-    let mut shown: String = chars.by_ref().take(SHOWN).collect();
-    if chars.next().is_some() {
-        shown.push_str("...");
-    }
-    shown
-}
-
-/// `text` with an apostrophe wherever a spreadsheet might see a formula, number or date.
-pub(super) fn protected(text: &str) -> String {
-    let start = text.strip_prefix(['.', '(']).unwrap_or(text);
-    let is_word = start.starts_with(|first: char| first.is_alphabetic() || "_[".contains(first));
-    let is_truth =
-        ["true", "false", "inf", "infinity"].iter().any(|w| text.eq_ignore_ascii_case(w));
-    let mut safe = String::from(if is_word && !is_truth { "" } else { "'" });
-    // Where the list separator is a semicolon or a tab, a spreadsheet starts a cell after it.
-    let mut starts_cell = false;
-    for c in text.chars() {
-        if starts_cell && "=+-@'".contains(c) {
-            safe.push('\'');
-        }
-        starts_cell = next_starts_cell(starts_cell, c);
-        safe.push(c);
-    }
-    safe
-}
-
-fn next_starts_cell(starts_cell: bool, c: char) -> bool {
-    ";\t\r\n".contains(c) || (starts_cell && " \"".contains(c))
-}
-
-/// The text that [`protected`] turns into `cell`, or `cell` itself if there is none.
-pub(super) fn unprotected(cell: &str) -> Cow<'_, str> {
-    if !cell.contains('\'') {
-        return cell.into();
-    }
-    let mut text = String::with_capacity(cell.len());
-    let mut starts_cell = false;
-    for c in cell.strip_prefix('\'').unwrap_or(cell).chars() {
-        if !(starts_cell && c == '\'') {
-            text.push(c);
-        }
-        starts_cell = next_starts_cell(starts_cell, c);
-    }
-    if !text.is_empty() && protected(&text) == cell { text.into() } else { cell.into() }
-}
-
-/// "1 row", "2 rows".
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// "a scalar", "a vector of 3", "a 2 x 3 matrix".
-pub(super) fn describe(shape: &[usize]) -> String {
-    let sizes: Vec<_> = shape.iter().map(usize::to_string).collect();
-    match shape.len() {
-        0 => "a scalar".to_owned(),
-        1 => format!("a vector of {}", sizes[0]),
-        2 => format!("a {} matrix", sizes.join(" x ")),
-        _ => format!("a {} array", sizes.join(" x ")),
     }
 }

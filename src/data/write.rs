@@ -3,14 +3,14 @@
 use std::io::{self, BufWriter, Write};
 
 use super::column::Column;
+use super::escape::protected;
 use super::table::Data;
-use super::texts::protected;
 use crate::error::Result;
 use crate::file::{Destination, cannot_write};
 
 impl Data {
     /// Writes the table as CSV, to a path, where it never leaves half a file, or to `&mut` any
-    /// writer. [`read_csv`](Self::read_csv) gives the same table back.
+    /// writer. [`read_csv`](Self::read_csv) gives the same table back, less any spaces around a label.
     ///
     /// Numbers have every digit that they need, and a missing value is `NA`. A name or label that a
     /// spreadsheet would take for a formula, number or date, such as `=A1` or `1-2`, starts with an

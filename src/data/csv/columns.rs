@@ -16,6 +16,9 @@ struct Draft {
     stated: Option<Type>,
     /// Absent once a word is met.
     numbers: Option<NumberColumn>,
+    /// Whether some have thousands separators. They then only show the file's decimal mark, and are
+    /// read again once that is known.
+    has_groups: bool,
     /// Absent while the text is not kept.
     cells: Option<Cells>,
 }
@@ -57,7 +60,7 @@ impl Cells {
 impl Draft {
     fn new(stated: Option<Type>) -> Self {
         let numbers = (stated != Some(Type::Text)).then(NumberColumn::default);
-        Self { stated, numbers, cells: Some(Cells::default()) }
+        Self { stated, numbers, has_groups: false, cells: Some(Cells::default()) }
     }
 
     /// Text is kept up to the first number, so that a column of words needs no second pass.
@@ -67,7 +70,8 @@ impl Draft {
             let text = field.text();
             let is_missing = settings.is_missing(text);
             if !numbers.push(if is_missing { "" } else { text }) {
-                self.numbers = None;
+                self.has_groups = numbers.note_grouped(text);
+                self.numbers.take_if(|_| !self.has_groups);
             } else if !is_missing {
                 self.cells = None;
             }
@@ -131,6 +135,7 @@ pub(super) fn read(text: &str, settings: &Csv) -> Result<Data> {
         Some(decimal) => Convention::Stated(decimal),
         None => Convention::find(drafts.iter().flat_map(|draft| &draft.numbers), layout.separator),
     };
+    drafts.iter_mut().filter(|draft| draft.has_groups).for_each(|draft| draft.numbers = None);
     let mut again: Vec<_> = drafts
         .iter()
         .map(|draft| draft.needs_second_pass(convention).then(Cells::default))
@@ -184,7 +189,7 @@ fn for_each_cell(
     let mut record = Record::default();
     let mut lines = Vec::new();
     while records.next(&mut record)? {
-        if record.line <= layout.header.line || record.is_note(layout.usual_width) {
+        if record.line <= layout.header.line || layout.is_note(&record)? {
             continue;
         }
         layout.check(&record)?;

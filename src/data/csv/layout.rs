@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cell::{is_number, truth};
 use super::records::{Field, Record, Records};
 use super::settings::is_usually_missing;
-use crate::data::texts::{counted, excerpt};
-use crate::error::{Result, err};
+use crate::data::wording::{counted, excerpt};
+use crate::error::{Error, Result, err};
 
 /// The separator for a file of one column. ASCII's unit separator does not occur in text.
 const NO_SEPARATOR: u8 = 0x1f;
@@ -25,7 +25,7 @@ pub(super) struct Layout<'a> {
     /// Whether each row starts with a name that has no cell in the header, as R writes them.
     pub row_names: bool,
     /// The number of cells in most rows.
-    pub usual_width: usize,
+    usual_width: usize,
     /// The number of cells up to the last that has a name.
     named_width: usize,
 }
@@ -61,6 +61,15 @@ impl<'a> Layout<'a> {
             usual_width: if is_single { 1 } else { sample.width },
             named_width: names + usize::from(row_names),
         })
+    }
+
+    /// Whether `row` is a note. It is an error if a quote in one has taken in other lines.
+    pub fn is_note(&self, row: &Record<'_>) -> Result<bool> {
+        let is_note = row.is_note(|| row.width == self.usual_width || self.check(row).is_ok());
+        if is_note && row.raw.trim_end().contains('\n') {
+            return Err(open_quote(row));
+        }
+        Ok(is_note)
     }
 
     /// Checks that a row has a cell for each column, and no more.
@@ -119,7 +128,7 @@ impl<'a> Sample<'a> {
         }
         let commonest = rows_by_width.into_iter().max_by_key(|&(width, rows)| (rows, width));
         let (width, agreeing) = commonest.unwrap_or((1, 0));
-        let (notes, rows) = all.into_iter().partition(|row| row.is_note(width));
+        let (notes, rows) = all.into_iter().partition(|row| row.is_note(|| row.width == width));
         Ok(Self { separator, rows, notes, width, agreeing })
     }
 
@@ -184,7 +193,9 @@ impl<'a> Sample<'a> {
         let rows = &self.rows;
         let filled = |index| self.count(index, |cell| !cell.is_empty());
         let has_number = |index| self.count(index, is_number) > 0;
-        let first_data = (0..rows.len())
+        // A title may have a year in it.
+        let has_title = rows.len() > 2 && self.follows_blank(1) && self.names(1) == self.width;
+        let first_data = (usize::from(has_title)..rows.len())
             .filter(|&index| has_number(index))
             .min_by_key(|&index| Reverse(filled(index)));
 
@@ -193,13 +204,18 @@ impl<'a> Sample<'a> {
             let follows_prose = index > 0 && self.is_prose(index - 1) && !self.is_prose(index);
             Some(index + 1) == first_data && (self.follows_blank(index) || follows_prose)
         };
+        // In a table of words alone, a row with a remark beside it has more than the header.
+        let mut counts: Vec<usize> = (0..rows.len()).map(filled).collect();
+        counts.sort_unstable();
+        let usual = counts.get(rows.len() / 2).filter(|_| first_data.is_none());
+        let names = |index| self.names(index).min(usual.map_or(usize::MAX, |&usual| usual.max(2)));
         let mut best = (0..first_data.unwrap_or(rows.len()))
             .filter(|&index| !has_number(index))
-            .max_by_key(|&index| (self.names(index), is_set_apart(index), Reverse(index)))
+            .max_by_key(|&index| (names(index), is_set_apart(index), Reverse(index)))
             .unwrap_or(0);
         // Under a title, a header with years among its names looks like the first row of data.
         if let Some(first) = first_data
-            && self.follows_blank(first)
+            && (self.follows_blank(first) || filled(best) == 1)
             && self.count(first, is_word) > 0
             && filled(best) + 1 < self.width
         {
@@ -214,7 +230,7 @@ impl<'a> Sample<'a> {
         rows[..best].iter().position(repeats_names).unwrap_or(best)
     }
 
-    /// The header, if the row at `position` has numbers and the `#` line above it has a name for
+    /// The header, if the row at `position` has values and the `#` line above it has a name for
     /// each. NumPy writes `# x,y`, whereas in `# of visits,age` the mark is part of the name.
     fn header_in_note(&self, position: usize) -> Result<Option<Record<'a>>> {
         let line = self.rows[position].line;
@@ -222,7 +238,7 @@ impl<'a> Sample<'a> {
         let mut bare = Record::default();
         Records::new(&note.raw[1..], self.separator).next(&mut bare)?;
         bare.line = note.line;
-        if self.count(position, is_number) == 0
+        if self.count(position, |cell| !cell.is_empty() && !is_word(cell)) == 0
             || bare.width != self.width
             || !bare.cells().all(is_word)
         {
@@ -281,30 +297,38 @@ fn check_quotes(row: &Record<'_>, separator: u8) -> Result<()> {
     };
     let mut spanning = row.fields().filter(|field| field.quoted && field.padded.contains('\n'));
     if spanning.any(|field| field.unclosed || swallows_rows(field.padded)) {
-        return Err(err!(
-            Format,
-            "line {} opens a quote that takes in the lines below it; \
-             close it on the same line, or remove it",
-            row.line
-        ));
+        return Err(open_quote(row));
     }
     Ok(())
+}
+
+fn open_quote(row: &Record<'_>) -> Error {
+    err!(
+        Format,
+        "line {} opens a quote that takes in the lines below it; \
+         close it on the same line, or remove it",
+        row.line
+    )
 }
 
 /// Whether each row has one cell more than the header because it starts with its own name. The
 /// header's last name is in cell number `names`.
 fn has_row_names(header: &Record<'_>, names: usize, body: &[Record<'_>], separator: u8) -> bool {
+    /// So many distinct whole numbers name the rows, in any order: a measure would have a repeat.
+    const TELLING_ROWS: usize = 30;
     let mut seen = FxHashSet::default();
     let are_longer =
         body.iter().all(|row| row.width == header.width + 1 && seen.insert(row.cells().next()));
     let full = body.iter().filter(|row| row.cells().nth(names) != Some("")).count();
     // A decimal comma or a separator at the end also adds a cell, but R quotes the names it writes.
     let are_quoted = header.starts_quoted() && body.iter().all(Record::starts_quoted);
-    let are_numbered = body.iter().all(|row| row.cells().next().is_some_and(is_number));
+    let firsts: Vec<&str> = body.iter().filter_map(|row| row.cells().next()).collect();
+    let numbers: Option<Vec<u64>> = firsts.iter().map(|cell| cell.parse().ok()).collect();
+    let are_numbered = numbers.is_some_and(|all| all.is_sorted() || all.len() >= TELLING_ROWS);
     let needs_no_quotes = match separator {
         b',' => false,
         b' ' => are_numbered,
-        _ => true,
+        _ => are_numbered || !firsts.iter().all(|cell| is_number(cell)),
     };
     are_longer && full > 0 && (are_quoted || (needs_no_quotes && full == body.len()))
 }

@@ -2,7 +2,8 @@
 
 use super::cell::{Decimal, Number, is_number, truth, ungrouped};
 use crate::data::column::Column;
-use crate::data::texts::{Texts, excerpt};
+use crate::data::texts::Texts;
+use crate::data::wording::excerpt;
 
 /// The decimal marks met in some numbers, indexed by [`Decimal`].
 #[derive(Clone, Copy, Default)]
@@ -42,6 +43,16 @@ impl NumberColumn {
         };
         self.values.push(value);
         true
+    }
+
+    /// Whether `text` is a number with thousands separators. It is not added, but any decimal mark
+    /// that it proves is noted.
+    pub fn note_grouped(&mut self, text: &str) -> bool {
+        let is_grouped = Decimal::BOTH.map(|decimal| ungrouped(text, decimal).is_some());
+        if let Some(only) = (0..2).find(|&mark| is_grouped[mark] && !is_grouped[1 - mark]) {
+            self.marks.proven[only] = true;
+        }
+        is_grouped.contains(&true)
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use crate::data::texts::unprotected;
+use crate::data::escape::unprotected;
 use crate::error::{Result, err};
 use crate::limits::{CSV_COLUMNS, CSV_ROW_BYTES};
 
@@ -115,11 +115,18 @@ impl Record<'_> {
         self.raw.starts_with('"')
     }
 
-    /// Whether this is a `#` note in a table of `width` cells, and not a row that starts with a
-    /// label such as `#7`.
-    pub fn is_note(&self, width: usize) -> bool {
+    /// Whether this is a `#` note. A row that `fits` the table may instead start with a label such
+    /// as `#7`, or with the `####` that a spreadsheet shows for a number too wide for its cell.
+    pub fn is_note(&self, fits: impl FnOnce() -> bool) -> bool {
         let Some(rest) = self.raw.strip_prefix('#') else { return false };
-        rest.starts_with([' ', '\t', '#', '\n']) || self.width != width
+        let is_marks = |cell: &str| cell.bytes().all(|byte| byte == b'#');
+        let is_too_wide = || {
+            let mut cells = self.cells();
+            !self.spaced && cells.next().is_some_and(is_marks) && !cells.all(is_marks)
+        };
+        let is_marked =
+            rest.starts_with([' ', '\t', '\n']) || (rest.starts_with('#') && !is_too_wide());
+        is_marked || !fits()
     }
 }
 

@@ -3,7 +3,7 @@
 use super::cell::is_number;
 use crate::data::column::{Column, Flaw};
 use crate::data::table::Data;
-use crate::data::texts::excerpt;
+use crate::data::wording::excerpt;
 use crate::error::{Result, err};
 
 /// A total may have been taken before the cells were rounded for saving, which moves it by less

@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 use winnow::stream::Offset;
 
-use crate::error::Error;
+use crate::error::{Error, head};
 
 /// Characters of the line that are shown on each side of the place, and of the place itself.
 const WINDOW: usize = 60;
@@ -60,11 +60,4 @@ impl Fault<'_> {
             format!("line {number}: {message}\n    {before}{at}{after}\n    {indent}{pointer}")
         })
     }
-}
-
-/// The first `most` characters, with a space for any that would move a terminal's cursor.
-fn head(text: &str, most: usize) -> String {
-    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
-    let head: String = chars.by_ref().take(most).collect();
-    if chars.next().is_some() { head + "..." } else { head }
 }

@@ -65,7 +65,8 @@ pub(super) fn lexemes(text: &str) -> Parsed<'_, Vec<Lexeme<'_>>> {
 
 /// White space and comments.
 fn gap<'a>(input: &mut &'a str) -> Lexed<&'a str> {
-    let blank = || take_while(0.., |c: char| c.is_whitespace() || "\u{feff}\u{200b}".contains(c));
+    let blank =
+        || take_while(0.., |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
     let comment = ('#', take_till(0.., ['\n', '\r']), blank());
     (blank(), repeat(0.., comment).map(|()| ())).take().parse_next(input)
 }

@@ -115,12 +115,16 @@ impl Known<'_> {
 
     /// Whether `name` is a vector or matrix in the data, and no line's.
     fn is_array(&self, name: &str) -> bool {
-        let is_matrix = self.data.find(&format!("{name}.1")).is_some();
-        self.data.find(name).is_none()
-            && self.data.has(name)
+        // A line's name hides a matrix among the columns.
+        let is_in_data = if self.declared.contains(name) {
+            self.data.has_beside(name) && self.data.find(&format!("{name}.1")).is_none()
+        } else {
+            self.data.find(name).is_none() && self.data.has(name)
+        };
+        is_in_data
+            && self.data.find(name).is_none()
             && self.data.scalar(name).is_none()
             && !self.defined.contains(name)
-            && !(is_matrix && self.declared.contains(name))
     }
 
     fn is_number(&self, name: &str) -> bool {
