@@ -9,6 +9,7 @@ use crate::engine::Place;
 use crate::error::{Result, list};
 use crate::model::Key;
 use crate::summary::{Convergence, NormalScores};
+use crate::summary::{HIGHEST_RHAT, LEAST_ESS_PER_CHAIN};
 use crate::warning::{Warning, warning};
 
 /// The share of divergent draws past which a run has not converged. Fewer move no 89% interval by
@@ -17,9 +18,6 @@ const MOST_DIVERGENT: f64 = 0.005;
 
 /// Values whose diagnosis is worth a thread.
 const TASK_VALUES: usize = 20_000;
-
-/// The effective sample that each chain must give.
-const NEEDED_ESS: f64 = 100.0;
 
 /// How a run falls short of being trusted without a warning.
 pub(crate) struct Shortfall {
@@ -134,7 +132,7 @@ impl Draws {
             moving.map(|(_, each)| each).flat_map(|each| [each.ess_bulk(), each.ess_tail()]);
         let least_ess = sizes.map(|ess| ess.unwrap_or(0.0)).fold(f64::INFINITY, f64::min);
         Some(Shortfall {
-            ess_share: least_ess / (NEEDED_ESS * run.count as f64),
+            ess_share: least_ess / (LEAST_ESS_PER_CHAIN * run.count as f64),
             unmixed: !self.unconverged().is_empty(),
             diverged: self.has_diverged(),
             modes: run.modes > run.count || self.modes(run).is_some(),
@@ -184,7 +182,7 @@ impl Draws {
         let unconverged = self.unconverged();
         if !unconverged.is_empty() {
             faults.push(format!(
-                "R-hat is above 1.01, or the effective sample is too small, for {}",
+                "R-hat is above {HIGHEST_RHAT}, or the effective sample is too small, for {}",
                 list(&unconverged)
             ));
         }

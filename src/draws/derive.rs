@@ -98,7 +98,9 @@ impl Draws {
     }
 
     fn check_unused(&self, name: &str) -> Result<()> {
-        if name.is_empty() || self.named(name).is_ok() || self.labels(name).is_ok() {
+        let array = name.split_once('[').and_then(|(stem, _)| self.report()?.layout(stem));
+        let is_taken = self.named(name).is_ok() || self.labels(name).is_ok() || array.is_some();
+        if name.is_empty() || is_taken {
             let error = err!(
                 Setting,
                 "a derived quantity needs a name of its own, and `{name}` will not do"

@@ -11,8 +11,8 @@ use super::ranked::Ranked;
 use super::table::Digits;
 use crate::error::{Result, err};
 
-const HIGHEST_RHAT: f64 = 1.01;
-const LEAST_ESS_PER_CHAIN: f64 = 100.0;
+pub(crate) const HIGHEST_RHAT: f64 = 1.01;
+pub(crate) const LEAST_ESS_PER_CHAIN: f64 = 100.0;
 
 /// Diagnoses the chains of one quantity, given with one row for each chain.
 ///

@@ -15,8 +15,8 @@ mod precis;
 mod ranked;
 pub(crate) mod table;
 
-pub(crate) use convergence::NormalScores;
 pub use convergence::{Convergence, convergence};
+pub(crate) use convergence::{HIGHEST_RHAT, LEAST_ESS_PER_CHAIN, NormalScores};
 pub use interval::{Interval, hpdi, pi};
 pub(crate) use interval::{Rule, Scratch, check_prob};
 pub(crate) use mixing::ess_mean;

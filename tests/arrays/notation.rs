@@ -176,3 +176,12 @@ fn a_constraint_cuts_one_prior_of_several() {
     assert_eq!(prior.prob_above("b", -1.0).unwrap(), 0.0);
     assert!(prior.prob_above("a", -1.0).unwrap() > 0.5);
 }
+
+#[test]
+fn a_derived_quantity_cannot_pass_for_an_entry_of_an_array() {
+    let data = table([("g", &[1.0, 2.0]), ("y", &[0.5, 1.0])]);
+    let model = Model::parse("y ~ dnorm(a[g], 1), vector[2]: a ~ dnorm(0, 1)", &data).unwrap();
+    let post = sample_prior(&model, &data, 10, 1).unwrap();
+    let error = post.derive("a[gap]", col("a[1]") - col("a[2]")).unwrap_err();
+    assert!(error.to_string().contains("a name of its own"), "{error}");
+}
