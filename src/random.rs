@@ -19,6 +19,13 @@ pub(crate) fn key(seed: u64, purpose: &str) -> u64 {
     purpose.bytes().fold(mix(seed), |state, byte| mix(state ^ u64::from(byte)))
 }
 
+/// Mixes one more value into each of the `hashes`.
+pub(crate) fn absorb(hashes: &mut [u64], values: impl IntoIterator<Item = u64>) {
+    for (hash, value) in hashes.iter_mut().zip(values) {
+        *hash = mix(mix(*hash).wrapping_add(1) ^ value);
+    }
+}
+
 /// One step of SplitMix64 (Steele, Lea and Flood, 2014).
 pub(crate) fn mix(state: u64) -> u64 {
     let z = state.wrapping_add(0x9e37_79b9_7f4a_7c15);

@@ -210,3 +210,21 @@ fn labels_of_outcomes_and_comparisons_are_kept() -> Result<()> {
     assert_eq!(chances(&reloaded(&draws))?, chances(&draws)?);
     Ok(())
 }
+
+#[test]
+fn numbers_that_keep_their_spelling_are_saved_as_numbers() -> Result<()> {
+    let read = |text: &str| Data::from_csv(text.as_bytes());
+    let data = read("x,y,g\n1.50,0.10,007\n2,1,007\n3.25,2.50,7\n4,2,7")?;
+    assert_eq!(serde_json::to_value(&data).unwrap()[0]["x"].as_f64(), Some(1.5));
+    for text in [
+        "y ~ dnorm(m, 1), m <- b * lag(y + x, 1, 0, by = g), b ~ dnorm(0, 1)",
+        "y ~ dnorm(m, s), m <- f[i], s ~ dlnorm(0, 0.1)
+         vector[4]: f ~ multi_normal(0, cov_GPL2(dist(x), 1, 1, 0.01))",
+    ] {
+        let draws = sample_mvn(&map(&Model::parse(text, &data)?, &data)?, 10, 1)?;
+        let further = read("x,g\n2.5,007")?;
+        let paths = |draws: &Draws| sim(draws, "y", &further, 1)?.matrix();
+        assert_eq!(paths(&reloaded(&draws))?, paths(&draws)?);
+    }
+    Ok(())
+}

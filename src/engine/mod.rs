@@ -18,7 +18,7 @@ mod term;
 mod tests;
 mod transform;
 
-pub(crate) use analyze::{EffectLine, Effects, Roles};
+pub(crate) use analyze::{EffectLine, Effects, Roles, Turns};
 pub(crate) use compile::{Batch, Evaluator, Order, Program, Trace, Weights};
 pub(crate) use hierarchy::{Block, Level, Outcome, PriorRow, Value};
 pub(crate) use limits::NaturalValues;
@@ -29,6 +29,7 @@ pub(crate) use lower::{
 pub(crate) use lower::{LagRule, Observed, OdeRule, Stepping, Timetable};
 pub(crate) use posterior::Posterior;
 pub use schema::Imputed;
+pub(crate) use schema::RowHashes;
 #[cfg(feature = "serde")]
 pub(crate) use schema::{Design, Fingerprint};
 pub(crate) use schema::{Names, Place, Report, Schema, Source};

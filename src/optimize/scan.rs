@@ -7,7 +7,7 @@ use super::newton::{Stop, maximise};
 use super::objective::Objective;
 use super::starts::Starts;
 use crate::arrange::Arrange;
-use crate::engine::Roles;
+use crate::engine::{Roles, Turns};
 use crate::numeric::dot;
 
 /// The highest points of a scan, and the highest of its local maxima, that are followed to a mode.
@@ -16,6 +16,9 @@ const FOLLOWED: usize = 4;
 /// Values in a scan that only guards against a missed mode, and in one that expects many.
 pub(super) const COARSE: usize = 24;
 pub(super) const FINE: usize = 3000;
+
+/// Values that are spent on the short periods which only uneven times can show: a second or less.
+const MOST_IF_UNEVEN: usize = 100_000;
 
 /// The values that a scan tries for one parameter.
 pub(super) struct Grid {
@@ -35,16 +38,20 @@ pub(super) fn cycle_grid(
 ) -> Grid {
     let mut knots = starts.along(at, params[at], 4 * COARSE);
     knots.sort_unstable_by(f64::total_cmp);
-    let (turns, rows) = roles.phase_turns(&starts.with_effects(params), at, &knots);
-    // The rows can tell only about as many frequencies apart as there are of them, so the fastest
-    // turning stretches, where the period nears 0, are aliases.
+    let Turns { turns, rows, ticks } = roles.phase_turns(&starts.with_effects(params), at, &knots);
+    // Evenly spaced times can tell only about as many frequencies apart as they have steps, so the
+    // fastest turning stretches, where the period nears 0, are aliases. Uneven ones have no aliases.
+    let least = PI * (4 * rows).max(FINE) as f64;
+    let wanted = least.max(2.0 * PI * ticks);
+    let affordable = least.max(PI / 2.0 * most.min(MOST_IF_UNEVEN) as f64);
     let mut stretches: Vec<usize> = (0..turns.len()).filter(|&k| turns[k].is_finite()).collect();
     stretches.arrange_by(|&a, &b| turns[a].total_cmp(&turns[b]));
     let mut total = 0.0;
     stretches.retain(|&k| {
         total += turns[k];
-        total <= PI * (4 * rows).max(FINE) as f64
+        total <= wanted.min(affordable)
     });
+    let is_cut_short = total.min(wanted) > affordable;
     let total: f64 = stretches.iter().map(|&k| turns[k]).sum();
     let spacing = (total / most as f64).max(PI / 2.0);
 
@@ -54,7 +61,7 @@ pub(super) fn cycle_grid(
         let between = (1..count as usize).map(|step| step as f64 / count);
         values.extend(between.map(|share| knots[k] + share * (knots[k + 1] - knots[k])));
     }
-    Grid { values, has_gaps: spacing > PI }
+    Grid { values, has_gaps: spacing > PI || is_cut_short }
 }
 
 /// The most promising starts with the parameter `at` at one of `values`, and the others refitted

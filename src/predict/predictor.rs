@@ -72,7 +72,8 @@ impl Predictor {
             // A mean is one step ahead of the outcomes that the table has.
             stepping.outcomes.iter_mut().for_each(|outcome| outcome.is_simulated = false);
         }
-        let carry = stepping.map(|own| Carry::new(draws, lowering, own, randomness)).transpose()?;
+        let carry =
+            stepping.map(|own| Carry::new(draws, lowering, own, root, randomness)).transpose()?;
         let randomness = if carry.is_some() { Randomness::Simulated } else { randomness };
         Ok(Self {
             plan: Arc::new(Plan::new(draws, lowering, root, name, randomness)?),

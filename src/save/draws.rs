@@ -88,7 +88,9 @@ impl<'a> SavedDraws<'a> {
             draws.sample.names.all.iter().zip(draws.sample.values.chunks(draws.count()));
         let origin = match draws.run() {
             Some(run) => SavedOrigin::Run(SavedRun::of(run)),
-            None => SavedOrigin::independent(draws.typed_warnings(), draws.redrawn()),
+            None => {
+                SavedOrigin::Warned { warnings: draws.typed_warnings(), redrawn: draws.redrawn() }
+            }
         };
         Ok(Self(Fields {
             format: Format,
@@ -186,13 +188,6 @@ fn check_support(schema: &Schema, parameters: &[Quantity<'_>], count: usize) -> 
 }
 
 impl SavedOrigin {
-    fn independent(warnings: Vec<Warning>, redrawn: f64) -> Self {
-        if warnings.is_empty() {
-            return Self::Independent { warnings: Vec::new(), redrawn };
-        }
-        Self::Warned { warnings, redrawn }
-    }
-
     fn restore(self, draws: usize) -> Result<Origin> {
         let (warnings, redrawn) = match self {
             Self::Chains(chains) => {

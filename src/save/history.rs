@@ -4,57 +4,45 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Cell, Column, Data};
-use crate::error::Result;
+use super::column::SavedColumn;
+use crate::data::Data;
+use crate::engine::RowHashes;
+use crate::error::{Result, err};
 use crate::model::Model;
 
-/// Only the columns that the model reads.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct SavedHistory(BTreeMap<String, SavedColumn>);
-
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum SavedColumn {
-    Numbers(Vec<Option<f64>>),
-    Labels(Vec<Option<String>>),
+pub(super) struct SavedHistory {
+    /// Only those that the model reads.
+    columns: BTreeMap<String, SavedColumn>,
+    /// The rest, which can tell fitted rows from further ones.
+    others: Option<RowHashes>,
 }
 
 impl SavedHistory {
-    pub(super) fn of(model: &Model, data: &Data) -> Self {
+    /// `data` that were themselves loaded have their other columns as `unsaved`.
+    pub(super) fn of(model: &Model, data: &Data, unsaved: Option<RowHashes>) -> Self {
         let mut names = model.columns();
         for matrix in model.columns().iter().filter_map(|name| name.strip_suffix(".1")) {
             names.extend(
                 (2..=data.matrix_width(matrix).unwrap_or(0)).map(|k| format!("{matrix}.{k}")),
             );
         }
-        let saved = |name: String| Some((data.find(&name).map(SavedColumn::of)?, name));
-        Self(names.into_iter().filter_map(saved).map(|(column, name)| (name, column)).collect())
+        let saved = |name: &String| Some((name.clone(), SavedColumn::of(data.find(name)?)));
+        let columns: BTreeMap<String, SavedColumn> = names.iter().filter_map(saved).collect();
+        let unread: Vec<String> =
+            data.names().iter().filter(|name| !columns.contains_key(*name)).cloned().collect();
+        let others = if unread.is_empty() { unsaved } else { RowHashes::of(&unread, data) };
+        Self { columns, others }
     }
 
-    pub(super) fn restore(self) -> Result<Data> {
-        Data::from_columns(self.0.into_iter().map(|(name, column)| match column {
-            SavedColumn::Numbers(values) => (name, Column::from(values)),
-            SavedColumn::Labels(labels) => (name, Column::from(labels)),
-        }))
-    }
-}
-
-impl SavedColumn {
-    fn of(column: &Column) -> Self {
-        let cells = (0..column.len()).map(|row| column.cell(row));
-        let number = |cell| match cell {
-            Cell::Missing => Some(None),
-            Cell::Number(value) => Some(Some(value)),
-            Cell::Integer(value) => Some(Some(value as f64)),
-            Cell::Text(_) => None,
-        };
-        let label = |cell| match cell {
-            Cell::Missing => None,
-            Cell::Number(value) => Some(value.to_string()),
-            Cell::Integer(value) => Some(value.to_string()),
-            Cell::Text(text) => Some(text.to_string()),
-        };
-        let numbers = cells.clone().map(number).collect::<Option<_>>();
-        numbers.map_or_else(|| Self::Labels(cells.map(label).collect()), Self::Numbers)
+    pub(super) fn restore(self) -> Result<(Data, Option<RowHashes>)> {
+        let columns = self.columns.into_iter().map(|(name, column)| (name, column.restore()));
+        let data = Data::from_columns(columns)?;
+        let rows = data.rows();
+        let hashes = self.others.as_ref().map_or(rows, |others| others.hashes.len());
+        if hashes != rows {
+            return Err(err!(Format, "the history has {hashes} hashes for {rows} rows"));
+        }
+        Ok((data, self.others))
     }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Array, Cell, Column, Data};
+use super::column::SavedColumn;
+use crate::data::{Array, Column, Data};
 use crate::error::{Result, err};
 use crate::limits;
 use crate::model::Inputs;
@@ -29,13 +30,6 @@ struct SavedArray {
     values: Vec<f64>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum SavedColumn {
-    Numbers(Vec<Option<f64>>),
-    Labels(Vec<String>),
-}
-
 impl SavedInputs {
     pub(super) fn of(inputs: &Inputs) -> Self {
         let Inputs { rows, levels, widths, arrays, table, gaps, keys, is_prior, digests } =
@@ -56,10 +50,7 @@ impl SavedInputs {
         };
         let mut table = Data::with_rows(rows);
         for (name, column) in columns {
-            table = match column {
-                SavedColumn::Numbers(values) => table.with_column(&name, values),
-                SavedColumn::Labels(labels) => table.with_column(&name, labels),
-            }?;
+            table = table.with_column(&name, column.restore())?;
         }
         for (name, own) in &gaps {
             if own.last().is_none_or(|&last| last >= rows) || !own.is_sorted_by(|a, b| a < b) {
@@ -81,22 +72,5 @@ impl SavedInputs {
         };
         let arrays = arrays.into_iter().map(array).collect::<Result<_>>()?;
         Ok(Inputs { rows, levels, widths, arrays, table, gaps, keys, is_prior, digests })
-    }
-}
-
-impl SavedColumn {
-    fn of(column: &Column) -> Self {
-        let cells = (0..column.len()).map(|row| column.cell(row));
-        if column.is_numeric() {
-            let number = |cell| match cell {
-                Cell::Integer(value) => Some(value as f64),
-                Cell::Number(value) => Some(value),
-                Cell::Missing | Cell::Text(_) => None,
-            };
-            return Self::Numbers(cells.map(number).collect());
-        }
-        let label =
-            |cell| if let Cell::Text(text) = cell { text.to_owned() } else { String::new() };
-        Self::Labels(cells.map(label).collect())
     }
 }

@@ -1,6 +1,7 @@
 //! Saving and loading. Files and serde both go through one record, which is checked on the way in.
 //! The format is described in `docs/saving.md`.
 
+mod column;
 mod draws;
 mod fields;
 mod fit;

@@ -75,6 +75,7 @@ impl SavedModel {
             ordered,
             fitted,
             history,
+            unsaved,
         } = schema.design.clone();
         let saved = Self {
             formula: schema.model.to_string(),
@@ -87,7 +88,7 @@ impl SavedModel {
             support: support.iter().map(|range| [range.lo, range.hi].map(Extended)).collect(),
             ordered,
             fitted,
-            history: history.map(|data| SavedHistory::of(&schema.model, &data)),
+            history: history.map(|data| SavedHistory::of(&schema.model, &data, unsaved)),
             inputs: schema.expansion.as_ref().map(|expansion| SavedInputs::of(&expansion.inputs)),
         };
         // The time to learn that a model cannot be loaded is while its data are still at hand.
@@ -117,6 +118,7 @@ impl SavedModel {
         let support = support.iter().map(|[lo, hi]| Interval { lo: lo.0, hi: hi.0 }).collect();
         let model = Model::parse_among(&formula, &columns, inputs.as_ref())
             .map_err(|error| error.reworded(|cause| format!("in the formula, {cause}")))?;
+        let (history, unsaved) = history.map(SavedHistory::restore).transpose()?.unzip();
         let design = Design {
             levels,
             lengths,
@@ -126,7 +128,8 @@ impl SavedModel {
             support,
             ordered,
             fitted,
-            history: history.map(SavedHistory::restore).transpose()?,
+            history,
+            unsaved: unsaved.flatten(),
         };
         let schema = Schema::restore(model, inputs, design)?;
         let own = &schema.names.all;

@@ -24,6 +24,20 @@ fn assert_same(found: Array1<f64>, expected: Array1<f64>) {
     found.iter().zip(expected).for_each(|(&found, expected)| assert_near(found, expected, 1e-10));
 }
 
+/// An exponential past 1 has the mean `1 + 1 / rate`, and the sd `1 / rate`.
+#[test]
+fn a_mean_with_no_formula_is_averaged_within_each_draw() {
+    let y: Vec<f64> = normals(30, 2).iter().map(|z| 1.0 + z.abs()).collect();
+    let data = table([("y", &y)]);
+    let model = parse("y ~ dexp(b * lag(y, 1, 1)) T[1, ], b ~ dlnorm(0, 0.2)", &data);
+    let draws = sample_mvn(&map(&model, &data).unwrap(), 50, 1).unwrap();
+    let found = expected(&draws, "y", &Data::with_rows(1)).unwrap().row(0).unwrap();
+    for (found, b) in found.into_iter().zip(draws.get("b").unwrap()) {
+        let sd = 1.0 / (b * y[29]);
+        assert_near(found, 1.0 + sd, Z * sd / 50.0);
+    }
+}
+
 #[test]
 fn each_draw_feeds_its_own_values_back() {
     let mut y = autoregression(80, 0.8, 1);

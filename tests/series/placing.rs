@@ -73,6 +73,27 @@ fn counts_are_placed_by_another_column_or_are_in_doubt() {
     assert_near(score.pointwise_elpd()[1], chances.mean().unwrap().ln(), 1e-10);
 }
 
+#[cfg(feature = "serde")]
+#[test]
+fn saved_draws_still_place_counts_by_the_columns_that_they_leave_out() {
+    let y: Vec<f64> = normals(40, 4).iter().map(|z| (2.0 * z).abs().floor()).collect();
+    let t: Vec<f64> = (0..40).map(|day| f64::from(20_240_100 + day)).collect();
+    let rows = |rows: &[usize]| {
+        let (t, y) = (pick(&t, rows), pick(&y, rows));
+        table([("t", &t), ("site", &vec![7.0; rows.len()]), ("y", &y)])
+    };
+    let mut draws = post(AR, &rows(&Vec::from_iter(0..36)));
+    for _ in 0..2 {
+        let text = serde_json::to_string(&draws).unwrap();
+        assert!(!text.contains("20240105"));
+        draws = serde_json::from_str(&text).unwrap();
+        assert_lags(&draws, &rows(&[20, 5, 11]), &pick(&y, &[19, 4, 10]));
+        assert_lags(&draws, &rows(&[36, 37, 38]), &pick(&y, &[35, 36, 37]));
+    }
+    let some = table([("t", &[t[20], t[36]]), ("y", &[y[20], 99.0])]);
+    assert_in_doubt(&draws, &some, "`t` and `site` together");
+}
+
 #[test]
 fn a_row_that_equals_two_fitted_ones_is_in_doubt() {
     let mut y = autoregression(30, 0.8, 5);

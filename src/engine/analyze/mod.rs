@@ -17,5 +17,5 @@ pub(super) mod support;
 
 pub(crate) use effects::{EffectLine, Effects};
 pub(super) use integrable::check_integrable;
-pub(crate) use roles::Roles;
+pub(crate) use roles::{Roles, Turns};
 pub(crate) use structure::Structure;

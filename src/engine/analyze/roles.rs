@@ -36,6 +36,35 @@ struct Phase {
     rows: usize,
 }
 
+/// How the phases of the rows turn along a parameter's knots.
+pub(crate) struct Turns {
+    /// The most that any turns, from each knot to the next.
+    pub(crate) turns: Vec<f64>,
+    /// About how many rows turn.
+    pub(crate) rows: usize,
+    /// The steps of the coarsest even spacing that has all their times, which is vast if none does.
+    pub(crate) ticks: f64,
+}
+
+/// The range of `times` over the greatest common divisor of their gaps, by Euclid's algorithm.
+fn lattice_steps(mut times: Vec<f64>) -> f64 {
+    /// The share of the range that may be rounding.
+    const ROUNDING: f64 = 1e-7;
+    times.retain(|time| time.is_finite());
+    times.sort_unstable_by(f64::total_cmp);
+    let [first, .., last] = times[..] else { return 0.0 };
+    let range = last - first;
+    let mut divisor = range;
+    for pair in times.windows(2) {
+        let mut rest = pair[1] - pair[0];
+        while rest > ROUNDING * range {
+            let left = divisor % rest;
+            (divisor, rest) = (rest, left.min(rest - left));
+        }
+    }
+    if range > 0.0 { range / divisor } else { 0.0 }
+}
+
 /// For each of so many `params`, whether all it does to the outcomes is to set their spread.
 pub(super) fn spreads(params: usize, statements: &[Statement<'_, '_>]) -> Vec<bool> {
     let mut spreads = vec![false; params];
@@ -78,6 +107,11 @@ impl Roles {
         }
     }
 
+    /// Whether the parameter `at` is a spread or a scale.
+    pub(crate) fn is_width(&self, at: usize) -> bool {
+        self.spreads[at] || self.scales.contains(&at)
+    }
+
     /// The roles of just the parameters at `positions`, which rise, numbered among themselves.
     pub(crate) fn subset(&self, positions: &[usize]) -> Self {
         let among = |all: &[usize]| -> Vec<usize> {
@@ -96,14 +130,9 @@ impl Roles {
         }
     }
 
-    /// The most that any row's phase turns as the parameter `at` goes from each of the `knots` to
-    /// the next, and about how many rows turn. `params` are all the model's.
-    pub(crate) fn phase_turns(
-        &self,
-        params: &[f64],
-        at: usize,
-        knots: &[f64],
-    ) -> (Vec<f64>, usize) {
+    /// How the rows' phases turn as the parameter `at` goes through the `knots`. `params` are all the
+    /// model's.
+    pub(crate) fn phase_turns(&self, params: &[f64], at: usize, knots: &[f64]) -> Turns {
         /// Rows that are enough to show how far a column ranges.
         const READ: usize = 4096;
         let at = self.positions[at];
@@ -116,12 +145,14 @@ impl Roles {
         let mut turns = vec![0.0_f64; count.saturating_sub(1)];
         let mut angles = vec![0.0; count];
         let mut turning = 0;
+        let mut ticks = 0.0_f64;
         for phase in self.phases.iter().filter(|phase| count > 1 && phase.params.contains(&at)) {
             let hoisted = phase.tape.hoist(points);
             let mut scratch = phase.tape.scratch();
             // An odd stride does not fall in step with groups that take turns.
             let stride = (phase.rows / READ) | 1;
             let mut rows = 0;
+            let mut times = Vec::new();
             for row in (0..phase.rows).rev().step_by(stride) {
                 let place = (&phase.columns[..], row);
                 phase.tape.run(&mut scratch, points, &hoisted, place, &[], &mut angles);
@@ -129,10 +160,12 @@ impl Roles {
                     *turn = turn.max((pair[1] - pair[0]).abs());
                 }
                 rows += if angles[0] == angles[count - 1] { 0 } else { stride };
+                times.push(angles[count - 1] - angles[count / 2]);
             }
             turning = turning.max(rows);
+            ticks = ticks.max(lattice_steps(times));
         }
-        (turns, turning)
+        Turns { turns, rows: turning, ticks }
     }
 }
 

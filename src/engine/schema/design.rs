@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::fingerprint::Fingerprint;
+use super::fingerprint::{Fingerprint, RowHashes};
 use super::spline;
 use crate::data::{Data, one_for_each_group};
 use crate::error::{Result, err};
@@ -35,6 +35,8 @@ pub(crate) struct Design {
     pub(crate) ordered: Vec<Vec<usize>>,
     /// The fitted rows, if further ones follow on from them.
     pub(crate) history: Option<Data>,
+    /// What stands for the columns of the history that were not saved.
+    pub(crate) unsaved: Option<RowHashes>,
     /// Version 1 of the saved format has none.
     pub(crate) fitted: Option<Fingerprint>,
 }

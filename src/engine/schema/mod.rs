@@ -11,7 +11,7 @@ pub(super) mod spline;
 
 pub(crate) use derived::Derived;
 pub(crate) use design::Design;
-pub(crate) use fingerprint::Fingerprint;
+pub(crate) use fingerprint::{Fingerprint, RowHashes};
 pub use imputed::Imputed;
 pub(crate) use names::Names;
 pub(in crate::engine) use report::Worked;
@@ -68,42 +68,25 @@ impl Schema {
         mut design: Design,
     ) -> Result<Self> {
         let spec = expansion.as_ref().map_or(&*model.0, |expansion| &expansion.spec);
-        let mut names = Vec::new();
-        let mut spans = vec![0..0; spec.lines.len()];
-        let mut ungrouped = 0_usize;
         let layout: Vec<&Line> = match &expansion {
             Some(expansion) => expansion.layout.iter().map(|&at| &spec.lines[at]).collect(),
             None => spec.params().collect(),
         };
-        for line in layout {
-            let name = &line.name;
-            let first = names.len();
-            let lacking =
-                || err!(Format, "the entries of `{name}` are not recorded").naming([name]);
+        let lens = lengths(&layout, &design)?;
+        let mut names = Vec::with_capacity(lens.iter().sum());
+        let mut spans = vec![0..0; spec.lines.len()];
+        for (line, len) in layout.into_iter().zip(lens) {
+            spans[line.handle.line] = names.len()..names.len() + len;
             match line.shape() {
                 Some(Shape::Group(column)) => {
-                    let labels = design.levels.get(column).filter(|labels| !labels.is_empty());
-                    let labels = labels.ok_or_else(lacking)?;
-                    let count = first + labels.len();
-                    limits::check("parameters", &[count], limits::PARAMETERS, "use fewer groups")?;
-                    names.extend(labels.iter().map(|label| line.entry_name(label)));
+                    names.extend(design.levels[column].iter().map(|label| line.entry_name(label)));
                 }
                 Some(Shape::Vector) => {
-                    let recorded = design.lengths.get(name).copied().filter(|&len| len > 0);
-                    ungrouped = ungrouped.saturating_add(recorded.unwrap_or(0));
-                    check_ungrouped(ungrouped)?;
-                    let len = line.declared_len().or(recorded).ok_or_else(lacking)?;
-                    limits::check("parameters", &[first + len], limits::PARAMETERS, "use fewer")?;
                     names.extend((1..=len).map(|k| line.entry_name(&k.to_string())));
                 }
-                Some(Shape::Scalar) => {
-                    ungrouped += 1;
-                    check_ungrouped(ungrouped)?;
-                    names.push(name.clone());
-                }
+                Some(Shape::Scalar) => names.push(line.name.clone()),
                 None => {}
             }
-            spans[line.handle.line] = first..names.len();
         }
         let names = Names::new(names);
         // Only a name that itself holds a bracket can collide with an entry.
@@ -187,6 +170,7 @@ impl Schema {
     }
 
     /// Whether `point` is inside the support, with its cutpoints in order.
+    #[inline]
     pub(crate) fn allows(&self, point: &[f64]) -> bool {
         let Design { support, ordered, .. } = &self.design;
         support.iter().zip(point).all(|(range, &x)| range.surrounds(x))
@@ -195,7 +179,33 @@ impl Schema {
     }
 }
 
-fn check_ungrouped(count: usize) -> Result<()> {
+/// The number of parameters of each line, if together they are within the limits.
+fn lengths(layout: &[&Line], design: &Design) -> Result<Vec<usize>> {
+    let mut lens = Vec::with_capacity(layout.len());
+    let mut ungrouped = 0_usize;
+    for line in layout {
+        let name = &line.name;
+        let len = match line.shape() {
+            Some(Shape::Group(column)) => {
+                design.levels.get(column).map(Vec::len).filter(|&len| len > 0)
+            }
+            Some(Shape::Vector) => {
+                let recorded = design.lengths.get(name).copied().filter(|&len| len > 0);
+                ungrouped = ungrouped.saturating_add(recorded.unwrap_or(0));
+                line.declared_len().or(recorded)
+            }
+            Some(Shape::Scalar) => {
+                ungrouped = ungrouped.saturating_add(1);
+                Some(1)
+            }
+            None => Some(0),
+        };
+        let lacking = || err!(Format, "the entries of `{name}` are not recorded").naming([name]);
+        lens.push(len.ok_or_else(lacking)?);
+    }
     let advice = "index by a group column instead";
-    limits::check("parameters outside groups", &[count], limits::UNGROUPED_PARAMETERS, advice)
+    limits::check("parameters outside groups", &[ungrouped], limits::UNGROUPED_PARAMETERS, advice)?;
+    let total = lens.iter().copied().fold(0, usize::saturating_add);
+    limits::check("parameters", &[total], limits::PARAMETERS, "use fewer groups or entries")?;
+    Ok(lens)
 }

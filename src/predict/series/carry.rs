@@ -18,6 +18,8 @@ pub(in crate::predict) struct Carry {
     pub(super) outcome_of: Vec<Option<usize>>,
     pub(super) first_fed: usize,
     pub(super) is_density: bool,
+    /// The stage of an outcome whose mean is the result, and has no formula.
+    pub(super) averaged: Option<usize>,
     /// For each stage and then the result, the columns that are 0 in rows where it lacks a lag.
     pub(super) lacks: Vec<Vec<usize>>,
     pub(super) inputs: usize,
@@ -44,6 +46,7 @@ impl Carry {
         draws: &Draws,
         lowering: &Lowering<'g, '_>,
         stepping: Stepping<'g>,
+        root: Sym<'g>,
         randomness: Randomness,
     ) -> Result<Self> {
         let Stepping { lags, equations, outcomes, positions, inputs, first_fed, is_density, lacks } =
@@ -57,6 +60,12 @@ impl Carry {
                 "a series cannot be averaged over groups; predict for `new_groups` or the `average_group`"
             ));
         }
+        let averaged = match (randomness, root.view()) {
+            (Randomness::Averaged, View::Input(at)) if at < first_fed => {
+                Some(at).filter(|&at| stages[at].line.is_outcome())
+            }
+            _ => None,
+        };
         let pass = |roots: &[Sym<'g>]| Pass::new(draws, lowering.graph, roots, inputs);
         let inputs_under = |roots: &[Sym<'g>]| {
             let nodes = lowering.graph.walk(roots, Sym::varies).into_iter();
@@ -92,6 +101,7 @@ impl Carry {
             positions,
             first_fed,
             is_density,
+            averaged,
             lacks,
             inputs,
             columns: lowering.store.columns.len(),

@@ -137,12 +137,11 @@ impl<'a> Walk<'a> {
                 {
                     return Err(self.lacks(column, row));
                 }
-                self.pass(
-                    &request.plan.result,
-                    &mut scratch[0],
-                    row,
-                    &mut values[row * count..][..count],
-                );
+                let out = &mut values[row * count..][..count];
+                match carry.averaged {
+                    Some(stage) => self.average(stage, row, out)?,
+                    None => self.pass(&request.plan.result, &mut scratch[0], row, out),
+                }
             }
             if !hands_on {
                 continue;
@@ -179,6 +178,20 @@ impl<'a> Walk<'a> {
             &self.space.stages,
             out,
         );
+    }
+
+    /// Adds the mean of `stage` to `out`. The last of the simulations is the one that is handed on.
+    fn average(&mut self, stage: usize, row: usize, out: &mut [f64]) -> Result<()> {
+        if let Some(column) = self.timeline.lacking(&self.carry.lacks[stage], row) {
+            return Err(self.lacks(column, row));
+        }
+        let replicates = self.request.noise.replicates;
+        for replicate in (0..replicates).rev() {
+            self.request.draw(&mut self.space, stage, row, replicate)?;
+            let values = self.input(stage).iter();
+            out.iter_mut().zip(values).for_each(|(sum, value)| *sum += value / replicates as f64);
+        }
+        Ok(())
     }
 
     /// Sets each lag's earlier value.

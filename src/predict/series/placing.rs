@@ -7,7 +7,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::data::{Column, Data};
-use crate::error::{Error, err};
+use crate::engine::RowHashes;
+use crate::error::{Error, err, list};
 use crate::random;
 
 /// A run of this many distinct outcomes does not come again by chance.
@@ -41,9 +42,11 @@ pub(super) fn doubt(name: &str, reason: &str) -> Error {
 
 /// Places `table`, of which a prediction reads the columns `read`. The fitted rows that have all
 /// their lags are `complete`. Only `outcomes` can show that rows are the fitted ones.
+/// `unsaved` stands for the columns that `fitted` lost when it was saved.
 pub(super) fn place(
     table: &Data,
     fitted: &Data,
+    unsaved: Option<&RowHashes>,
     read: &[String],
     outcomes: &[&str],
     complete: &[bool],
@@ -85,10 +88,23 @@ pub(super) fn place(
     // A column that the model does not read, such as a date, may settle it.
     let unread = table.names().iter().filter(|name| !read.contains(name));
     let others: Vec<_> = unread.filter_map(|name| shared(name)).collect();
-    if others.is_empty() {
-        return placing;
+    let hashed = unsaved.and_then(|fitted| Some((RowHashes::of(&fitted.columns, table)?, fitted)));
+    if others.is_empty() && hashed.is_none() {
+        let columns = unsaved.map_or(&[][..], |unsaved| &unsaved.columns);
+        if columns.iter().all(|name| table.find(name).is_none()) {
+            return placing;
+        }
+        let reason = format!(
+            "some rows equal fitted ones, and the saved draws tell them apart only by {} together",
+            list(columns)
+        );
+        return Placing::InDoubt(reason);
     }
     others.into_iter().for_each(|pair| keys.add(pair));
+    if let Some((table, fitted)) = hashed {
+        random::absorb(&mut keys.table, table.hashes.into_iter().map(u64::from));
+        random::absorb(&mut keys.fitted, fitted.hashes.iter().copied().map(u64::from));
+    }
     let wider = Matches::of(&keys);
     wider.placing(wider.found().count() == table.rows())
 }
@@ -110,12 +126,9 @@ struct Keys {
 }
 
 impl Keys {
-    fn add(&mut self, columns: [&Column; 2]) {
-        for (keys, column) in [&mut self.table, &mut self.fitted].into_iter().zip(columns) {
-            for (key, cell) in keys.iter_mut().zip(column.keys()) {
-                *key = random::mix(random::mix(*key).wrapping_add(1) ^ cell);
-            }
-        }
+    fn add(&mut self, [table, fitted]: [&Column; 2]) {
+        random::absorb(&mut self.table, table.keys());
+        random::absorb(&mut self.fitted, fitted.keys());
     }
 
     fn starts_with(&self, rows: impl Iterator<Item = usize>) -> bool {

@@ -57,13 +57,14 @@ impl Timeline {
             carry.lags.iter().map(|lag| series(&lag.rule.by)).collect::<Result<Vec<_>>>()?;
 
         let mut order: Vec<usize> = (rows..rows + fitted).collect();
+        let unsaved = plan.draws.schema()?.design.unsaved.as_ref();
         let placing = history.filter(|_| !is_further).map(|history| {
             let complete = complete_rows(carry, &order, &lag_series, &mut columns);
             let mut read: Vec<String> =
                 plan.sources.iter().flat_map(|(source, _)| columns_of(source)).collect();
             read.extend(carry.lags.iter().filter_map(|lag| lag.rule.by.clone()));
             let outcomes: Vec<&str> = carry.outcomes.iter().map(|own| &own.name[..]).collect();
-            place(data, history, &read, &outcomes, &complete)
+            place(data, history, unsaved, &read, &outcomes, &complete)
         });
         let (known, doubt) = match placing {
             Some(Placing::Known(known)) => (known, None),
