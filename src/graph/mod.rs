@@ -13,6 +13,7 @@ mod limits;
 mod node;
 mod op;
 mod operation;
+mod prelude;
 mod registry;
 mod rewrite;
 mod separate;

@@ -220,6 +220,11 @@ impl<'g> Sym<'g> {
             View::Op(Op::Exp, [x, ..]) => x,
             View::Op(Op::InvLogit, [x, ..]) => -(-x).softplus(),
             View::Op(Op::NormalCdf, [x, ..]) => x.unary(Op::LnNormalCdf),
+            View::Op(Op::Add, [a, b, _])
+                if let Some((x, y)) = a.inside(Op::Exp).zip(b.inside(Op::Exp)) =>
+            {
+                x.ln_add_exp(y)
+            }
             _ if let Some(x) = self.negated_exp_m1() => x.ln_1m_exp(),
             // The log of each factor is needed less often than that of their product, or is free.
             View::Op(Op::Mul, [a, b, _])

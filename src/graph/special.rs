@@ -2,6 +2,7 @@
 
 use super::op::Op;
 use super::{Sym, View};
+use crate::numeric::math::ROUNDER;
 
 impl<'g> Sym<'g> {
     /// [`less`](Self::less), as a constant wherever the ranges settle it.
@@ -43,8 +44,6 @@ impl<'g> Sym<'g> {
 
     /// The greatest whole number that is not above this, which is data.
     pub(crate) fn floor(self) -> Self {
-        /// Adding this leaves no bits for a fraction.
-        const ROUNDER: f64 = (3_u64 << 51) as f64;
         let nearest = self + ROUNDER - ROUNDER;
         nearest - self.below(nearest)
     }

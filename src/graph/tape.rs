@@ -6,6 +6,7 @@ use std::cell::Cell;
 use pulp::{Simd, WithSimd};
 
 use super::op::Loop;
+use super::prelude::{FIRST_SLOTS, NOTHING, Prelude};
 use super::{Follow, Graph, Op, Sym, View, node_map};
 use crate::numeric::{LINE, aligned};
 
@@ -43,14 +44,25 @@ enum Step {
     Emit { output: u32, from: u32 },
 }
 
+impl Step {
+    /// The slots that it reads.
+    fn slots(&self) -> impl Iterator<Item = u32> {
+        let places = match *self {
+            Self::Splat { slot, .. } => [Place::Slot(slot); 3],
+            Self::Apply { operands, .. } => operands,
+            Self::Load { .. } | Self::Emit { .. } => [Place::Slot(NOTHING); 3],
+        };
+        places.into_iter().map(|place| if let Place::Slot(slot) = place { slot } else { NOTHING })
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tape {
     /// The slots before any step: constants are in place.
     slots: Vec<f64>,
     /// (index into the caller's numbers, slot)
     numbers: Vec<(u32, u32)>,
-    /// (operation, operand slots, result slot)
-    prelude: Vec<(Op, [u32; 3], u32)>,
+    prelude: Prelude,
     number_outputs: Vec<u32>,
     steps: Vec<Step>,
     registers: usize,
@@ -96,9 +108,9 @@ impl Tape {
         outputs.sort_unstable();
         let mut outputs = outputs.into_iter().peekable();
 
-        let mut tape = Self { slots: vec![0.0], ..Self::default() };
-        tape.slots.reserve(order.len());
-        tape.prelude.reserve(order.len());
+        let mut tape = Self { prelude: Prelude::with_capacity(order.len()), ..Self::default() };
+        tape.slots.reserve(FIRST_SLOTS.len() + order.len());
+        tape.slots.extend(FIRST_SLOTS);
         tape.steps.reserve(if lanes.is_empty() { 0 } else { order.len() + lanes.len() });
         let mut places = node_map(&order);
         // Until `allocate`, each lane value has a register of its own, and is loaded at first use.
@@ -115,7 +127,7 @@ impl Tape {
                 }
                 (_, View::Op(op, operands)) => {
                     let place = |k: usize| {
-                        if k < op.operands() { places[&operands[k]] } else { Place::Slot(0) }
+                        if k < op.operands() { places[&operands[k]] } else { Place::Slot(NOTHING) }
                     };
                     tape.apply(op, std::array::from_fn(place), &mut unloaded)
                 }
@@ -132,6 +144,8 @@ impl Tape {
             Place::Register(_) => unreachable!("a number output depends on no lanes"),
         };
         tape.number_outputs = numbers.iter().map(slot).collect();
+        let wanted = tape.steps.iter().flat_map(Step::slots).chain(tape.number_outputs.clone());
+        tape.prelude.fuse(tape.slots.len(), wanted);
         tape.allocate(unloaded.len());
         tape
     }
@@ -148,7 +162,7 @@ impl Tape {
         unloaded: &mut Vec<Option<u32>>,
     ) -> Place {
         if let [Place::Slot(a), Place::Slot(b), Place::Slot(c)] = operands {
-            self.prelude.push((op, [a, b, c], self.slots.len() as u32));
+            self.prelude.push(op, [a, b, c], self.slots.len() as u32);
             return self.slot(0.0);
         }
         for (k, place) in operands.iter_mut().enumerate().take(op.operands()) {
@@ -236,18 +250,7 @@ impl Tape {
         for &(index, slot) in &self.numbers {
             slots[slot as usize] = numbers[index as usize];
         }
-        for &(op, [a, b, c], to) in &self.prelude {
-            let a = slots[a as usize];
-            let b = slots[b as usize];
-            // Branches on the commonest operations are better predicted than a jump on all.
-            slots[to as usize] = match op {
-                Op::Mul => a * b,
-                Op::Add => a + b,
-                Op::Sub => a - b,
-                Op::MulNoNan if a != 0.0 && b != 0.0 => a * b,
-                _ => on_numbers(op, a, b, slots[c as usize]),
-            };
-        }
+        self.prelude.run(slots);
     }
 
     /// One of the `numbers` that the tape was compiled for, after [`Tape::start`].
@@ -291,11 +294,6 @@ impl Tape {
             }
         }
     }
-}
-
-#[inline(never)]
-fn on_numbers(op: Op, a: f64, b: f64, c: f64) -> f64 {
-    op.on_numbers([a, b, c])
 }
 
 /// Whether `op` has a loop for when operand `k` is one number. Others are copied to every lane.

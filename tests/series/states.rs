@@ -279,3 +279,53 @@ fn one_series_of_a_chain_is_forecast_beside_a_lag_that_runs_through_them_all() {
         .map(|text| log_lik(&post(&text, &data), "y", &next).unwrap().matrix().unwrap()[[0, 0]]);
     assert_near(got, want, 1e-6);
 }
+
+/// In the second state the excursion is 1,500 nats the likelier, and the rows after it 5,000 less so.
+#[test]
+fn a_state_that_falls_far_behind_a_change_point_comes_back() {
+    let level = |row: usize| if (15..25).contains(&row) { 20.0 } else { 0.0 };
+    let y: Vec<f64> = normals(125, 3).iter().enumerate().map(|(row, z)| level(row) + z).collect();
+    let data = table([("y", &y)]);
+    // The sum over the number of rows before the change.
+    let exact = |b: f64, stay: f64| {
+        let path = |before: usize| {
+            let mean = |row: usize| if row < before { 0.0 } else { b };
+            let rows: f64 = (0..y.len()).map(|row| ln_normal(y[row], mean(row), 1.0)).sum();
+            let change = if before < y.len() { (1.0 - stay).ln() } else { 0.0 };
+            rows + (before - 1) as f64 * stay.ln() + change
+        };
+        let logs: Vec<f64> = (1..=y.len()).map(path).collect();
+        let best = logs.iter().copied().fold(f64::MIN, f64::max);
+        best + logs.iter().map(|log| (log - best).exp()).sum::<f64>().ln()
+    };
+    let text = "y ~ dnorm(b * (z - 1), 1), z ~ markov(c(1, 0), c(stay, 1 - stay), c(0, 1))";
+    for b in [10.0, 0.5] {
+        let flat = format!("{text}, b ~ dflat(), stay ~ dunif(0, 1)");
+        assert_density(&flat, &data, &[b, 0.9], 1e-12, |p| exact(p[0], p[1]));
+    }
+    let draws = post(&format!("{text}, b ~ dnorm(10, 1e-9), stay ~ dnorm(0.9, 1e-9)"), &data);
+    let one_step_ahead = log_lik(&draws, "y", &data).unwrap().matrix().unwrap();
+    assert_near(one_step_ahead.row(0).sum(), exact(10.0, 0.9), 1e-4);
+}
+
+#[test]
+fn a_chain_with_an_impossible_move_sums_every_path_in_each_series() {
+    let g = [1.0, 2.0, 1.0, 1.0, 2.0, 3.0, 2.0];
+    let text = "y ~ dnorm(b * (z - 1), 1)
+        z ~ markov(c(first, 1 - first), c(stay / g, 1 - stay / g), c(1, 0), by = g)
+        b ~ dflat(), c(stay, first) ~ dunif(0, 1)";
+    assert_density(text, &table([("y", &Y), ("g", &g)]), &[2.5, 0.7, 0.4], 1e-12, |p| {
+        let series = [&[Y[0], Y[2], Y[3]][..], &[Y[1], Y[4], Y[6]], &[Y[5]]];
+        let sum = |(y, g): (&[f64], f64)| {
+            let moves = [[p[1] / g, 1.0 - p[1] / g], [1.0, 0.0]];
+            let along = |path: Vec<usize>| {
+                let emission = |row: usize| ln_normal(y[row], p[0] * path[row] as f64, 1.0).exp();
+                [p[2], 1.0 - p[2]][path[0]]
+                    * path.windows(2).map(|pair| moves[pair[0]][pair[1]]).product::<f64>()
+                    * (0..y.len()).map(emission).product::<f64>()
+            };
+            paths(2, y.len()).map(along).sum::<f64>().ln()
+        };
+        series.into_iter().zip([1.0, 2.0, 3.0]).map(sum).sum()
+    });
+}

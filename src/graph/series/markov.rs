@@ -45,27 +45,27 @@ impl<'g> Chain<'g> {
 }
 
 #[derive(Debug)]
-struct Forward {
-    states: usize,
-    steps: Steps,
+pub(super) struct Forward {
+    pub(super) states: usize,
+    pub(super) steps: Steps,
     /// The last row of each series.
-    lasts: Vec<usize>,
-    chances: Vec<Place>,
+    pub(super) lasts: Vec<usize>,
+    pub(super) chances: Vec<Place>,
     /// Whether all rows have the same chances.
-    is_steady: bool,
-    first_emission: usize,
+    pub(super) is_steady: bool,
+    pub(super) first_emission: usize,
 }
 
 /// The forward pass's memory.
-struct Kept<'a> {
+pub(super) struct Kept<'a> {
     /// Each state's `e` in all the rows.
-    emissions: &'a mut [f64],
+    pub(super) emissions: &'a mut [f64],
     /// The log of what each row's `e` were divided by.
     scales: &'a mut [f64],
     /// Each row's `f`.
-    filtered: &'a mut [f64],
+    pub(super) filtered: &'a mut [f64],
     /// The derivatives in those, which are Rabiner's backward variables.
-    backward: &'a mut [f64],
+    pub(super) backward: &'a mut [f64],
 }
 
 /// Working numbers. In an array of fixed length they stay in registers from row to row.
@@ -120,7 +120,7 @@ impl Forward {
 
     /// Reads the chances of each state after each state, in `row`.
     #[inline(always)]
-    fn load(&self, input: &[f64], row: usize, matrix: &mut [f64]) {
+    pub(super) fn load(&self, input: &[f64], row: usize, matrix: &mut [f64]) {
         let places = &self.chances[self.states..][..matrix.len()];
         for (to, place) in matrix.iter_mut().zip(places) {
             *to = input[place.at(row)];
@@ -258,6 +258,10 @@ impl Operation for Forward {
         let n = self.states;
         let rows = self.steps.rows();
         let mut kept = self.parts(kept);
+        if self.needs_logs(input) {
+            output[0] = self.filter_in_logs(input, &mut kept);
+            return;
+        }
         let logs = input[self.first_emission..].chunks(rows);
         kept.scales.fill(f64::NEG_INFINITY);
         for logs in logs.clone() {
@@ -284,6 +288,9 @@ impl Operation for Forward {
     ) {
         let n = self.states;
         let mut kept = self.parts(kept);
+        if self.needs_logs(input) {
+            return self.smooth_in_logs(input, &mut kept, adjoint[0], input_adjoint);
+        }
         for row in &self.lasts {
             let total: f64 = kept.filtered[row * n..][..n].iter().sum();
             kept.backward[row * n..][..n].fill(adjoint[0] / total);

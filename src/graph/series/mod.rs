@@ -8,6 +8,7 @@ mod form;
 mod inputs;
 mod linear;
 mod markov;
+mod markov_logs;
 mod ode;
 mod recursion;
 mod routine;

@@ -98,6 +98,7 @@ fn gap_of(node: Sym<'_>) -> Option<(Sym<'_>, bool)> {
         Op::Abs => Some((a, true)),
         // The middle of a bell, or of a smoothed step.
         Op::Square | Op::InvLogit | Op::Tanh | Op::NormalCdf => Some((a, false)),
+        Op::Mul if a == b => Some((a, false)),
         _ => None,
     }
 }

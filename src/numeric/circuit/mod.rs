@@ -6,7 +6,9 @@
 
 mod builder;
 mod pass;
+mod run;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use builder::{Circuit, CircuitBuilder, Sum, Wire};
+pub(crate) use builder::{CircuitBuilder, Sum, Wire};
+pub(crate) use run::Circuit;

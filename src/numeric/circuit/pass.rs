@@ -131,9 +131,7 @@ impl WithSimd for AllSteps<'_> {
                     }
                 }
                 Step::Singles(products) => {
-                    for &Product { places: [to, a, b], weight } in &pass.singles[products.clone()] {
-                        memory[to as usize] += weight * memory[a as usize] * memory[b as usize];
-                    }
+                    add_singly(memory, &pass.singles[products.clone()]);
                 }
                 Step::Roots(places) => {
                     for value in &mut memory[places.clone()] {
@@ -149,6 +147,19 @@ impl WithSimd for AllSteps<'_> {
                 }
             }
         }
+    }
+}
+
+/// Products that go to one place in turn are summed first, so that none waits for the last's store.
+#[inline(always)]
+fn add_singly(memory: &mut [f64], products: &[Product]) {
+    for alike in products.chunk_by(|a, b| a.places[0] == b.places[0]) {
+        let to = alike[0].places[0] as usize;
+        let mut sum = memory[to];
+        for &Product { places: [_, a, b], weight } in alike {
+            sum += weight * memory[a as usize] * memory[b as usize];
+        }
+        memory[to] = sum;
     }
 }
 

@@ -8,6 +8,9 @@ use pulp::Simd;
 use super::fits;
 use crate::numeric::lanes::Lanes;
 
+/// Adding this and taking it away again rounds a number below 2^51 to the nearest whole one.
+pub(crate) const ROUNDER: f64 = (3_u64 << 51) as f64;
+
 /// The first 32 bits of `ln(2)`. Its product with an exponent is exact, fused or not.
 const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() >> 21 << 21);
 /// The rest. The last term is what `ln(2)` exceeds `LN_2` by.
@@ -46,7 +49,6 @@ pub(crate) fn exp_m1<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
 /// The whole number `k` and the small `rest` in `e^x = 2^k (1 + rest)`.
 #[inline(always)]
 fn split_exp<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
-    const ROUNDER: f64 = 1.5 * two_to(52);
     let k = x.mul_add(LOG2_E, ROUNDER) - ROUNDER;
     let r = k.mul_add(-LN_2_REST, k.mul_add(-LN_2_HIGH, x));
     (k, (r * r).mul_add(r.polynomial(&fits::EXP), r))

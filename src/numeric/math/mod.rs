@@ -21,7 +21,7 @@ mod ordinary;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use elementary::{exp, exp_m1, ln, ln_1m_exp, ln_1p, ln_1p_unit, sqrt, tanh};
+pub(crate) use elementary::{ROUNDER, exp, exp_m1, ln, ln_1m_exp, ln_1p, ln_1p_unit, sqrt, tanh};
 pub(crate) use gamma::{ln_gamma, stirling, stirling_1, stirling_2, stirling_n};
 pub(crate) use incomplete::{ln_beta_lower, ln_gamma_lower, ln_gamma_upper};
 pub(crate) use normal::{LN_SQRT_2PI, inverse_mills, ln_normal_cdf, normal_cdf};

@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_2_PI;
 use bytemuck::cast;
 use pulp::Simd;
 
-use super::{exp, ln};
+use super::{ROUNDER, exp, ln};
 use crate::numeric::lanes::Lanes;
 
 /// Four numbers that sum to `pi / 2`, for Cody and Waite's reduction. The first three have 33 bits,
@@ -84,7 +84,6 @@ fn turned_sine<S: Simd>(x: Lanes<S>, quarters: f64) -> Lanes<S> {
 /// The nearest whole number, for `x` within 2^51 of 0.
 #[inline(always)]
 fn round<S: Simd>(x: Lanes<S>) -> Lanes<S> {
-    const ROUNDER: f64 = (3u64 << 51) as f64;
     x + ROUNDER - ROUNDER
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::pattern::Pattern;
+use super::symbolic::Method;
 
 /// The order gives no more fill than the pattern's own. Within that, columns that are alike are
 /// neighbours, and keep the order of their indices.
@@ -19,9 +20,16 @@ pub(crate) struct Elimination {
 
 impl Elimination {
     pub(crate) fn new(pattern: &Pattern) -> Self {
-        let positions = &pattern.symbolic().positions;
+        let symbolic = pattern.symbolic();
+        let mut ranks = symbolic.positions.clone();
+        // A small matrix is factorised as if it were dense, and so has been given no good order. Here
+        // the columns with the fewest neighbours go first.
+        if matches!(symbolic.method, Method::Dense) {
+            ranks.fill(0);
+            pattern.entries().flatten().for_each(|index| ranks[index as usize] += 1);
+        }
         let mut order: Vec<usize> = (0..pattern.len()).collect();
-        order.sort_unstable_by_key(|&index| positions[index]);
+        order.sort_unstable_by_key(|&index| (ranks[index], index));
         let Self { mut order, positions, below, .. } = Self::in_order(pattern, order);
 
         // Columns that form one dense triangle can go in any order.
@@ -69,5 +77,19 @@ impl Elimination {
             }
         }
         Self { order, positions, below, batches: Vec::new() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn effects_that_share_an_intercept_go_before_it_however_few_they_are() {
+        for n in [4, 15, 100] {
+            let pattern = Pattern::sparse(n, (1..n as u32).map(|effect| [effect, 0]));
+            let below = Elimination::new(&pattern).below;
+            assert_eq!(below.iter().map(Vec::len).sum::<usize>(), n - 1);
+        }
     }
 }

@@ -117,15 +117,17 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let filtered: Vec<_> = (0..count).map(|_| self.carry(line.name.clone(), 1, by)).collect();
         for (state, arg) in args.iter_mut().enumerate().take(count) {
             let after = filtered.iter().zip(chances[count..].chunks(count));
-            let later = self.graph.sum(after.map(|(&(_, earlier, _), from)| earlier * from[state]));
-            *arg = filtered[0].2.select(later, chances[state]);
+            let routes: Vec<_> =
+                after.map(|(&(_, earlier, _), from)| earlier + from[state].ln()).collect();
+            *arg = filtered[0].2.select(ln_total(&routes), chances[state].ln()).exp();
         }
         self.over_time.unfiltered.push((line, first));
         args
     }
 
     /// Sets what each row hands on to the chain's lags, which start at `first`: the chances of the
-    /// states given its outcomes if they were seen, or else the state that was drawn.
+    /// states given its outcomes if they were seen, or else the state that was drawn. They are logs,
+    /// so that a state which falls far behind can come back.
     pub(super) fn filter(&mut self, line: &'a Line, first: usize) -> Result<()> {
         let spec = self.schema.spec();
         let drawn = self.value(line)?;
@@ -140,8 +142,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
         for (lag, (joint, state)) in
             self.over_time.stepping.lags[first..].iter_mut().zip(joint.into_iter().zip(1..))
         {
-            lag.next = is_filtered
-                .select((joint - total).exp(), drawn.equals(drawn.constant(state.into())));
+            let ln_drawn = drawn.equals(drawn.constant(state.into())).ln();
+            lag.next = is_filtered.select(joint - total, ln_drawn);
             lag.is_unbroken = true;
         }
         Ok(())
