@@ -60,6 +60,11 @@ impl<'g, 'a> LoweredModel<'g, 'a> {
         steps::check_smooth(self.schema(), &self.statements, &self.lowering.store, method)
     }
 
+    /// The error for an ODE that cannot be solved at `point`, if there is one.
+    pub(crate) fn unsolved(&self, point: &[f64]) -> Option<Error> {
+        self.lowering.unsolved(point)
+    }
+
     /// Why the density is not finite at `point`.
     pub(crate) fn fault(&self, point: &[f64]) -> Option<Error> {
         self.statements.iter().find_map(|statement| self.lowering.fault(statement, point))

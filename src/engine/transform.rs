@@ -83,6 +83,13 @@ impl Transform {
         }
     }
 
+    /// The map at `position`.
+    pub(crate) fn at(&self, position: &[f64]) -> Constrained {
+        let mut constrained = self.constrained();
+        self.constrain(position, &mut constrained);
+        constrained
+    }
+
     /// Moves `constrained` to `position`, and returns the log Jacobian. That is minus infinity if the
     /// parameters leave their support, by rounding or as a sum of steps.
     #[inline]

@@ -173,19 +173,15 @@ fn marginal_fit(
     let mut rivals = Vec::new();
     for other in marginal.other_modes(&modes) {
         let mass = relative_mass(&marginal, other, &modes[0]);
-        let mut constrained = posterior.transform.constrained();
         if let Some(position) = marginal.whole_position(&other.position) {
-            posterior.transform.constrain(&position, &mut constrained);
-            rivals.push(Rival::new(constrained.params, mass));
+            rivals.push(Rival::new(posterior.transform.at(&position).params, mass));
         }
     }
     drop(marginal);
 
     // Bounded effects go back to their own scale, and their sds with them by the delta method.
-    let mut constrained = plan.effects_transform.constrained();
-    plan.effects_transform.constrain(&gaussian.interior, &mut constrained);
-    let log_lik = joint.log_likelihood(&constrained.params);
-    plan.effects_transform.constrain(&gaussian.centre, &mut constrained);
+    let log_lik = joint.log_likelihood(&plan.effects_transform.at(&gaussian.interior).params);
+    let constrained = plan.effects_transform.at(&gaussian.centre);
     let variances =
         gaussian.variances.iter().zip(&constrained.slope).map(|(x, slope)| x * slope * slope);
     let free = partition.outer.iter().map(|at| !gaussian.at_bound.contains(at)).collect();

@@ -135,8 +135,7 @@ impl Quadratic {
         }
         let factor = self.factor()?;
         let transform = self.effects_transform();
-        let mut constrained = transform.constrained();
-        transform.constrain(&transform.unconstrain(&self.mode), &mut constrained);
+        let constrained = transform.at(&transform.unconstrain(&self.mode));
         report.linearise(&self.mode, entries, |value, gradient| {
             let mut gradient: Vec<f64> =
                 gradient.iter().zip(&constrained.slope).map(|(x, slope)| x * slope).collect();
@@ -148,7 +147,7 @@ impl Quadratic {
     }
 
     /// It is an error if a scale is at a bound, since draws would leave out its uncertainty.
-    pub(super) fn sampler(&self) -> Result<Sampler<'_>> {
+    pub(super) fn sampler(&self) -> Result<Sampler> {
         if !self.at_bound().is_empty() {
             let names = self.schema.names.pick(self.at_bound().iter().copied());
             let error = err!(
@@ -161,20 +160,21 @@ impl Quadratic {
         }
         let transform = self.effects_transform();
         let centre = transform.unconstrain(&self.mode);
-        Ok(Sampler { factor: self.factor()?, transform, centre })
+        Ok(Sampler { factor: self.factor()?.clone().for_many_vectors(), transform, centre })
     }
 }
 
-pub(super) struct Sampler<'a> {
-    factor: &'a Factor,
+pub(super) struct Sampler {
+    factor: Factor,
     /// Of the effects that have bounds.
     transform: Transform,
     centre: Vec<f64>,
 }
 
-impl Sampler<'_> {
+impl Sampler {
     /// Writes a draw with every sd multiplied by `width`, and returns the Gaussian's log density
     /// there, up to a constant.
+    #[inline]
     pub(super) fn draw(&self, rng: &mut Rng, width: f64, point: &mut [f64]) -> f64 {
         noise(rng, point);
         let ln_density = -width * width * dot(point, point) / 2.0;

@@ -23,7 +23,7 @@ pub(super) fn stream(seed: u64, index: usize) -> Rng {
 
 pub(super) struct JointRatios<'a> {
     pub(super) schema: &'a Schema,
-    pub(super) sampler: Sampler<'a>,
+    pub(super) sampler: Sampler,
     pub(super) density: &'a Batch,
     pub(super) seed: u64,
 }

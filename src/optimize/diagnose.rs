@@ -17,15 +17,15 @@ pub(crate) struct Failure {
     pub(crate) point: Point,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cause {
     /// The density runs off to infinity here, in a spike that need hold no mass.
     Spike,
     /// It keeps rising toward infinite values of the parameters.
     RunsOff,
     Flat,
-    /// It is highest where each of these coordinates is at this bound.
-    Bound(Vec<(usize, f64)>),
+    /// It is highest at a bound.
+    Bound,
     /// It is highest at a corner or along a flat top, and falls away on both sides.
     Kink,
     /// It is so far below 0 that rounding hides its shape.
@@ -197,7 +197,7 @@ impl Diagnosis<'_> {
             places.join(" and ")
         );
         let error = error.naming(self.names.pick(found.iter().map(|&(at, _)| at)));
-        Some((Cause::Bound(found), error))
+        Some((Cause::Bound, error))
     }
 
     fn kink(&mut self, kinked: &[usize]) -> Finding {

@@ -1,13 +1,9 @@
-//! The joint posterior as an objective, and the search for its modes.
+//! The joint posterior as an objective.
 
-use super::modes::{Mode, Searched};
+use super::modes::Mode;
 use super::newton::{Stop, improve};
 use super::objective::{Monitor, Objective, Point};
-use super::pilot::first_point;
-use super::search::{Search, TRIAL_STEPS};
-use super::starts::Starts;
 use crate::engine::{Constrained, Evaluator, Order, Posterior, Program, Transform, Weights};
-use crate::error::{Error, Result, err};
 use crate::numeric::Precision;
 
 /// The programs that a search needs.
@@ -49,6 +45,11 @@ impl<'p> JointDensity<'p> {
 
     pub(crate) fn monitored(self, monitor: Monitor<'p>) -> Self {
         Self { monitor, ..self }
+    }
+
+    /// Lets a search fit these `spreads` by themselves.
+    pub(super) fn with_spreads(self, spreads: &'p [bool]) -> Self {
+        Self { spreads, ..self }
     }
 
     /// Minus the Hessian in the parameters themselves, at a `mode` of this density with no Jacobian.
@@ -123,71 +124,4 @@ fn derivatives(hessian: &mut Evaluator<'_>, params: &[f64]) -> (f64, Vec<f64>, P
     let pattern = hessian.program.pattern.clone().expect("a Hessian program has a pattern");
     let (first, values) = hessian.at(params).split_at(1 + params.len());
     (first[0], first[1..].to_vec(), Precision { pattern, values: values.to_vec() })
-}
-
-/// Searches the posterior. It is an error if the density is finite at no start.
-pub(crate) fn search(
-    posterior: &mut Posterior<'_, '_>,
-    programs: &Programs,
-    starts: &Starts,
-    jacobian: bool,
-    monitor: Monitor<'_>,
-) -> Result<Searched> {
-    /// The modes of a subsample that are followed on all the rows.
-    const FOLLOWED: usize = 4;
-    /// A lead in the subsample's own log likelihood that the other rows will not overturn.
-    const CLEAR_LEAD: f64 = 15.0;
-
-    let has_given = starts.given().any(|given| given);
-    let subsample = if has_given { None } else { posterior.subsampled() };
-    let subsample =
-        subsample.map(|([value, hessian], weight)| (Programs { value, hessian }, weight));
-    let roles = &posterior.structure.roles;
-    let names = &posterior.schema().names;
-    let density = |programs| JointDensity {
-        spreads: &roles.spreads,
-        monitor,
-        ..JointDensity::new(programs, &posterior.transform, jacobian)
-    };
-    let mut whole = density(programs);
-    let mut search = Search::new(&mut whole, roles, names, starts);
-    if has_given && !search.follow_given() {
-        return Err(nowhere(posterior, starts));
-    }
-    if let Some((programs, weight)) = &subsample {
-        let mut part = density(programs);
-        let mut pilot = Search::new(&mut part, roles, names, starts);
-        pilot.explore();
-        let is_clear = pilot.modes.lead() > CLEAR_LEAD * weight;
-        let modes = pilot.modes.ranked().and_then(Result::ok).unwrap_or_default();
-        for mode in modes.into_iter().take(FOLLOWED) {
-            if let Some(point) = first_point(search.objective, &mut part, &mode.point) {
-                search.finish_from(point, TRIAL_STEPS);
-            }
-        }
-        if !is_clear && !search.modes.proper.is_empty() {
-            search.scan();
-        }
-    }
-    if search.modes.proper.is_empty() {
-        search.explore();
-    }
-    let found = search.modes.answer().ok_or_else(|| nowhere(posterior, starts))?;
-    Ok(Searched { found, unscanned: search.unscanned })
-}
-
-/// The error for a density that is finite nowhere that was tried.
-pub(crate) fn nowhere(posterior: &Posterior<'_, '_>, starts: &Starts) -> Error {
-    let cause = posterior.model.fault(&starts.centre_params()).unwrap_or_else(|| {
-        err!(
-            InvalidValue,
-            "the log density or its derivatives overflow; rescale the data and priors"
-        )
-    });
-    cause.reworded(|cause| {
-        format!(
-            "{cause}. No start that was tried makes the posterior finite; check the data and the \
-             model, or give starts"
-        )
-    })
 }

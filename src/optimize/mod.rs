@@ -3,6 +3,7 @@
 mod convergence;
 mod diagnose;
 mod joint;
+mod joint_search;
 mod kink;
 pub(crate) mod laplace;
 mod modes;
@@ -15,7 +16,8 @@ mod starts;
 mod trust_region;
 
 pub(crate) use diagnose::{Cause, Failure};
-pub(crate) use joint::{JointDensity, Programs, nowhere, search};
+pub(crate) use joint::{JointDensity, Programs};
+pub(crate) use joint_search::{nowhere, search};
 pub(crate) use modes::{Mode, Searched};
 pub(crate) use newton::{End, Stop, improve, maximise};
 pub(crate) use objective::{Monitor, Objective, Point};

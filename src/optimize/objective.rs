@@ -40,13 +40,13 @@ pub(crate) trait Objective {
     }
 
     /// `start` with the spreads about as wide as its other coordinates call for.
-    fn fit_spreads(&mut self, start: Vec<f64>) -> Vec<f64>;
+    fn fit_spreads(&mut self, start: Vec<f64>) -> Vec<f64> {
+        start
+    }
 
     /// The parameters at `position`, with the slope of each one's transform.
     fn constrained(&self, position: &[f64]) -> Constrained {
-        let mut constrained = self.transform().constrained();
-        self.transform().constrain(position, &mut constrained);
-        constrained
+        self.transform().at(position)
     }
 }
 

@@ -56,8 +56,7 @@ impl<'a> Search<'a> {
         names: &'a Names,
         starts: &'a Starts,
     ) -> Self {
-        let mut spreads = roles.spreads.clone();
-        roles.scales.iter().for_each(|&at| spreads[at] = true);
+        let spreads: Vec<bool> = (0..roles.spreads.len()).map(|at| roles.is_width(at)).collect();
         let locations = spreads.iter().map(|spread| !spread).collect();
         let modes = Modes::default();
         Self { objective, roles, names, starts, spreads, locations, modes, unscanned: Vec::new() }
@@ -230,7 +229,9 @@ impl<'a> Search<'a> {
             let most = CYCLE_WORK / (work as u64 * self.roles.periodic.len() as u64);
             let most = usize::try_from(most).unwrap_or(usize::MAX);
             let grid = scan::cycle_grid(self.roles, self.starts, &params, at, most.max(COARSE));
-            self.unscanned.extend(grid.has_gaps.then_some(at));
+            if grid.has_gaps && !self.unscanned.contains(&at) {
+                self.unscanned.push(at);
+            }
             grid.values
         } else {
             // Many modes already are the sign of a comb of them, which only a fine scan sorts out.

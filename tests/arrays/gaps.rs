@@ -173,3 +173,12 @@ fn many_rows_with_gaps_in_two_columns_have_the_density_of_plain_arithmetic()
     assert!((density.value(&point)? - expected).abs() < 1e-8);
     Ok(())
 }
+
+#[test]
+fn map_refuses_gaps_whose_prior_has_several_peaks() {
+    let text = "y ~ dnorm(b * x, 1), x ~ mixture(q, dnorm(-1, s), dnorm(1, s))
+        b ~ dnorm(0, 1), q ~ dbeta(2, 2), s ~ dexp(1)";
+    let error = map(&Model::parse(text, &gappy()).unwrap(), &gappy()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Multilevel);
+    assert!(error.to_string().contains("mixture"), "{error}");
+}

@@ -93,3 +93,22 @@ fn both_factors_of_an_sd_are_positive() -> Result<()> {
     let mean = std::f64::consts::FRAC_2_PI.sqrt();
     assert_follows(text, &data, "l[2]", (mean, (1.0 - mean * mean).sqrt()))
 }
+
+/// With `a` integrated out, the lone row is Normal with the variance `25 + s^2`.
+#[test]
+fn a_group_of_one_row_with_its_own_sd_does_not_hold_the_chains_in_its_neck() -> Result<()> {
+    let mut y = normals(31, 1);
+    y[30] = 4.0;
+    let data = table([("y", &y), ("g", &each(31, |i| (i / 10) as f64))]);
+    for shape in [1.0, 0.9] {
+        let text = format!("y ~ dnorm(a[g], s[g]), a[g] ~ dnorm(0, 5), s[g] ~ dgamma({shape}, 1)");
+        let (mean, sd) = moments([0.0, 12.0], |s| {
+            s.powf(shape - 1.0) * (ln_normal(4.0, 0.0, s.hypot(5.0)) - s).exp()
+        });
+        for sampler in [nuts, metropolis] {
+            let post = sampler(&parse(&text, &data), &data, 1)?;
+            near(post.get("s[3]")?.mean().unwrap(), mean, 0.25 * sd);
+        }
+    }
+    Ok(())
+}

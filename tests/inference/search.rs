@@ -50,6 +50,26 @@ fn a_period_is_found_inside_a_spread_and_for_each_group() -> Result<()> {
 }
 
 #[test]
+fn uneven_times_show_a_period_far_shorter_than_their_gaps() -> Result<()> {
+    let t = normals(80, 1).into_iter().map(|z| 3000.0 * inv_logit(z)).collect::<Vec<_>>();
+    let noise = normals(80, 2);
+    let data = table([("t", &t), ("y", &each(80, |i| 5.0 * (TAU * t[i] / 1.3).sin() + noise[i]))]);
+    let text = "y ~ dnorm(b * sin(2 * pi * t / P), 1), b ~ dnorm(0, 10), P ~ dunif(1, 100)";
+    near(fit(text, &data)?.coef("P")?, 1.3, 1e-3);
+    let unbounded = fit(&text.replace("dunif(1,", "dunif(0,"), &data)?;
+    assert!(unbounded.warnings().concat().contains("too many cycles"), "{unbounded}");
+    Ok(())
+}
+
+#[test]
+fn the_log_of_a_sum_of_vast_exponentials_is_finite() -> Result<()> {
+    let data = table([("y", &[900.0, 902.0])]);
+    let fit = fit("y ~ dnorm(log(exp(a) + exp(a - 1)), 1), a ~ dnorm(900, 1e6)", &data)?;
+    near(fit.coef("a")?, 901.0 - (-1_f64).exp().ln_1p(), 1e-6);
+    Ok(())
+}
+
+#[test]
 fn a_weak_cycle_is_found_in_many_rows() -> Result<()> {
     let rows = 100_000;
     let (t, noise) = (each(rows, |i| i as f64 / 1000.0), normals(rows, 1));

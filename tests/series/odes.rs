@@ -183,6 +183,7 @@ fn no_pulse_is_stepped_over() {
     for pulse in [
         "max(0, 1 - 1000 * abs(t - 4)) * 1000",
         "exp(-(1000 * (t - 4))^2) * 1000 / sqrt(pi)",
+        "exp(-(t - 4) * (t - 4) / 1e-6) * 1000 / sqrt(pi)",
         "(inv_logit(1e4 * (t - 4)) - inv_logit(1e4 * (t - 4.01))) * 100",
     ] {
         let text = format!("y ~ dnorm(x, 1), x <- ode(dose * {pulse}, t, 1), dose ~ dflat()");
@@ -255,4 +256,17 @@ fn a_corner_may_be_at_an_estimated_time() {
     assert_density(text, &data, &[0.1, 1.7], SOLVED, |p| {
         around(&y, |t| p[0] * (t - p[1]).max(0.0).powi(2) / 2.0)
     });
+}
+
+/// The tank is `(2 - k t / 2)^2` until it is empty, and `k` is 0.8.
+#[test]
+fn no_method_takes_a_system_that_cannot_be_solved_to_have_no_mass() {
+    let data = table([("t", &[1.0, 2.0, 4.0, 8.0]), ("y", &[2.56, 1.44, 0.16, 0.0])]);
+    let text = "y ~ dnorm(x, 0.01), x <- ode(-k * sqrt(x), t, 4), k ~ dlnorm(0, 1)";
+    let model = parse(text, &data);
+    for error in [map(&model, &data).unwrap_err(), metropolis(&model, &data, 1).unwrap_err()] {
+        assert!(error.to_string().contains("as far as time 8"), "{error}");
+    }
+    let mended = parse(&text.replace("sqrt(x)", "sqrt(max(x, 0))"), &data);
+    assert_near(map(&mended, &data).unwrap().coef("k").unwrap(), 0.8, 1e-3);
 }

@@ -7,7 +7,7 @@ use crate::engine::lower::Statement;
 use crate::engine::schema::Schema;
 use crate::error::{Result, err, list};
 
-/// Refuses effects whose density has no smooth peak for a Gaussian to match.
+/// Refuses effects whose density has no single smooth peak for a Gaussian to match.
 pub(in crate::engine) fn check_integrable(
     schema: &Schema,
     statements: &[Statement<'_, '_>],
@@ -21,6 +21,8 @@ pub(in crate::engine) fn check_integrable(
         let ends = prior.family.support(prior.variate, &prior.args);
         let obstacle = if prior.family.name() == "dunif" || prior.family.is(&flat::FAMILY) {
             "their prior is flat"
+        } else if prior.family.any(&|family| family.name() == "mixture") {
+            "their prior is a mixture, which can give each several peaks"
         } else if ends.iter().any(|end| end.has_param()) {
             "their limits are estimated"
         } else if schema.has_cutpoint(&span) {

@@ -111,15 +111,7 @@ fn log_densities(schema: &Schema, density: &Batch, axes: &[Vec<f64>]) -> Vec<f64
         let mut stride = total;
         for (axis, values) in axes.iter().zip(values.chunks_mut(count)) {
             stride /= axis.len();
-            let mut place = chunk * CHUNK / stride % axis.len();
-            let mut left = stride - chunk * CHUNK % stride;
-            for value in values {
-                *value = axis[place];
-                left -= 1;
-                if left == 0 {
-                    (place, left) = (if place + 1 == axis.len() { 0 } else { place + 1 }, stride);
-                }
-            }
+            fill_axis(axis, stride, chunk * CHUNK, values);
         }
         let points = Points { values: &values, count };
         density.fill(points, out);
@@ -133,4 +125,25 @@ fn log_densities(schema: &Schema, density: &Batch, axes: &[Vec<f64>]) -> Vec<f64
         }
     }
     ln_density
+}
+
+/// Writes the coordinate along `axis` of the points from the `first` on. It moves to its next value
+/// every `stride` points.
+fn fill_axis(axis: &[f64], stride: usize, first: usize, values: &mut [f64]) {
+    let mut place = first / stride % axis.len();
+    let mut held = stride - first % stride;
+    let mut rest = values;
+    while !rest.is_empty() {
+        let count = if stride == 1 { axis.len() - place } else { held }.min(rest.len());
+        let (run, later) = rest.split_at_mut(count);
+        if stride == 1 {
+            run.copy_from_slice(&axis[place..][..count]);
+            place = 0;
+        } else {
+            run.fill(axis[place]);
+            place = (place + 1) % axis.len();
+            held = stride;
+        }
+        rest = later;
+    }
 }

@@ -146,8 +146,4 @@ impl Objective for Hyperparameters<'_> {
         }
         Some(Point { position, value, gradient, curvature, exact: true })
     }
-
-    fn fit_spreads(&mut self, start: Vec<f64>) -> Vec<f64> {
-        start
-    }
 }

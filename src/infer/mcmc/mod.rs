@@ -7,6 +7,7 @@ mod hyperparameters;
 mod metric;
 mod metropolis;
 mod multilevel;
+mod neck;
 mod noncentring;
 mod nuts;
 mod persist;

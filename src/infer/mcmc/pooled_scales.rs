@@ -38,9 +38,7 @@ pub(super) fn add(
 
 /// Each scale by itself, from their marginal density at its `mode`, which is at `position`.
 fn expand(target: &Target, level: &Level, position: Vec<f64>, mode: &Point) -> Expansion {
-    let mut constrained = target.transform.constrained();
-    target.transform.constrain(&position, &mut constrained);
-    let params = constrained.params;
+    let params = target.transform.at(&position).params;
     let slots = level.values(&level.given(&params, &position));
     let mut joint = Point {
         gradient: vec![0.0; position.len()],

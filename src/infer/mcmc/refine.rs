@@ -60,7 +60,8 @@ impl Refiner<'_> {
     fn try_softplus(&mut self, preconditioner: &mut Preconditioner, error: f64) -> f64 {
         let is_allowed: Vec<bool> = self.spreads.iter().map(|is_spread| !is_spread).collect();
         let refit = |target: &Target, start| {
-            let mut joint = JointDensity::new(self.programs, &target.transform, true);
+            let mut joint =
+                JointDensity::new(self.programs, &target.transform, true).monitored(self.monitor);
             let ascent = maximise(&mut joint, start, Stop { within: 1e-4, ..Stop::after(30) })?;
             let is_mode = matches!(ascent.end, End::Mode(_));
             is_mode.then(|| Preconditioner::at(&ascent.point, target.program.work()))

@@ -3,6 +3,7 @@
 use super::drift::Drift;
 use super::metric;
 use super::multilevel::{Centred, Multilevel};
+use super::neck::empty_neck_mouth;
 use super::preconditioner::{Geometry, Preconditioner, Target};
 use super::refine::Refiner;
 use super::softplus;
@@ -95,13 +96,14 @@ impl<'a> ModeSearch<'_, 'a> {
             Err(failure) => self.narrow_steps(&mut failure.point),
         }
         let mut found = match searched.found {
-            Ok(modes) => modes.iter().map(|mode| Preconditioner::at(&mode.point, work)).collect(),
+            Ok(modes) => modes.iter().map(|mode| self.about(&mode.point, work)).collect(),
             Err(failure) => {
                 // With a parameter for every row, the joint density has a spike as the sd vanishes
                 // although the posterior is proper. The sd's marginal density tells them apart.
-                if failure.cause == Cause::Spike
+                if matches!(failure.cause, Cause::Spike | Cause::Bound)
                     && let Some((model, found)) = self.multilevel()
                     && found[0].is_mode
+                    && self.out_of_neck(&found[0].preconditioner.centre).is_none()
                 {
                     return self.graded_multilevel(&model, found);
                 }
@@ -127,11 +129,31 @@ impl<'a> ModeSearch<'_, 'a> {
         Ok((found, geometry))
     }
 
+    fn joint(&self) -> JointDensity<'_> {
+        JointDensity::new(self.programs, &self.target.transform, true).monitored(self.monitor)
+    }
+
+    /// The coordinates about a `mode`, unless rounding made one of the level floor of a neck.
+    fn about(&self, mode: &Point, work: usize) -> Preconditioner {
+        /// In the log of a spread. Any row that bears on one gives it a curvature of about 1.
+        const LEVEL: f64 = 0.01;
+        let spreads = &self.posterior.structure.roles.spreads;
+        let is_level = |at: usize| spreads[at] && mode.curvature.get(at, at) < LEVEL;
+        let is_suspect = (0..spreads.len()).any(is_level);
+        let mouth = if is_suspect { self.out_of_neck(&mode.position) } else { None };
+        Preconditioner::at(mouth.as_ref().unwrap_or(mode), work)
+    }
+
+    /// Where to start instead, if `position` is in a neck that holds no mass.
+    fn out_of_neck(&self, position: &[f64]) -> Option<Point> {
+        let spreads = &self.posterior.structure.roles.spreads;
+        empty_neck_mouth(&mut self.joint(), spreads, position, &self.starts.centre())
+    }
+
     fn narrow_steps(&self, point: &mut Point) {
         let roles = &self.posterior.structure.roles;
         if !roles.kinked.is_empty() {
-            let joint = JointDensity::new(self.programs, &self.target.transform, true);
-            steps::narrow(point, roles, &mut joint.monitored(self.monitor));
+            steps::narrow(point, roles, &mut self.joint());
         }
     }
 
@@ -150,7 +172,7 @@ impl<'a> ModeSearch<'_, 'a> {
         };
         let mut found: Vec<_> = modes.into_iter().filter_map(|mode| about(mode, true)).collect();
         if found.is_empty() {
-            let mut joint = JointDensity::new(self.programs, &target.transform, true);
+            let mut joint = self.joint();
             found.push(about(feasible(&mut joint, &self.starts)?, false)?);
         }
         Some((model, found))
@@ -233,15 +255,18 @@ impl<'a> ModeSearch<'_, 'a> {
         };
         // This density has its Jacobian, so it must fall off everywhere to have finite mass.
         let kind = failure.error.kind();
-        if kind == ErrorKind::NoMaximum
+        let mouth = self.out_of_neck(&failure.point.position);
+        let is_harmless = failure.cause == Cause::Spike && mouth.is_some();
+        if (kind == ErrorKind::NoMaximum && !is_harmless)
             || (kind == ErrorKind::Flat && failure.error.names().iter().all(is_flat))
         {
             return Err(failure.error.reworded(|cause| {
                 format!("the posterior is improper, so it cannot be sampled: {cause}")
             }));
         }
-        let mut scales = failure.point.scales();
+        let point = mouth.unwrap_or(failure.point);
+        let mut scales = point.scales();
         scales.iter_mut().filter(|scale| **scale < LEVEL).for_each(|scale| *scale = 1.0);
-        Ok(Preconditioner::linear(failure.point.position, metric::diagonal(&scales)))
+        Ok(Preconditioner::linear(point.position, metric::diagonal(&scales)))
     }
 }

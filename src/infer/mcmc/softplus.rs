@@ -22,8 +22,7 @@ pub(super) fn try_each(
         |&at: &usize| is_allowed[at] && (bounds[at].hi - bounds[at].lo).is_infinite();
     let tried = target.transform.bounded.iter().copied().filter(is_one_sided).take(MOST_TRIED);
     for at in tried.collect::<Vec<usize>>() {
-        let mut centre = target.transform.constrained();
-        target.transform.constrain(&preconditioner.centre, &mut centre);
+        let centre = target.transform.at(&preconditioner.centre);
         let sd = centre.slope[at].abs() * Whitened::new(target, preconditioner, true).sd(at);
         // It bends at half an sd.
         let before = std::mem::replace(&mut target.transform.softplus_scales[at], sd / 2.0);

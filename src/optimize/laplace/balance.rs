@@ -20,8 +20,7 @@ const MOST_SCALES: usize = 12;
 
 /// `start` with the locations fitted as if there were no effects.
 pub(super) fn fit_unpooled(plan: &Plan, joint: &mut JointDensity<'_>, start: Vec<f64>) -> Vec<f64> {
-    let mut free: Vec<bool> = plan.roles.spreads.iter().map(|spread| !spread).collect();
-    plan.roles.scales.iter().for_each(|&at| free[at] = false);
+    let free: Vec<bool> = (0..start.len()).map(|at| !plan.roles.is_width(at)).collect();
     improve(&mut EffectsHeld { plan, joint, last: None }, start, Stop::roughly(&free))
 }
 
@@ -145,9 +144,5 @@ impl Objective for EffectsHeld<'_, '_> {
         let joint = self.joint.point(self.plan.cold_start(&constrained.params))?;
         let natural = joint.outer_part(&self.plan.partition, position);
         Some(natural.pulled_back(&self.plan.transform, &constrained, false))
-    }
-
-    fn fit_spreads(&mut self, start: Vec<f64>) -> Vec<f64> {
-        start
     }
 }

@@ -223,8 +223,7 @@ impl<'p> Marginal<'p> {
         let left = |point: &Point, at: usize| [point.gradient[at], point.curvature.get(at, at)];
         let mut found = pressing(&plan.transform, point);
         found.retain(|&(at, _)| {
-            let is_scale = plan.roles.spreads[at] || plan.roles.scales.contains(&at);
-            is_scale && left(point, at).iter().all(|x| x.abs() < POSTERIOR)
+            plan.roles.is_width(at) && left(point, at).iter().all(|x| x.abs() < POSTERIOR)
         });
         if found.is_empty() {
             return found;

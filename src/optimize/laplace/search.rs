@@ -60,7 +60,7 @@ impl Marginal<'_> {
         let roles = &self.plan.roles;
         let len = mode.position.len();
         let scales = mode.point.scales();
-        for at in (0..len).filter(|at| roles.spreads[*at] || roles.scales.contains(at)) {
+        for at in (0..len).filter(|&at| roles.is_width(at)) {
             let covariances = mode.factor.inverse_column(at);
             let variance = covariances[at];
             let is_inflated = variance * scales[at] > INFLATED && variance > STEP * STEP;

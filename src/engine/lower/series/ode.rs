@@ -129,7 +129,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     }
 
     /// The error for a system that cannot be solved at `point`, if there is one.
-    pub(in crate::engine::lower) fn unsolved(&self, point: &[f64]) -> Option<Error> {
+    pub(in crate::engine) fn unsolved(&self, point: &[f64]) -> Option<Error> {
         self.over_time.solved.iter().find_map(|&(line, state, time)| {
             let tape = DrawTape::compile(self.graph, &[state, time]);
             let points = Points::one(point);
