@@ -209,6 +209,7 @@ fn a_column_with_thousands_shows_the_decimal_mark_of_the_others() {
             "ambiguous",
         );
     }
+    assert_eq!(y("ip,y\n10.100.200.101,1.234\n").unwrap(), [1.234]);
     assert_eq!(y("price\ty\n1,345.00\t1.234\n").unwrap(), [1.234]);
 }
 
@@ -223,6 +224,10 @@ fn titles_and_remarks_do_not_pass_for_the_header() {
         ("Population,,\ntown,2019,2020\nAlby,3,4\nOrsa,5,6\n", &["town", "2019", "2020"], 2),
         ("Heights, 2024\n\nx,y\n1,2\n3,4\n", &["x", "y"], 2),
         ("tree,site,\noak,a,\nash,b,checked\nelm,c,\n", &["tree", "site", "unnamed_3"], 3),
+        ("y,,\n2,,\n4,,check\n6,,\n", &["y", "unnamed_3"], 3),
+        (",,y\na,1,2\nb,3,4\n", &["unnamed_1", "unnamed_2", "y"], 2),
+        ("Trees,spring,\nid,y,note\na,red,\nb,blue,\nc,green,x\nd,red,\n", &["id", "y", "note"], 4),
+        ("# note, more\ny,true\n1,1\n0,1\n", &["y", "true"], 2),
         ("# site,mass\nA,NA\nB,2\n", &["site", "mass"], 2),
     ] {
         let data = read(text).unwrap();

@@ -384,6 +384,9 @@ fn a_filled_fact_about_groups_counts_once_for_each() -> rethinking::Result<()> {
 fn a_zero_at_the_end_of_a_label_survives_append_and_join() -> rethinking::Result<()> {
     let all = csv("plot\n1.1\n1.9\n1.10").append(&csv("plot\n1.10\n1.11"))?;
     assert_eq!(all.labels("plot")?, ["1.1", "1.9", "1.10", "1.10", "1.11"]);
+    let doses =
+        csv("dose\n0.25\n0.50\nNA").fill_missing("dose", 0.5)?.append(&csv("dose\n0.75"))?;
+    assert_eq!(doses.labels("dose")?, ["0.25", "0.5", "0.5", "0.75"]);
     let joined = csv("plot\n1.10\n2").join(&csv("plot,area\n2.00,5\n1.10,7"), "plot")?;
     assert_eq!(joined.numbers("area")?.to_vec(), [7.0, 5.0]);
     Ok(())
@@ -395,6 +398,9 @@ fn what_is_beside_a_table_survives_append_and_any_case_of_its_key() -> rethinkin
     let second = csv("County\nB").with_groups("county", &csv("county,u\nA,3\nB,4"))?;
     let swapped = first.append(&second)?.with_column("County", ["B", "A"])?;
     assert_eq!(swapped.numbers("u")?.to_vec(), [4.0, 3.0]);
+
+    let other = csv("County\nA").with_groups("county", &csv("county,u\nA,9"))?;
+    assert!(first.append(&other).unwrap_err().to_string().contains("disagree on `u` for `A`"));
 
     let data = Data::with_rows(0).with_scalar("s", 2.0)?.append(&csv("y\n6"))?;
     let model = rethinking::Model::parse("y ~ dnorm(s * m, 1), m ~ dflat()", &data)?;

@@ -21,7 +21,7 @@ impl Data {
     /// ```
     ///
     /// # Errors
-    /// If one table has a column that the other lacks, or the rows are past
+    /// If one table has a column that the other lacks, their tables of groups disagree, or the rows are past
     /// [`limits::ROWS`](crate::limits::ROWS).
     pub fn append(&self, more: &Self) -> Result<Self> {
         if more.rows == 0 {

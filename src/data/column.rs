@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashSet;
+
 use super::factor::{Factor, label, with_zeros};
 use super::numbers::Numbers;
 use super::texts::Texts;
@@ -250,12 +252,19 @@ impl Column {
     pub(super) fn followed_by(&self, more: &Self) -> Self {
         let len = self.len() + more.len();
         let parts = [(0, self), (self.len(), more)];
+        // As in `Factor::find`, a zero at the end matters if the other part has a label so spelt.
+        let spellings: FxHashSet<&str> = if self.0.decimals.or(more.0.decimals).is_some() {
+            self.texts().filled().chain(more.texts().filled()).map(|(_, label)| label).collect()
+        } else {
+            FxHashSet::default()
+        };
+        let spelt =
+            |part: &Self, row| part.with_zeros(row).filter(|own| spellings.contains(&**own));
         let mut texts = Texts::default();
         if parts.iter().any(|(_, part)| !part.is_numeric() && !part.texts().is_empty()) {
             for (first, part) in parts {
                 for row in (0..part.len()).filter(|&row| !part.is_missing(row)) {
-                    texts
-                        .set(first + row, &part.with_zeros(row).map_or(part.label(row), Cow::from));
+                    texts.set(first + row, &spelt(part, row).map_or(part.label(row), Cow::from));
                 }
             }
             let flaw = parts.iter().find_map(|(first, part)| {
@@ -269,10 +278,9 @@ impl Column {
         for (first, part) in parts {
             values.extend(part.values().into_iter().flatten());
             values.resize(first + part.len(), f64::NAN);
-            // Beside numbers with other decimals, the zero of `1.10` is no longer mere format.
             for row in 0..part.len() {
-                let spelt = if decimals.is_none() { part.with_zeros(row) } else { None };
-                texts.set(first + row, spelt.as_deref().unwrap_or(part.texts().get(row)));
+                texts
+                    .set(first + row, spelt(part, row).as_deref().unwrap_or(part.texts().get(row)));
             }
         }
         Self::of_numbers(values, texts).with_decimals(decimals)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::table::{Data, Groups};
 use crate::error::{Result, err};
@@ -94,10 +94,23 @@ impl Data {
                 continue;
             }
             let other = &more.beside.keyed[name].table;
-            let known: FxHashSet<&str> = table.labels(key)?.into_iter().collect();
-            let labels = other.labels(key)?;
-            let new: Vec<usize> =
-                (0..other.rows).filter(|&row| !known.contains(labels[row])).collect();
+            let known: FxHashMap<&str, u64> =
+                table.labels(key)?.into_iter().zip(table.column(name)?.keys()).collect();
+            let mut new = Vec::new();
+            let values = other.labels(key)?.into_iter().zip(other.column(name)?.keys());
+            for (row, (label, value)) in values.enumerate() {
+                match known.get(label) {
+                    None => new.push(row),
+                    Some(&own) if own == value => {}
+                    Some(_) => {
+                        let error = err!(
+                            InvalidValue,
+                            "the tables of groups disagree on `{name}` for `{label}` of `{key}`"
+                        );
+                        return Err(error.naming([name, key]));
+                    }
+                }
+            }
             let both = |name: &str| -> Result<_> {
                 let below = other.column(name)?.take(&new);
                 Ok((name.to_owned(), table.column(name)?.followed_by(&below)))

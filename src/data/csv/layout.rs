@@ -179,6 +179,14 @@ impl<'a> Sample<'a> {
         index > 0 && self.rows[index].line > self.rows[index - 1].line + 1
     }
 
+    /// Whether the numbers in a row are years in turn, and more than one.
+    fn has_years(&self, index: usize) -> bool {
+        let year = |cell: &str| cell.parse().ok().filter(|year| (1000..3000).contains(year));
+        let numbers = self.rows[index].cells().filter(|cell| is_number(cell));
+        let years: Option<Vec<u32>> = numbers.map(year).collect();
+        years.is_some_and(|years| years.len() > 1 && years.is_sorted_by(|a, b| a < b))
+    }
+
     fn is_prose(&self, index: usize) -> bool {
         self.rows[index].fields().any(|Field { padded, .. }| {
             padded.starts_with(' ') || (self.width == 1 && padded.contains([' ', '=']))
@@ -204,18 +212,24 @@ impl<'a> Sample<'a> {
             let follows_prose = index > 0 && self.is_prose(index - 1) && !self.is_prose(index);
             Some(index + 1) == first_data && (self.follows_blank(index) || follows_prose)
         };
-        // In a table of words alone, a row with a remark beside it has more than the header.
+        // In a table of words alone, a row with a remark beside it has more than the header. No
+        // header comes straight after two rows that are as full as most.
         let mut counts: Vec<usize> = (0..rows.len()).map(filled).collect();
         counts.sort_unstable();
-        let usual = counts.get(rows.len() / 2).filter(|_| first_data.is_none());
-        let names = |index| self.names(index).min(usual.map_or(usize::MAX, |&usual| usual.max(2)));
+        let usual = counts.get(rows.len() / 2).map_or(2, |&usual| usual.max(2));
+        let is_in_body = |index: usize| {
+            first_data.is_none()
+                && index >= 2
+                && !self.follows_blank(index)
+                && filled(index - 1).min(filled(index - 2)) >= usual
+        };
         let mut best = (0..first_data.unwrap_or(rows.len()))
-            .filter(|&index| !has_number(index))
-            .max_by_key(|&index| (names(index), is_set_apart(index), Reverse(index)))
+            .filter(|&index| !has_number(index) && !is_in_body(index))
+            .max_by_key(|&index| (self.names(index), is_set_apart(index), Reverse(index)))
             .unwrap_or(0);
         // Under a title, a header with years among its names looks like the first row of data.
         if let Some(first) = first_data
-            && (self.follows_blank(first) || filled(best) == 1)
+            && (self.follows_blank(first) || self.has_years(first))
             && self.count(first, is_word) > 0
             && filled(best) + 1 < self.width
         {
@@ -230,7 +244,7 @@ impl<'a> Sample<'a> {
         rows[..best].iter().position(repeats_names).unwrap_or(best)
     }
 
-    /// The header, if the row at `position` has values and the `#` line above it has a name for
+    /// The header, if the row at `position` has numbers or gaps and the `#` line above it has a name for
     /// each. NumPy writes `# x,y`, whereas in `# of visits,age` the mark is part of the name.
     fn header_in_note(&self, position: usize) -> Result<Option<Record<'a>>> {
         let line = self.rows[position].line;
@@ -238,7 +252,9 @@ impl<'a> Sample<'a> {
         let mut bare = Record::default();
         Records::new(&note.raw[1..], self.separator).next(&mut bare)?;
         bare.line = note.line;
-        if self.count(position, |cell| !cell.is_empty() && !is_word(cell)) == 0
+        if self.count(position, |cell| {
+            is_number(cell) || (!cell.is_empty() && is_usually_missing(cell))
+        }) == 0
             || bare.width != self.width
             || !bare.cells().all(is_word)
         {

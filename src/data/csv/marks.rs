@@ -11,6 +11,8 @@ struct Marks {
     used: [bool; 2],
     /// Met where it cannot separate thousands, as in `1,5`.
     proven: [bool; 2],
+    /// Whether a number such as `1.345,00` was met. It is no proof, as `10.100.200` may be a code.
+    implies_comma: bool,
 }
 
 /// A column that has held only numbers so far.
@@ -45,14 +47,12 @@ impl NumberColumn {
         true
     }
 
-    /// Whether `text` is a number with thousands separators. It is not added, but any decimal mark
-    /// that it proves is noted.
+    /// Whether `text` is a number with thousands separators. It is not added, but a decimal comma
+    /// that it implies is noted.
     pub fn note_grouped(&mut self, text: &str) -> bool {
-        let is_grouped = Decimal::BOTH.map(|decimal| ungrouped(text, decimal).is_some());
-        if let Some(only) = (0..2).find(|&mark| is_grouped[mark] && !is_grouped[1 - mark]) {
-            self.marks.proven[only] = true;
-        }
-        is_grouped.contains(&true)
+        let [with_point, with_comma] = Decimal::BOTH.map(|mark| ungrouped(text, mark).is_some());
+        self.marks.implies_comma |= with_comma && !with_point;
+        with_point || with_comma
     }
 
     #[inline]
@@ -125,8 +125,10 @@ impl Convention {
     ) -> Self {
         let is_proven = |mark| columns.clone().any(|column| column.marks.proven[mark as usize]);
         let proven: Vec<_> = Decimal::BOTH.into_iter().filter(|&mark| is_proven(mark)).collect();
+        let implies_comma = columns.clone().any(|column| column.marks.implies_comma);
         Self::Found(match proven[..] {
             [only] => Some(only),
+            [] if implies_comma && separator != b',' => None,
             // Spreadsheets save with semicolons just where `1.234` is a thousand and more.
             [] if separator != b';' => Some(Decimal::Point),
             _ => None,
