@@ -115,6 +115,15 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
         ));
     }
     let (Some(one), Some(other)) = (&first.outcome, &second.outcome) else { return Ok(()) };
+    if one.others != other.others {
+        return Err(err!(
+            InvalidValue,
+            "`{a}` scores `{}` and `{b}` scores `{}`, which are not the same columns with the same \
+             values",
+            one.name,
+            other.name
+        ));
+    }
     if let Some(index) = one.first_difference(other) {
         let [x, y] = [one.values[index], other.values[index]];
         let error = err!(
@@ -129,13 +138,14 @@ fn check_alike((a, first): &(String, &Score), (b, second): &(String, &Score)) ->
         return Err(error.at_index(index));
     }
     let mut pairs = first.pointwise_elpd().into_iter().zip(second.pointwise_elpd());
-    if (one.has_lags || other.has_lags)
+    if (one.skips_rows || other.skips_rows)
         && let Some(index) = pairs.position(|(x, y)| (*x == 0.0) != (*y == 0.0))
     {
         let error = err!(
             Shape,
-            "row {} lacks a lag, and counts for only one of `{a}` and `{b}`: give each lag a value \
-             ahead of the first row, as in `lag(x, 2, 0)`, or score with `Cv::ahead`",
+            "row {} lacks a lag or fails a condition, and counts for only one of `{a}` and `{b}`: \
+             score both on the same rows; in a series, give each lag a value ahead of the first \
+             row, as in `lag(x, 2, 0)`, or score with `Cv::ahead`",
             index + 1
         );
         return Err(error.at_index(index));
@@ -311,13 +321,14 @@ mod tests {
 
     use super::*;
     use crate::ErrorKind;
+    use crate::compare::outcome::Outcome;
     use crate::compare::point::Point;
-    use crate::compare::score::Outcome;
 
     fn score(outcome: Option<(&str, [f64; 3], bool)>) -> Score {
         let point = Point { elpd: -1.0, penalty: 0.1, pareto_k: 0.0 };
         let outcome = outcome.map(|(name, values, discrete)| Outcome {
-            has_lags: false,
+            others: Vec::new(),
+            skips_rows: false,
             name: name.to_owned(),
             values: Arc::new(values.to_vec()),
             discrete,

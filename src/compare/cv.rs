@@ -1,5 +1,6 @@
 //! Cross-validation by refitting.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -8,9 +9,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::log_lik::{LogLik, only_outcome};
+use super::log_lik::LogLik;
+use super::outcome::{Outcome, only_outcome};
 use super::point::{Criterion, Point};
-use super::score::{Clusters, Outcome, Score};
+use super::score::{Clusters, Score};
 use crate::arrange::Arrange;
 use crate::data::Data;
 use crate::draws::Draws;
@@ -18,7 +20,6 @@ use crate::engine::Schema;
 use crate::error::{Result, err};
 use crate::infer::{Progress, log_density, nuts};
 use crate::model::Model;
-use crate::predict::find_outcome;
 use crate::random;
 use crate::warning::{Warning, WarningKind};
 
@@ -173,14 +174,14 @@ impl Cv {
     /// Those of [`held_out_rows`](Self::held_out_rows); the model has several outcomes and none is
     /// named; or a fold cannot be fitted or scored, and the error says which.
     pub fn run(&self, model: &Model, data: &Data, seed: u64) -> Result<Score> {
+        let rows = self.held_out_rows(data, seed)?;
+        let schema = Schema::fit(model, data)?;
         let outcome = match &self.outcome {
             Some(name) => name,
-            None => only_outcome(model, "`Cv::outcome`")?,
+            None => only_outcome(&schema, "`Cv::outcome`")?,
         };
-        let line = find_outcome(&model.0, outcome)?;
-        let rows = self.held_out_rows(data, seed)?;
         let first = self.ahead.map_or(0, |(first, _)| first);
-        let mut outcome = Outcome::of(&Schema::fit(model, data)?, line, data)?;
+        let mut outcome = Outcome::of(&schema, outcome, data)?;
         outcome.values = Arc::new(outcome.values[first..].to_vec());
         let folds = self.fit_each(model, data, &outcome.name, &rows, seed)?;
         let mut points = vec![Point::held_out(0.0); data.rows()];
@@ -218,13 +219,7 @@ impl Cv {
         let outcome = score.outcome.as_ref().filter(|_| score.criterion() == Criterion::Psis);
         let outcome =
             outcome.ok_or_else(|| err!(Setting, "only a score from `psis` can be refitted"))?;
-        if *outcome
-            != Outcome::of(
-                &Schema::fit(model, data)?,
-                find_outcome(&model.0, &outcome.name)?,
-                data,
-            )?
-        {
+        if *outcome != Outcome::of(&Schema::fit(model, data)?, &outcome.name, data)? {
             let name = &outcome.name;
             let error = err!(InvalidValue, "the score is of other values of `{name}` than these");
             return Err(error.naming([name]));
@@ -304,8 +299,9 @@ impl Cv {
                 let fold = self.fit_without(model, data, outcome, rows, seed);
                 let fold = fold.map_err(|error| {
                     // A fault in the data is told by its row in the whole table.
-                    let in_fold = || error.within(format!("in fold {} of {total}", index + 1));
-                    log_density(model, data).err().unwrap_or_else(in_fold)
+                    let counted = if error.row().is_some() { ", among its own rows" } else { "" };
+                    let place = format!("in fold {} of {total}{counted}", index + 1);
+                    log_density(model, data).err().unwrap_or_else(|| error.within(place))
                 });
                 let fold =
                     fold.and_then(|fold| report(done.fetch_add(1, Relaxed) + 1).map(|()| fold));
@@ -333,15 +329,33 @@ impl Cv {
         let end = if self.ahead.is_some() { rows[0] } else { data.rows() };
         let kept: Vec<usize> = (0..end).filter(|row| rows.binary_search(row).is_err()).collect();
         let draws = (self.method)(model, &data.take(&kept), seed)?;
-        // A gap has no score, but in a series it still holds its place.
-        let is_gap = |row: usize| data.find(outcome).is_some_and(|own| own.is_missing(row));
-        let is_scored = |row: usize| !is_gap(row) || model.0.has_history();
-        let scored: Vec<usize> = rows.iter().copied().filter(|&row| is_scored(row)).collect();
+        let spec = draws.schema()?.spec();
+        let is_gap =
+            |name: &str, row: usize| data.find(name).is_some_and(|own| own.is_missing(row));
+        // The places among `rows`, by the lines whose gaps must be drawn. The fit sums out its own.
+        let mut by_gaps = BTreeMap::<Vec<usize>, Vec<usize>>::new();
+        for (place, &row) in rows.iter().enumerate() {
+            // A gap has no score, but in a series it still holds its place.
+            if spec.has_history() {
+                by_gaps.entry(Vec::new()).or_default().push(place);
+            } else if !is_gap(outcome, row) {
+                let unknown = spec
+                    .outcomes()
+                    .filter(|line| line.states().is_none() && is_gap(&line.name, row));
+                by_gaps
+                    .entry(unknown.map(|line| line.handle.line).collect())
+                    .or_default()
+                    .push(place);
+            }
+        }
         let mut points = vec![Point::held_out(0.0); rows.len()];
-        if !scored.is_empty() {
-            let log_lik = LogLik::of_fold(&draws, outcome, &data.take(&scored), seed)?;
-            let places = points.iter_mut().zip(rows).filter(|&(_, &row)| is_scored(row));
-            places.zip(log_lik.points(Criterion::HeldOut)?).for_each(|((to, _), own)| *to = own);
+        for (unknown, places) in by_gaps {
+            let table = data.take(&Vec::from_iter(places.iter().map(|&place| rows[place])));
+            let log_lik = LogLik::of_fold(&draws, outcome, &table, unknown, seed)?;
+            places
+                .iter()
+                .zip(log_lik.points(Criterion::HeldOut)?)
+                .for_each(|(&at, own)| points[at] = own);
         }
         Ok(Fold { points, warnings: draws.typed_warnings() })
     }

@@ -1,18 +1,16 @@
 //! The log likelihood of each row at each draw, and the scores made from it.
 
 use ndarray::{Array1, Array2};
-use rand::RngExt;
 
+use super::outcome::{Outcome, only_outcome, scored_lines};
 use super::point::{Criterion, Point, Scorer};
-use super::score::{Outcome, Score};
+use super::score::Score;
 use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::{Generate, Lowering, Schema};
 use crate::error::{Error, ErrorKind, Result, err, list};
 use crate::graph::Graph;
-use crate::model::{Line, Model, Spec};
-use crate::predict::{Prediction, Predictor, Randomness, Sim, find_outcome};
-use crate::random;
+use crate::predict::{Prediction, Predictor, Randomness};
 use crate::warning::warning;
 
 /// The widely applicable information criterion of a model with one outcome, on the rows of `data`.
@@ -35,7 +33,7 @@ use crate::warning::warning;
 ///
 /// The model has several outcomes, or as for [`log_lik`] and [`LogLik::waic`].
 pub fn waic(draws: &Draws, data: &Data) -> Result<Score> {
-    log_lik(draws, only_draw(draws.schema()?)?, data)?.waic()
+    log_lik(draws, only_outcome(draws.schema()?, "`log_lik`")?, data)?.waic()
 }
 
 /// Leave-one-out cross-validation by Pareto-smoothed importance sampling, for a model with one
@@ -55,38 +53,7 @@ pub fn waic(draws: &Draws, data: &Data) -> Result<Score> {
 ///
 /// As for [`waic`].
 pub fn psis(draws: &Draws, data: &Data) -> Result<Score> {
-    log_lik(draws, only_draw(draws.schema()?)?, data)?.psis()
-}
-
-/// The model's one outcome, or its columns that are one draw in each row.
-fn only_draw(schema: &Schema) -> Result<&str> {
-    let spec = schema.spec();
-    match &spec.joint[..] {
-        [(name, lines)] if lines.len() == spec.outcomes().count() => Ok(name),
-        _ => only_outcome(&schema.model, "`log_lik`"),
-    }
-}
-
-/// The line of an outcome, or the lines of the columns that are drawn together under that name.
-fn scored_lines<'a>(spec: &'a Spec, outcome: &str) -> Result<Vec<&'a Line>> {
-    let unspaced = |name: &str| name.replace(", ", ",");
-    match spec.joint.iter().find(|(name, _)| unspaced(name) == unspaced(outcome)) {
-        Some((_, lines)) => Ok(lines.iter().map(|&at| &spec.lines[at]).collect()),
-        None => Ok(vec![find_outcome(spec, outcome)?]),
-    }
-}
-
-/// The model's one outcome. If it has several, the error advises naming one with `call`.
-pub(super) fn only_outcome<'a>(model: &'a Model, call: &str) -> Result<&'a str> {
-    match model.outcomes().collect::<Vec<_>>()[..] {
-        [only] => Ok(only),
-        ref names => Err(err!(
-            Setting,
-            "the model has the outcomes {}; name the one to score, with {call}",
-            list(names)
-        )
-        .naming(names)),
-    }
+    log_lik(draws, only_outcome(draws.schema()?, "`log_lik`")?, data)?.psis()
 }
 
 /// The log likelihood of one `outcome` at each row of `data` and for each draw, with all constants.
@@ -112,24 +79,31 @@ pub(super) fn only_outcome<'a>(model: &'a Model, call: &str) -> Result<&'a str> 
 /// The name is not an outcome; `data` has no rows, lacks a column, has a missing or impossible value
 /// or a new group whose effects are not pooled; or the job is past the [`limits`](crate::limits).
 pub fn log_lik(draws: &Draws, outcome: &str, data: &Data) -> Result<LogLik> {
-    LogLik::allowing(draws, outcome, data, false, Schema::pooled_lines)
+    LogLik::allowing(draws, outcome, data, Generate::default(), Schema::pooled_lines)
 }
 
 /// Pointwise log likelihoods, from [`log_lik`]. They are worked out a row at a time, so a score's
 /// memory does not grow as draws times rows.
 #[derive(Clone, Debug)]
 pub struct LogLik {
-    values: Prediction,
+    pub(super) values: Prediction,
     pub(super) outcome: Outcome,
-    draws: Draws,
-    data: Data,
+    pub(super) draws: Draws,
+    pub(super) data: Data,
     /// Why these cannot be the fitted rows, if they have a group that was not fitted.
     unseen: Option<Error>,
 }
 
 impl LogLik {
-    /// For rows that were held out of a fit, which may be of any group and at any extreme.
-    pub(super) fn of_fold(draws: &Draws, outcome: &str, data: &Data, seed: u64) -> Result<Self> {
+    /// For rows that were held out of a fit, which may be of any group and at any extreme. They have
+    /// gaps in the outcomes on the `unknown` lines, which are drawn.
+    pub(super) fn of_fold(
+        draws: &Draws,
+        outcome: &str,
+        data: &Data,
+        unknown: Vec<usize>,
+        seed: u64,
+    ) -> Result<Self> {
         let every_effect = |schema: &Schema| {
             let effects = schema
                 .spec()
@@ -137,7 +111,8 @@ impl LogLik {
                 .filter(|line| line.group().is_some() || schema.is_by_row(line));
             Ok(effects.map(|line| line.handle.line).collect())
         };
-        Self::allowing(draws, outcome, data, true, every_effect).map(|own| own.with_seed(seed))
+        let generate = Generate { outcomes: unknown, extrapolates: true, ..Generate::default() };
+        Self::allowing(draws, outcome, data, generate, every_effect).map(|own| own.with_seed(seed))
     }
 
     /// Opens the lines of `effects` to new groups, if `data` has any.
@@ -145,29 +120,23 @@ impl LogLik {
         draws: &Draws,
         outcome: &str,
         data: &Data,
-        is_fold: bool,
+        generate: Generate,
         effects: impl FnOnce(&Schema) -> Result<Vec<usize>>,
     ) -> Result<Self> {
-        match Self::new(draws, outcome, data, is_fold, Vec::new()) {
+        match Self::new(draws, outcome, data, generate.clone()) {
             Err(unseen) if unseen.kind() == ErrorKind::UnseenLabel => {
                 let effects = effects(draws.schema()?)?;
                 Ok(Self {
                     unseen: Some(unseen),
-                    ..Self::new(draws, outcome, data, is_fold, effects)?
+                    ..Self::new(draws, outcome, data, Generate { effects, ..generate })?
                 })
             }
             result => result,
         }
     }
 
-    fn new(
-        draws: &Draws,
-        outcome: &str,
-        data: &Data,
-        is_fold: bool,
-        effects: Vec<usize>,
-    ) -> Result<Self> {
-        let generate = Generate { effects, extrapolates: is_fold, ..Generate::default() };
+    fn new(draws: &Draws, outcome: &str, data: &Data, generate: Generate) -> Result<Self> {
+        let is_fold = generate.extrapolates;
         let schema = draws.schema()?;
         let spec = schema.spec();
         let lines = scored_lines(spec, outcome)?;
@@ -197,10 +166,7 @@ impl LogLik {
         let predictor = Predictor::new(draws, &mut lowering, density, name, Randomness::Simulated)?;
         Ok(Self {
             values: predictor.predict_placed(data, is_fold)?,
-            outcome: Outcome {
-                name: if lines.len() > 1 { outcome } else { &line.name }.to_owned(),
-                ..Outcome::of(schema, line, data)?
-            },
+            outcome: Outcome::of(schema, outcome, data)?,
             draws: draws.clone(),
             data: data.clone(),
             unseen: None,
@@ -256,43 +222,6 @@ impl LogLik {
         Ok(self.gather(Criterion::HeldOut, points))
     }
 
-    /// For each row, the chance that its outcome would have been lower, going by the other rows:
-    /// the leave-one-out probability integral transform, by PSIS. Ties are broken at random. If the
-    /// model is calibrated, these are uniform from 0 to 1. Rows with an imputed outcome are left out.
-    ///
-    /// # Errors
-    ///
-    /// As for [`psis`](Self::psis) and [`sim`](crate::sim), or the outcome is censored.
-    pub fn loo_pit(&self, seed: u64) -> Result<Array1<f64>> {
-        self.check_left_out()?;
-        if self.outcome.recording.as_ref().is_some_and(|own| own.codes.is_some()) {
-            let name = &self.outcome.name;
-            let error = err!(
-                Model,
-                "`{name}` is censored, but `loo_pit` needs exact values; use `plot::predictive_check`"
-            );
-            return Err(error.naming([name]));
-        }
-        let simulator = Sim::alone(&self.draws, &self.outcome.name, seed)?;
-        let simulated = simulator.predict(&self.data)?;
-        let chances = self.values.each_row(|scorer: &mut Scorer, row, log_lik| {
-            let observed = self.outcome.values[row];
-            let share_of_ties: f64 = random::stream(seed, "ties", row as u64).random();
-            let weights = scorer.leave_out_weights(log_lik, self.draws.chains());
-            let mut chance = 0.0;
-            for (weight, value) in weights.iter().zip(simulated.row(row)?) {
-                if value < observed {
-                    chance += weight;
-                } else if value == observed {
-                    chance += weight * share_of_ties;
-                }
-            }
-            Ok(chance.min(1.0))
-        });
-        let observed = chances?.into_iter().enumerate().filter(|&(row, _)| self.outcome.has(row));
-        Ok(observed.map(|(_, chance)| chance).collect())
-    }
-
     /// Every value, with a row for each draw and a column for each row of the data.
     ///
     /// # Errors
@@ -312,7 +241,7 @@ impl LogLik {
     }
 
     /// Refuses rows that cannot be left out of the fit one at a time.
-    fn check_left_out(&self) -> Result<()> {
+    pub(super) fn check_left_out(&self) -> Result<()> {
         self.check_groups()?;
         let spec = self.draws.schema()?.spec();
         let name = &self.outcome.name;

@@ -10,6 +10,8 @@ mod ensemble;
 mod estimate;
 pub(crate) mod log_lik;
 mod matrix;
+mod outcome;
+mod pit;
 mod point;
 mod score;
 mod sensitivity;

@@ -1,84 +1,15 @@
 //! A model's score, with its standard errors and diagnostics.
 
 use std::fmt;
-use std::sync::Arc;
 
 use ndarray::{Array1, ArrayView1};
 
 use super::estimate::Estimate;
+use super::outcome::Outcome;
 use super::point::{Criterion, Point};
-use crate::data::Data;
-use crate::engine::{Recording, Schema};
-use crate::error::Result;
-use crate::model::Line;
 use crate::pareto::threshold;
 use crate::summary::table::Table;
 use crate::warning::{Warning, warning};
-
-/// What was scored, so that scores of different things are not compared.
-#[derive(Clone, Debug)]
-pub(super) struct Outcome {
-    pub(super) name: String,
-    /// NaN in the gaps that the model fills, which are not scored.
-    pub(super) values: Arc<Vec<f64>>,
-    pub(super) discrete: bool,
-    /// Whether some rows may lack a lag, and so count for nothing.
-    pub(super) has_lags: bool,
-    /// None for a `custom` density, which may censor or weight its rows unseen.
-    pub(super) recording: Option<Recording>,
-}
-
-impl Outcome {
-    pub(super) fn of(schema: &Schema, line: &Line, data: &Data) -> Result<Self> {
-        let column = data.find(&line.name);
-        let gaps = column.filter(|_| schema.inputs().gaps.contains_key(&line.name));
-        let (recording, values) = match gaps {
-            Some(column) => {
-                let rows: Vec<usize> =
-                    (0..data.rows()).filter(|&row| !column.is_missing(row)).collect();
-                let recording = Recording::of(schema, line, &data.take(&rows))?;
-                let mut values = vec![f64::NAN; data.rows()];
-                rows.iter().zip(recording.values.iter()).for_each(|(&row, &x)| values[row] = x);
-                (recording, Arc::new(values))
-            }
-            None => {
-                let recording = Recording::of(schema, line, data)?;
-                let values = recording.values.clone();
-                (recording, values)
-            }
-        };
-        let is_custom = line.dist().is_some_and(|dist| dist.family.has_custom());
-        Ok(Self {
-            name: line.name.clone(),
-            values,
-            discrete: line.dist().is_some_and(|dist| dist.family.is_discrete()),
-            has_lags: schema.spec().has_history(),
-            recording: (!is_custom).then_some(recording),
-        })
-    }
-
-    /// Whether `row` has a value.
-    pub(super) fn has(&self, row: usize) -> bool {
-        !self.values[row].is_nan()
-    }
-
-    /// The first row in which the two have different values, or just one has a gap.
-    pub(super) fn first_difference(&self, other: &Self) -> Option<usize> {
-        let differs = |(x, y): (&f64, &f64)| x != y && !(x.is_nan() && y.is_nan());
-        self.values.iter().zip(other.values.iter()).position(differs)
-    }
-}
-
-impl PartialEq for Outcome {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-            && self.values.len() == other.values.len()
-            && self.first_difference(other).is_none()
-            && self.discrete == other.discrete
-            && self.has_lags == other.has_lags
-            && self.recording == other.recording
-    }
-}
 
 /// The groups that cross-validation held out whole.
 #[derive(Clone, Debug, PartialEq)]

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::log_lik::log_lik;
 use super::point::normalise;
 use crate::data::Data;
+use crate::dist::fraction;
 use crate::draws::Draws;
 use crate::engine::Lowering;
 use crate::error::{Error, Result, err, list};
@@ -82,8 +83,10 @@ fn rising(values: &[f64]) -> Vec<usize> {
 fn log_likelihood(draws: &Draws, data: &Data) -> Result<Array1<f64>> {
     let schema = draws.schema()?;
     let mut total = Array1::zeros(draws.count());
-    let is_joint = |line: &Line| matches!(line.declared.origin, Origin::Joint { .. });
-    if schema.inputs().gaps.is_empty() && !schema.spec().outcomes().any(is_joint) {
+    let is_plain = |line: &Line| {
+        line.declared.variate.is_none() && !matches!(line.declared.origin, Origin::Joint { .. })
+    };
+    if schema.inputs().gaps.is_empty() && schema.spec().outcomes().all(is_plain) {
         for outcome in schema.model.outcomes() {
             total += &log_lik(draws, outcome, data)?.total()?;
         }
@@ -100,21 +103,31 @@ fn log_likelihood(draws: &Draws, data: &Data) -> Result<Array1<f64>> {
     Ok(total)
 }
 
-/// At each draw, the log density of the priors that are not of pooled effects.
+/// At each draw, the log density of the priors that are not of pooled effects or of latent values.
+/// That of a simplex or a correlation matrix is of its own entries.
 fn log_prior(draws: &Draws, data: &Data) -> Result<Array1<f64>> {
     let schema = draws.schema()?;
     let graph = Graph::new();
     let mut lowering = Lowering::bound(&graph, schema, data);
     let mut total = Array1::zeros(draws.count());
     let pooled = schema.pooled_lines()?;
-    for line in schema.spec().params().filter(|line| !pooled.contains(&line.handle.line)) {
+    let further = schema.spec().outcomes().filter(|line| schema.is_further_prior(line));
+    let unpooled = schema.spec().params().filter(|line| !pooled.contains(&line.handle.line));
+    for line in unpooled.chain(further) {
+        if matches!(line.declared.origin, Origin::Noise | Origin::Imputed(_)) {
+            continue;
+        }
         let prior = lowering.statement(line)?;
         // Many values that share an estimated prior are pooled too, as the true values of rows are.
         if prior.rows > 1 && prior.args.iter().any(|arg| arg.has_param()) {
             continue;
         }
         let name = format!("the prior of {}", line.name);
-        let density = Predictor::of_whole_table(draws, &lowering, prior.log_density(), name)?;
+        let mut density = prior.log_density();
+        if prior.family.is(&fraction::STRETCHED) {
+            density = density - fraction::ln_jacobian(prior.variate, &prior.args);
+        }
+        let density = Predictor::of_whole_table(draws, &lowering, density, name)?;
         total += &density.predict_columns(lowering.store.columns.clone(), prior.rows).total()?;
     }
     Ok(total)

@@ -62,9 +62,9 @@ pub(crate) static FAMILY: Basic = Basic {
 pub(crate) static LOGIT: Basic = Basic {
     names: &["categorical_logit"],
     args: &[Arg::new(&["scores", "beta"], Domain::Real, ArgRole::Rate)],
-    log_density: |x, scores| (x - 1.0).pick(scores) - ln_total(scores),
+    log_density: |x, scores| (x - 1.0).pick(scores) - Sym::ln_sum_exp(scores),
     centre: Centre::Mean(|scores| {
-        let ln_total = ln_total(scores);
+        let ln_total = Sym::ln_sum_exp(scores);
         mean(scores.iter().map(|&score| (score - ln_total).exp()))
     }),
     draw: Some(|rng, scores, out| {
@@ -77,10 +77,6 @@ pub(crate) static LOGIT: Basic = Basic {
     }),
     ..FAMILY
 };
-
-fn ln_total<'g>(scores: &[Sym<'g>]) -> Sym<'g> {
-    scores[1..].iter().copied().fold(scores[0], Sym::ln_add_exp)
-}
 
 fn mean<'g>(probs: impl Iterator<Item = Sym<'g>>) -> Sym<'g> {
     let terms = probs.enumerate().map(|(k, prob)| (k + 1) as f64 * prob);

@@ -8,7 +8,7 @@ mod beta_mean;
 mod binomial;
 mod cases;
 pub(crate) mod categorical;
-mod cauchy;
+pub(crate) mod cauchy;
 mod censoring;
 mod count;
 pub(crate) mod custom;

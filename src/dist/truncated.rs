@@ -172,6 +172,12 @@ impl Family for Truncated {
             };
             return Some(mean + sd * (height(lower) - height(upper)));
         }
+        if inner.name() == "dlnorm" {
+            // `x` times the density is the mean times that of a log-normal further up.
+            let further =
+                inner.ln_mass([lower, upper], &[own[0] + own[1].square(), own[1]]).ok()?;
+            return Some(inner.centre(own)? * (further - kept).exp());
+        }
         let first = lower.as_const().filter(|&first| first <= MOST_DROPPED)?;
         if !inner.is_discrete() || !upper.is(f64::INFINITY) {
             return None;

@@ -2,6 +2,8 @@
 //!
 //! In `lo ~ dunif(0, hi)` the parameter keeps its fixed support, but comes to stand for how far `lo`
 //! lies between its limits. The Jacobian is added, so this is for samplers alone.
+//!
+//! In an ordered vector with an upper bound, each entry is likewise the upper limit of the one before.
 
 use std::ops::Range;
 
@@ -15,8 +17,14 @@ use crate::graph::{Array, ArrayPlan, ArrayState, Copies, Interval, Order, Sym};
 struct Limited<'g> {
     span: Range<usize>,
     support: Interval,
+    form: Form<'g>,
+}
+
+enum Form<'g> {
     /// The lower and upper limits.
-    ends: [End<'g>; 2],
+    Between([End<'g>; 2]),
+    /// The values of an ordered vector.
+    Ordered(Array<'g>),
 }
 
 #[derive(Clone, Copy)]
@@ -41,12 +49,13 @@ pub(crate) struct NaturalValues {
 }
 
 impl<'g> Limits<'g> {
-    /// Finds the limits, and rewrites the `terms`, of which there is one for each statement.
+    /// Finds the limits, and rewrites the `terms`, of which there is one for each statement, and the
+    /// `transform`.
     pub(super) fn remove(
         schema: &Schema,
         statements: &[Statement<'g, '_>],
         terms: &mut [Term<'g>],
-        transform: &Transform,
+        transform: &mut Transform,
         store: &Store<'g>,
     ) -> (Self, Option<NaturalValues>) {
         let graph = terms[0].density.graph();
@@ -62,9 +71,21 @@ impl<'g> Limits<'g> {
             let span = schema.span(prior.line);
             let ends = prior.family.support(prior.variate, &prior.args);
             let are_fixed = ends.iter().all(|end| end.as_const().is_some());
-            if are_fixed
-                || !is_replaceable(&span, prior, statements, terms, &read_by_arrays, transform)
+            let is_capped = are_fixed && is_capped_chain(&span, transform);
+            let is_limited = !are_fixed && transform.shared_bounds(span.clone()).is_some();
+            if !(is_capped || is_limited)
+                || !is_replaceable(&span, prior, statements, terms, &read_by_arrays)
             {
+                continue;
+            }
+            let support = transform.support[span.start];
+            if is_capped {
+                let raw = span.clone().map(|at| graph.param(at, schema.design.support[at]));
+                let (naturals, ln_jacobian) = in_order(raw.collect(), support);
+                let array = graph.stack(&naturals);
+                *jacobian = ln_jacobian / span.len() as f64;
+                values.push((span.clone(), array.slots()));
+                limits.lines.push(Limited { span, support, form: Form::Ordered(array) });
                 continue;
             }
             let over_entries = |node: Sym<'g>| graph.map(&[node], prior.rows, &store.columns)[0];
@@ -72,7 +93,7 @@ impl<'g> Limits<'g> {
                 end if end.varies() => End::ByEntry(over_entries(end)),
                 end => End::Shared(end),
             });
-            let limited = Limited { support: transform.support[span.start], span, ends };
+            let limited = Limited { span, support, form: Form::Between(ends) };
             let natural = limited.natural(prior.variate);
             *jacobian = natural.derivative(prior.variate).abs().ln();
             let array =
@@ -88,6 +109,8 @@ impl<'g> Limits<'g> {
         for (term, jacobian) in terms.iter_mut().zip(jacobians) {
             term.density = limits.substitute(term.density) + jacobian;
         }
+        let chains = transform.ordered.iter().filter(|chain| !limits.contains(chain[0]));
+        *transform = Transform::new(transform.support.clone(), chains.cloned().collect());
         let slots: Vec<_> = values.iter().map(|(_, slots)| slots.clone()).collect();
         let lines = values.into_iter().map(|(span, slots)| (span, slots.start)).collect();
         let plan = ArrayPlan::of_slots(graph, &slots, Order::Value);
@@ -117,6 +140,24 @@ impl<'g> Limits<'g> {
     }
 }
 
+/// Whether the parameters at `span` are ordered below one bound, which a sum of steps could pass.
+fn is_capped_chain(span: &Range<usize>, transform: &Transform) -> bool {
+    let supports = &transform.support[span.clone()];
+    transform.ordered.iter().any(|chain| chain.iter().copied().eq(span.clone()))
+        && supports.iter().all(|&own| own == supports[0] && own.hi.is_finite())
+}
+
+/// The rising values that these parameters in `support` stand for, and the log Jacobian.
+fn in_order(mut values: Vec<Sym<'_>>, support: Interval) -> (Vec<Sym<'_>>, Sym<'_>) {
+    let mut ln_jacobian = values[0].constant(0.0);
+    for k in (1..values.len()).rev() {
+        let raw = values[k - 1];
+        values[k - 1] = between(raw, support, raw.constant(support.lo), values[k]);
+        ln_jacobian = ln_jacobian + values[k - 1].derivative(raw).ln();
+    }
+    (values, ln_jacobian)
+}
+
 /// Whether every use of the parameters at `span` can be rewritten alike.
 fn is_replaceable<'g>(
     span: &Range<usize>,
@@ -124,7 +165,6 @@ fn is_replaceable<'g>(
     statements: &[Statement<'g, '_>],
     terms: &[Term<'g>],
     read_by_arrays: &[Range<usize>],
-    transform: &Transform,
 ) -> bool {
     let graph = prior.variate.graph();
     let ends = |own: &Statement<'g, '_>| own.family.support(own.variate, &own.args);
@@ -144,7 +184,6 @@ fn is_replaceable<'g>(
     let limits: Vec<Sym<'g>> =
         statements.iter().filter(|own| !own.line.is_outcome()).flat_map(ends).collect();
     prior.rows == span.len()
-        && transform.shared_bounds(span.clone()).is_some()
         && !ends(prior).into_iter().any(reads_span)
         && reads.all(is_inside_or_outside)
         && !leaves(&limits).filter(|leaf| leaf.as_params().is_none()).any(reads_span)
@@ -155,34 +194,44 @@ impl<'g> Limited<'g> {
     fn natural(&self, raw: Sym<'g>) -> Sym<'g> {
         let first = raw.as_slots().map_or(0, |slots| slots.start - self.span.start);
         let entry = raw.args().next().unwrap_or(raw.constant(0.0)) + first as f64;
-        let [mut lo, mut hi] = self.ends.map(|end| match end {
-            End::Shared(end) => end,
-            End::ByEntry(ends) => ends.lookup(entry),
-        });
-        let Interval { lo: least, hi: greatest } = self.support;
-        if lo.range().lo < least {
-            lo = lo.max(raw.constant(least));
+        match self.form {
+            Form::Ordered(values) => values.lookup(entry),
+            Form::Between(ends) => {
+                let [lo, hi] = ends.map(|end| match end {
+                    End::Shared(end) => end,
+                    End::ByEntry(ends) => ends.lookup(entry),
+                });
+                between(raw, self.support, lo, hi)
+            }
         }
-        if hi.range().hi > greatest {
-            hi = hi.min(raw.constant(greatest));
-        }
-        if least.is_finite() && greatest.is_finite() {
-            return lo + (hi - lo) * ((raw - least) / (greatest - least));
-        }
-        let step = if least.is_finite() {
-            raw - least
-        } else if greatest.is_finite() {
-            greatest - raw
-        } else {
-            raw.exp()
-        };
-        if hi.is(f64::INFINITY) {
-            lo + step
-        } else if lo.is(f64::NEG_INFINITY) {
-            hi - step
-        } else {
-            lo + (hi - lo) * step.ln().inv_logit()
-        }
+    }
+}
+
+/// The value between `lo` and `hi` that `raw`, which lies in `support`, stands for.
+fn between<'g>(raw: Sym<'g>, support: Interval, mut lo: Sym<'g>, mut hi: Sym<'g>) -> Sym<'g> {
+    let Interval { lo: least, hi: greatest } = support;
+    if lo.range().lo < least {
+        lo = lo.max(raw.constant(least));
+    }
+    if hi.range().hi > greatest {
+        hi = hi.min(raw.constant(greatest));
+    }
+    if least.is_finite() && greatest.is_finite() {
+        return lo + (hi - lo) * ((raw - least) / (greatest - least));
+    }
+    let step = if least.is_finite() {
+        raw - least
+    } else if greatest.is_finite() {
+        greatest - raw
+    } else {
+        raw.exp()
+    };
+    if hi.is(f64::INFINITY) {
+        lo + step
+    } else if lo.is(f64::NEG_INFINITY) {
+        hi - step
+    } else {
+        lo + (hi - lo) * step.ln().inv_logit()
     }
 }
 

@@ -296,6 +296,11 @@ impl<'g> Sym<'g> {
             .raw(Op::LnAddExp, &[self, other, (self - other).exp_neg_abs().unary(Op::Ln1pUnit)])
     }
 
+    /// The same for one or more `logs`.
+    pub(crate) fn ln_sum_exp(logs: &[Self]) -> Self {
+        logs[1..].iter().copied().fold(logs[0], Self::ln_add_exp)
+    }
+
     fn exp_neg_abs(self) -> Self {
         self.negated().unwrap_or(self).unary(Op::ExpNegAbs)
     }

@@ -35,7 +35,7 @@ impl Ratios for JointRatios<'_> {
 
     fn log_ratios(&self, draws: Range<usize>, width: f64) -> Vec<f64> {
         let params = self.schema.len();
-        let size = (CHUNK_VALUES / params).clamp(1, 4096);
+        let size = (CHUNK_VALUES / params.max(1)).clamp(1, 4096);
         let mut ratios = vec![0.0; draws.len()];
         let mut point = vec![0.0; params];
         let mut values = Vec::new();

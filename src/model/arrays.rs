@@ -58,7 +58,16 @@ impl Spec {
 
     /// Whether any line uses the notation for vectors and matrices.
     pub(crate) fn has_arrays(&self) -> bool {
+        // As in `mean(a)`, where `a` has an entry for each group.
+        let is_of_vector = |pair: &[Token]| match pair {
+            [Token::Name(handle), Token::Call(func)] if func.is_statistic() => {
+                self.line(*handle).is_ok_and(|line| line.group().is_some())
+            }
+            _ => false,
+        };
+        let mut exprs = self.lines.iter().flat_map(Line::exprs);
         self.lines.iter().any(Line::has_arrays)
+            || exprs.any(|expr| expr.tokens.windows(2).any(is_of_vector))
     }
 
     /// For each line, whether its value is plainly a whole vector or matrix, and not one number in

@@ -89,6 +89,28 @@ impl Spec {
         outcomes.chain(groups).chain(read).collect()
     }
 
+    /// Whether `line` puts a definition of parameters alone left of `~`, as a soft sum to zero does.
+    /// The engine takes it for an outcome, but it is part of the prior.
+    pub(crate) fn is_further_prior(&self, line: &Line) -> bool {
+        let mut waiting: Vec<&Expr> = line.declared.variate.iter().collect();
+        let mut seen = BTreeSet::new();
+        let mut has_param = false;
+        while let Some(expr) = waiting.pop() {
+            for token in &expr.tokens {
+                if token.column().or(token.matrix()).is_some() {
+                    return false;
+                }
+                let other = self.referent(token).filter(|other| seen.insert(other.handle.line));
+                match other.map(|other| &other.role) {
+                    Some(Role::Define(value)) => waiting.push(value),
+                    Some(Role::Param(..)) => has_param = true,
+                    _ => {}
+                }
+            }
+        }
+        has_param
+    }
+
     /// The tokens that `line` reads on each row, itself or through definitions and priors.
     pub(crate) fn tokens_behind<'a>(&'a self, line: &'a Line) -> Vec<&'a Token> {
         let mut seen = vec![false; self.lines.len()];

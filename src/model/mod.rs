@@ -167,10 +167,12 @@ impl Spec {
 }
 
 impl Model {
-    /// The names of the outcomes, in the order written. A Markov chain beside others is not one.
+    /// The names of the outcomes, in the order written. Beside others, a Markov chain is not one, nor
+    /// is a definition of parameters that stands left of `~`.
     pub fn outcomes(&self) -> impl Iterator<Item = &str> {
-        let has_others = self.0.outcomes().any(|line| line.chain_states().is_none());
-        let is_listed = move |line: &&Line| line.chain_states().is_none() || !has_others;
+        let is_seen = |line: &Line| line.chain_states().is_none() && !self.0.is_further_prior(line);
+        let has_others = self.0.outcomes().any(is_seen);
+        let is_listed = move |line: &&Line| is_seen(line) || !has_others;
         self.0.outcomes().filter(is_listed).map(|line| &line.name[..])
     }
 

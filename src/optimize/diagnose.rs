@@ -67,7 +67,7 @@ pub(super) fn is_proper_mode(objective: &dyn Objective, point: &Point, factor: &
 
 /// The coordinates in which the posterior is narrower than the spacing of numbers, which is the
 /// rounding of one with no width at all.
-pub(super) fn too_sharp(objective: &dyn Objective, point: &Point) -> Vec<usize> {
+pub(crate) fn too_sharp(objective: &dyn Objective, point: &Point) -> Vec<usize> {
     const SPACINGS: f64 = 16.0;
     let constrained = objective.constrained(&point.position);
     let is_sharp = |&at: &usize| {

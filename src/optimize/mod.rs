@@ -15,7 +15,7 @@ mod search;
 mod starts;
 mod trust_region;
 
-pub(crate) use diagnose::{Cause, Failure};
+pub(crate) use diagnose::{Cause, Failure, too_sharp};
 pub(crate) use joint::{JointDensity, Programs};
 pub(crate) use joint_search::{nowhere, search};
 pub(crate) use modes::{Mode, Searched};

@@ -16,11 +16,11 @@ use crate::graph::{Interval, Op, Sym, View};
 /// `exp(3 z)` to rounding.
 const MOST_NODES: usize = 32;
 
-/// Fewer nodes than this do worse than simulation.
-const FEWEST_NODES: usize = 3;
+/// Fewer nodes than this do worse than simulation, once an sd on the logit scale is 3 or so.
+const FEWEST_NODES: usize = 13;
 
-/// Points in the product of all the stages' rules.
-const MOST_POINTS: usize = 1000;
+/// Points in the product of all the stages' rules. Simulation takes as many.
+const MOST_POINTS: usize = 2500;
 
 pub(super) enum Averaging {
     /// There is nothing to average over.
@@ -82,6 +82,9 @@ impl Averaging {
         }
         let rules = lowering.stages.iter().map(|stage| Rule::of(lowering, stage));
         let Some(mut rules) = rules.collect::<Option<Vec<Rule>>>() else { return Self::Replicates };
+        if has_corner(lowering, &rules, root) {
+            return Self::Replicates;
+        }
         let sizes = |nodes: usize| {
             let size = move |rule: &Rule| match rule {
                 Rule::Normal { .. } => nodes,
@@ -123,6 +126,17 @@ pub(super) fn family<'a>(stage: &Stage<'_, 'a>) -> &'a Arc<dyn Family> {
 /// Where the model allows a stage's values.
 pub(super) fn support(lowering: &Lowering<'_, '_>, stage: &Stage<'_, '_>) -> Interval {
     lowering.schema.hull(lowering.schema.span(stage.line))
+}
+
+/// Whether a Normal stage passes through a step or a corner, which quadrature cannot follow.
+fn has_corner<'g>(lowering: &Lowering<'g, '_>, rules: &[Rule], root: Sym<'g>) -> bool {
+    let args = lowering.stages.iter().flat_map(|stage| stage.args.iter().copied());
+    let roots: Vec<Sym<'g>> = args.chain([root]).collect();
+    let mut nodes = root.graph().walk(&roots, |_| true).into_iter();
+    nodes.any(|node| {
+        matches!(node.view(), View::Op(Op::Less | Op::Max | Op::Abs, _))
+            && degree(node, &|k| matches!(rules[k], Rule::Normal { .. })) > 0
+    })
 }
 
 /// Whether the mean of `root` is its value at the means of the Normal stages.

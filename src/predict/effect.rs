@@ -9,9 +9,12 @@ use super::prediction::Prediction;
 use super::predictor::{ColumnUse, Predictor};
 use super::target::{find_defined, simulated_outcomes};
 use crate::data::{Column, Data};
+use crate::dist::Remark;
 use crate::draws::Draws;
-use crate::error::{Result, err};
-use crate::model::Key;
+use crate::engine::{Recording, Schema};
+use crate::error::{ErrorKind, Result, err};
+use crate::graph::Values;
+use crate::model::{Key, Line};
 use crate::summary::mean_sd;
 
 /// Half the step of a slope, in sds of the predictor. Near the cube root of a number's precision,
@@ -110,7 +113,8 @@ impl Effect {
 
     group_setters!();
 
-    /// `draws` with the effect on `target`, averaged over the rows of `data`.
+    /// `draws` with the effect on `target`, averaged over the rows of `data`, with the outcome's weights
+    /// if `data` has them.
     ///
     /// # Errors
     ///
@@ -127,10 +131,17 @@ impl Effect {
             Some(values) => self.set(values, &mean, &target, data)?,
             None => self.nudge(&mean, &target, data)?,
         };
+        let weights = row_weights(draws.schema()?, &target, data)?;
         let before = mean.predict(&change.before)?;
         let after = mean.predict(&change.after)?;
         let average = |rows: &Vec<usize>| {
-            let term = |k: usize| (rows[k], 1.0 / (change.steps[rows[k]] * rows.len() as f64));
+            let weight = |row: usize| weights.as_ref().map_or(1.0, |all| all[row]);
+            let total: f64 = rows.iter().map(|&row| weight(row)).sum();
+            if !total.is_normal() || rows.iter().any(|&row| weight(row) < 0.0) {
+                let fault = "are all 0, or one is negative or not finite";
+                return Err(err!(InvalidValue, "the weights of the rows to average over {fault}"));
+            }
+            let term = |k: usize| (rows[k], weight(rows[k]) / (change.steps[rows[k]] * total));
             let sum =
                 |side: &Prediction| side.for_average_of(rows.len()).weighted_sum(rows.len(), term);
             Ok(sum(&after)? - sum(&before)?)
@@ -188,6 +199,15 @@ impl Effect {
             );
             return Err(error.naming([name]));
         }
+        // The two tables would each get a curve of their own.
+        if let Some(process) = uses.iter().find_map(|column| mean.process_along(&column.name)) {
+            let error = err!(
+                Model,
+                "`{name}` places the rows in the Gaussian process `{process}`, so its effect is not \
+                 one of each row; predict both values in one table, and take their `difference`"
+            );
+            return Err(error.naming([name]));
+        }
         Ok(uses)
     }
 
@@ -228,6 +248,20 @@ impl Effect {
             before: replaced(data, &uses, &lower.into())?,
             after: replaced(data, &uses, &upper.into())?,
         })
+    }
+}
+
+/// The weights of `target`, or for a definition those of the only outcome that has any. There are none
+/// if `data` lacks their columns.
+fn row_weights(schema: &Schema, target: &str, data: &Data) -> Result<Option<Values>> {
+    let spec = schema.spec();
+    let is_weighted = |line: &&Line| spec.remark(Remark::Weights, &line.name).is_some();
+    let mut weighted = spec.outcomes().filter(is_weighted);
+    let only = weighted.next().filter(|_| weighted.next().is_none());
+    let Some(outcome) = spec.outcome_called(target).or(only) else { return Ok(None) };
+    match Recording::weights(schema, outcome, data) {
+        Err(error) if error.kind() == ErrorKind::UnknownName => Ok(None),
+        weights => weights,
     }
 }
 

@@ -6,6 +6,7 @@ use super::prediction::Prediction;
 use super::predictor::Predictor;
 use super::target::find_outcome;
 use crate::data::Data;
+use crate::dist::cauchy;
 use crate::draws::Draws;
 use crate::engine::{Generate, Lowering};
 use crate::error::{Error, Result, err};
@@ -127,7 +128,16 @@ impl Expected {
         let is_conditional = settle_conditions(&mut lowering, line);
         let args = lowering.stages.pop().expect("the outcome is the last stage").args;
         let code = graph.constant(code);
-        let root = (family.ln_density_anywhere(code, &args) + family.guard_args(code, &args)).exp();
+        let root = match family.chain_states() {
+            // A chain's first arguments are its chances in this row.
+            Some(states) => {
+                let in_state = |k: usize| code.equals(code.constant((k + 1) as f64)) * args[k];
+                graph.sum((0..states).map(in_state))
+            }
+            None => {
+                (family.ln_density_anywhere(code, &args) + family.guard_args(code, &args)).exp()
+            }
+        };
         let tests = family.cases(code, &args).into_iter().map(|case| case.test.truth());
         let root =
             graph.sum(tests).equals(graph.constant(1.0)).select(root, graph.constant(f64::NAN));
@@ -148,12 +158,19 @@ pub(super) fn mean_of(draws: &Draws, line: &Line, generate: Generate) -> Result<
     let schema = draws.schema()?;
     let graph = Graph::new();
     let mut lowering = Lowering::unbound(&graph, schema, generate);
-    let mut root = lowering.value(&schema.spec().lines[line.handle.line])?;
-    let mut name = line.name.clone();
+    let own = &schema.spec().lines[line.handle.line];
+    let name = if line.is_outcome() {
+        format!("{}({})", centre_name(line), line.name)
+    } else {
+        line.name.clone()
+    };
+    if let Some(mean) = lowering.joint_outcome(own, false)? {
+        return Predictor::new(draws, &mut lowering, mean, name, Randomness::Averaged);
+    }
+    let mut root = lowering.value(own)?;
     let is_conditional = line.is_outcome() && settle_conditions(&mut lowering, line);
     if line.is_outcome() {
         root = closed_form(&mut lowering, line)?.unwrap_or(root);
-        name = format!("{}({name})", centre_name(line));
     }
     let predictor = Predictor::new(draws, &mut lowering, root, name, Randomness::Averaged)?;
     Ok(predictor.conditional(is_conditional))
@@ -183,8 +200,15 @@ fn closed_form<'g>(lowering: &mut Lowering<'g, '_>, outcome: &Line) -> Result<Op
         return Err(error.naming([name]));
     }
     let centre = lowering.stages.last().and_then(|stage| family.centre(&stage.args));
+    let is_open = |arg: &Sym<'g>| arg.as_const().is_some_and(f64::is_infinite);
     if centre.is_some() {
         lowering.stages.pop();
+    } else if family.any(&|part| part.is(&cauchy::FAMILY))
+        && lowering.stages.last().is_some_and(|stage| stage.args.iter().any(is_open))
+    {
+        let name = &outcome.name;
+        let error = err!(Model, "`{name}` has the tail of a Cauchy, and so no mean; use `sim`");
+        return Err(error.naming([name]));
     }
     Ok(centre)
 }

@@ -59,6 +59,8 @@ impl Pass {
 
 pub(super) struct Stage {
     pub(super) name: String,
+    /// How many earlier stages are of the same line, as for the two effects in `s[home] - s[away]`.
+    pub(super) repeat: u64,
     pub(super) family: Arc<dyn Family>,
     pub(super) support: Interval,
     /// Gives the arguments or, if the stage is summed over, the probability of each value.
@@ -93,6 +95,7 @@ impl Plan {
         for (k, stage) in lowering.stages.iter().enumerate() {
             stages.push(Stage {
                 name: stage.line.name.clone(),
+                repeat: stages.iter().filter(|other| other.name == stage.line.name).count() as u64,
                 family: averaging::family(stage).clone(),
                 support: averaging::support(lowering, stage),
                 pass: pass(&averaging.roots(k, stage))?,

@@ -13,7 +13,7 @@ use super::series::{Carry, Forecast};
 use crate::arrange::Arrange;
 use crate::data::Data;
 use crate::draws::Draws;
-use crate::engine::{Lowering, Source};
+use crate::engine::{AtNewPoints, Lowering, Source};
 use crate::error::{Result, err};
 use crate::graph::{Sym, Values};
 use crate::limits;
@@ -130,6 +130,16 @@ impl Predictor {
              forecast each case with `sim`, or draw one with `plot::forecast`"
         );
         Err(error.naming([name]))
+    }
+
+    /// The Gaussian process, if any, in which the `column` places each row.
+    pub(super) fn process_along(&self, column: &str) -> Option<&str> {
+        let mut processes = self.plan.stages.iter().filter_map(|stage| stage.process.as_ref());
+        let is_along = |at: &&AtNewPoints| {
+            at.process.groups.is_none()
+                && at.process.coordinates.iter().flatten().any(|own| own == column)
+        };
+        processes.find(is_along).map(|at| &at.process.name[..])
     }
 
     /// The columns that this reads from a table, each once and in order of name.

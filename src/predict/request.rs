@@ -171,7 +171,7 @@ impl Request {
             return (label < 0.0).then(|| random::stream(seed, &stage.name, label.to_bits()));
         }
         let mut seed = random::key(self.noise.seed, "sim");
-        seed = seed.wrapping_add(random::mix(replicate as u64));
+        seed = seed.wrapping_add(random::mix(replicate as u64 | stage.repeat << 32));
         if !self.noise.shared {
             for &(column, name) in &stage.reads {
                 // Adding 0 makes -0 and 0 one value.

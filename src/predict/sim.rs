@@ -114,11 +114,16 @@ impl Sim {
         self
     }
 
-    /// Simulates `outcome` alone, with any other outcomes read from the table.
+    /// Simulates `outcome` alone, with any other outcomes read from the table unless they were
+    /// never seen.
     pub(crate) fn alone(draws: &Draws, outcome: &str, seed: u64) -> Result<Predictor> {
-        let spec = draws.schema()?.spec();
-        let target = find_outcome(spec, outcome)?;
-        let others = spec.outcomes().filter(|line| line.name != target.name);
+        let schema = draws.schema()?;
+        let target = find_outcome(schema.spec(), outcome)?;
+        let inputs = schema.inputs();
+        let is_seen =
+            |name: &str| inputs.gaps.get(name).is_none_or(|gaps| gaps.len() < inputs.rows);
+        let others =
+            schema.spec().outcomes().filter(|line| line.name != target.name && is_seen(&line.name));
         others.fold(Self::new(), |sim, line| sim.given(&line.name)).prepare(draws, outcome, seed)
     }
 

@@ -185,3 +185,33 @@ fn a_derived_quantity_cannot_pass_for_an_entry_of_an_array() {
     let error = post.derive("a[gap]", col("a[1]") - col("a[2]")).unwrap_err();
     assert!(error.to_string().contains("a name of its own"), "{error}");
 }
+
+/// With a sum of 0 and unit precisions, each effect is half of its row's distance from their mean.
+#[test]
+fn a_definition_of_parameters_may_have_a_prior() {
+    let data = table([("g", &[1.0, 2.0, 3.0]), ("y", &[1.0, 2.0, 6.0])]);
+    let text = "y ~ dnorm(a[g], 1), a[g] ~ dnorm(0, 1), total <- sum(a), total ~ dnorm(0, 1e-4)";
+    assert_near(fit(text, &data).coef("a[3]").unwrap(), 1.5, 1e-6);
+    let post = sample(text, &data);
+    assert_mean(&post, "a[1]", -1.0);
+    assert_eq!(psis(&post, &data).unwrap().pointwise_elpd().len(), 3);
+    let error = sample_prior(&parse(text, &data), &data, 10, 1).unwrap_err();
+    assert!(error.to_string().contains("`total`"), "{error}");
+
+    let centred = "y ~ dnorm(a[g] - mean(a), 1), a[g] ~ dnorm(0, 1)";
+    assert_near(fit(centred, &data).coef("a[3]").unwrap(), 1.5, 1e-6);
+}
+
+/// Ordered uniforms have the means `k / 4`, and ordered exponentials those of Renyi's sums.
+#[test]
+fn an_ordered_vector_under_a_bound_is_sampled_with_no_wall() {
+    let data = table([("g", &[1.0, 2.0, 3.0]), ("y", &[0.0; 3])]);
+    for (prior, means) in [
+        ("dunif(0, 1)", [0.25, 0.5, 0.75]),
+        ("dlaplace(0, 1) T[, 0]", [-11.0 / 6.0, -5.0 / 6.0, -1.0 / 3.0]),
+    ] {
+        let post = sample(&format!("y ~ dnorm(p[g], 1e4), ordered[3]: p ~ {prior}"), &data);
+        assert_eq!(post.rejections(), 0);
+        (0..3).for_each(|k| assert_mean(&post, &format!("p[{}]", k + 1), means[k]));
+    }
+}

@@ -200,3 +200,26 @@ fn a_process_over_groups_predicts_for_a_new_group_by_its_place() {
     assert_near(means[0], -2.0, 0.02);
     assert_near(means[1], 2.0 * (-0.5f64).exp(), Z * 1.6 / 4000f64.sqrt());
 }
+
+#[test]
+fn an_outcome_that_is_a_process_has_its_conditional_means_and_quantiles() {
+    let (x, y, data) = curve(POINTS);
+    let text = "y ~ multi_normal(m, cov_GPL2(dist(x), 1, 1, 0.1)), m ~ dnorm(3, 1e-8)";
+    let post = sample_mvn(&fit(text, &data), 200, 1).unwrap();
+    let kernel = |a: f64, b: f64| (-(a - b).powi(2)).exp();
+    let covariance = |i: usize, j: usize| kernel(x[i], x[j]) + 0.1 * f64::from(i == j);
+    let (weights, _) = solve(covariance, &each(POINTS, |i| y[i] - 3.0));
+    let mean = expected(&post, "y", &table([("x", &[2.5])])).unwrap().mean().unwrap()[0];
+    assert_near(mean, 3.0 + dot(&each(POINTS, |i| kernel(2.5, x[i])), &weights), 1e-6);
+
+    // A row's standard score given the others is its weight over the root of its precision.
+    let chances = log_lik(&post, "y", &data).unwrap().loo_pit(1).unwrap();
+    for row in 0..POINTS {
+        let precision = solve(covariance, &each(POINTS, |i| f64::from(i == row))).0[row];
+        let score = weights[row] / precision.sqrt();
+        assert_near(chances[row], libm::erfc(-score / 2f64.sqrt()) / 2.0, 1e-6);
+    }
+
+    let error = Effect::between("x", 1, 2).run(&post, "y", &data).unwrap_err();
+    assert!(error.to_string().contains("`difference`"), "{error}");
+}

@@ -101,3 +101,60 @@ fn a_joint_outcome_is_cross_validated_at_new_points() {
         }
     }
 }
+
+#[test]
+fn flat_priors_have_no_sway_whatever_is_written_out_behind_them() {
+    let mut x = normals(12, 1);
+    x[3] = f64::NAN;
+    let k = each(12, |i| (i % 5 % 3 + 1) as f64);
+    let data =
+        table([("x", &x), ("t", &each(12, |i| i as f64)), ("y", &normals(12, 2)), ("k", &k)]);
+    for text in [
+        "k ~ dcategorical(p), simplex[3]: p ~ dirichlet(c(1, 1, 1))",
+        "y ~ dnorm(b * x, 1), x ~ dnorm(m, 1), c(b, m) ~ dunif(-9, 9)",
+        "y ~ dnorm(f[i], 1), vector[12]: f ~ multi_normal(0, cov_GPL2(dist(t), e, 1, 0.01)), e ~ dunif(0, 5)",
+    ] {
+        let post =
+            Nuts::new().draws(100).persist(false).run(&parse(text, &data), &data, 1).unwrap();
+        for row in sensitivity(&post, &data).unwrap().rows() {
+            assert_near(row.prior(), 0.0, 1e-5);
+        }
+    }
+}
+
+/// With `b` at 2 and `x` standard Normal, `y` has the variance 5 where `x` is unknown.
+#[test]
+fn a_held_out_row_is_averaged_over_its_gaps() {
+    let y = [1.0, -2.0, 0.5, 3.0];
+    let text = "y ~ dnorm(b * x, 1), x ~ dnorm(0, 1), b ~ dnorm(2, 1e-8)";
+    for last in [1.0, f64::NAN] {
+        let data = table([("x", &[0.3, f64::NAN, 0.1, last]), ("y", &y)]);
+        let cv = Cv::leave_one_out().outcome("y").method(quadratic);
+        let score = cv.run(&parse(text, &data), &data, 1).unwrap();
+        assert_near(score.pointwise_elpd()[0], -0.08 - TAU.ln() / 2.0, 1e-6);
+        assert_near(score.pointwise_elpd()[1], -0.4 - (5.0 * TAU).ln() / 2.0, Z * 0.01);
+    }
+}
+
+#[test]
+fn scores_of_other_rows_or_columns_are_not_compared() {
+    let data = table([
+        ("w", &normals(10, 1)),
+        ("e", &normals(10, 2)),
+        ("k", &each(10, |i| (i % 2) as f64)),
+    ]);
+    let score = |text: &str| {
+        let model = parse(&format!("{text}, m ~ dnorm(0, 1e-8)"), &data);
+        Cv::folds(2).method(quadratic).run(&model, &data, 1).unwrap()
+    };
+    let plain = score("w ~ dnorm(m, 1)");
+    let joint = score("c(w, e) ~ multi_normal(c(m, m), diag_matrix(c(1, 1)))");
+    let both = plain.elpd().value + score("e ~ dnorm(m, 1)").elpd().value;
+    assert_near(joint.elpd().value, both, 1e-6);
+    for (other, words) in
+        [(joint, "same columns"), (score("w | k == 1 ~ dnorm(m, 1)"), "condition")]
+    {
+        let error = compare([("plain", &plain), ("other", &other)]).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+}

@@ -200,3 +200,52 @@ fn effects_pass_through_upstream_outcomes() -> Result<()> {
     let counts = "D ~ dnorm(b * M, 1), M ~ dpois(exp(a * A))";
     check(counts, between(), &|a, b| b * a.exp_m1(), Z * 2.0 / 50.0)
 }
+
+#[test]
+fn an_effect_that_two_columns_index_is_drawn_for_each() -> Result<()> {
+    let data = table([("h", &[1.0, 2.0]), ("w", &[2.0, 1.0]), ("y", &[0.0; 2])]);
+    let text = "y ~ dnorm(s[h] - s[w], 1), s[h] ~ dnorm(0, tau), tau ~ dlnorm(0, 1e-6)";
+    let simulator = Sim::new().average_over_groups().prepare(&prior(text, &data, 4000)?, "y", 1)?;
+    assert_moments(simulator.predict(&Data::with_rows(1))?.row(0)?.view(), 0.0, 3f64.sqrt());
+    Ok(())
+}
+
+#[test]
+fn averages_follow_a_step_and_any_number_of_effects() -> Result<()> {
+    let data = table([("A", &[0.0]), ("M", &[0.0]), ("D", &[0.0]), ("g", &[1.0])]);
+    let text = "D ~ dnorm(b * (M > 0), 1), M ~ dnorm(A, 1), b ~ dnorm(1, 1e-6)";
+    let post = Effect::between("A", 0.0, 0.25).run(&prior(text, &data, 200)?, "D", &data)?;
+    // Phi(0.25) - Phi(0)
+    near(post.get("effect")?.mean().unwrap(), 0.098_706, 0.003);
+
+    // With four more effects of no size, the mean is still Phi(2 / sqrt(1 + 16)).
+    let text = "D ~ dbern(p), p <- Phi(2 + a[g] + u[g] + v[g] + w[g] + z[g])
+        a[g] ~ dnorm(0, 4 * one), c(u, v, w, z)[g] ~ dnorm(0, 1e-3 * one), one ~ dlnorm(0, 1e-6)";
+    let averaged = Link::new().average_over_groups().prepare(&prior(text, &data, 200)?, "p")?;
+    near(averaged.predict(&Data::with_rows(1))?.mean()?[0], 0.686_187, 0.003);
+    Ok(())
+}
+
+#[test]
+fn an_average_effect_counts_each_row_by_its_weight() -> Result<()> {
+    let data = table([("x", &[0.0; 2]), ("z", &[1.0, 5.0]), ("n", &[3.0, 1.0]), ("y", &[0.0; 2])]);
+    let post = prior("y ~ dnorm(b * x * z, 1), weights(y) <- n, b ~ dnorm(0, 1)", &data, 10)?;
+    let bare = table([("x", &[0.0; 2]), ("z", &[1.0, 5.0])]);
+    for (table, times) in [(&data, 2.0), (&bare, 3.0)] {
+        let effect = Effect::between("x", 0, 1).run(&post, "y", table)?;
+        assert_each(effect.get("effect")?, times * &post.get("b")?, 1e-12);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_truncated_outcome_has_its_exact_mean_or_none() -> Result<()> {
+    let data = table([("y", &[2.0])]);
+    let mean = |dist: &str| {
+        expected(&prior(&format!("y ~ {dist}, m ~ dnorm(0, 1e-9)"), &data, 5)?, "y", &data)?.row(0)
+    };
+    // exp(2) Phi(2) / Phi(0)
+    assert_each(mean("dlnorm(m, 2) T[1, ]")?.view(), Array1::from_elem(5, 14.441_908), 1e-6);
+    refused(mean("dcauchy(m, 1) T[0, ]"), ErrorKind::Model, &["no mean"]);
+    Ok(())
+}

@@ -84,6 +84,28 @@ fn draws_depend_on_the_seed_and_not_on_the_threads() -> Result<()> {
 }
 
 #[test]
+fn equal_values_with_an_estimated_sd_are_refused() {
+    let text = "y ~ dnorm(m[g], s[g]), m[g] ~ dnorm(0, 100), s[g] ~ dexp(1)";
+    let lone = "y ~ dnorm(m, s), m ~ dnorm(0, 100), s ~ dexp(1)";
+    for (rows, value) in [(3, 1.0), (6, 1.0), (20, 2.3)] {
+        let data = table([("y", &vec![value; rows])]);
+        refused(metropolis(&parse(lone, &data), &data, 1), ErrorKind::NoMaximum, &["improper"]);
+    }
+    // Ten groups of one row are proper, and the last, of three, is not.
+    let g = each(13, |i| i.min(10) as f64);
+    let data = table([("y", &g), ("g", &g)]);
+    refused(metropolis(&parse(text, &data), &data, 1), ErrorKind::NoMaximum, &["improper"]);
+}
+
+#[test]
+fn a_step_is_found_in_rows_that_take_turns() {
+    let (x, treated) = (normals(48, 1), each(48, |i| (i % 2) as f64));
+    let data = table([("x", &x), ("tr", &treated), ("y", &normals(48, 2))]);
+    let model = parse("y ~ dnorm(b * tr * (x > k), 1), c(b, k) ~ dnorm(0, 1)", &data);
+    refused(nuts(&model, &data, 1), ErrorKind::Model, &["step"]);
+}
+
+#[test]
 fn an_improper_posterior_is_an_error_or_has_not_converged() {
     let data =
         table([("x", &[-2.0, -1.0, 1.0, 2.0]), ("y", &[0.0, 0.0, 1.0, 1.0]), ("z", &[0.0; 4])]);

@@ -342,3 +342,10 @@ fn a_linear_recursion_has_the_curvature_of_the_general_one() {
         covariances.for_each(|(&found, &expected)| assert_near(found, expected, 1e-7));
     }
 }
+
+#[test]
+fn a_row_whose_weight_lacks_a_lag_adds_nothing() {
+    let data = table([("y", &[9.0, 1.0, 4.0]), ("w", &[2.0, 1.0, 7.0])]);
+    let model = parse("y ~ dnorm(a, 1), a ~ dflat(), weights(y) <- lag(w, 1)", &data);
+    assert_near(map(&model, &data).unwrap().coef("a").unwrap(), 2.0, 1e-9);
+}

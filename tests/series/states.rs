@@ -329,3 +329,10 @@ fn a_chain_with_an_impossible_move_sums_every_path_in_each_series() {
         series.into_iter().zip([1.0, 2.0, 3.0]).map(sum).sum()
     });
 }
+
+#[test]
+fn the_probability_of_a_further_state_follows_the_chain() {
+    let draws = known(&table([("y", &[0.0, 30.0])]));
+    let second = probability(&draws, "z", 2, &Data::with_rows(1)).unwrap().mean().unwrap();
+    assert_near(second[0], 0.8, 1e-6);
+}

@@ -26,6 +26,7 @@ pub(in crate::engine) fn make_positive(
     let mut sds = Vec::new();
     let mut others = Vec::new();
     for line in lines {
+        others.extend(line.defined);
         for (k, &arg) in line.args.iter().enumerate() {
             let roots =
                 if line.family.arg(k).role == ArgRole::Scale { &mut sds } else { &mut others };

@@ -12,6 +12,7 @@ use crate::error::{Result, err, list};
 use crate::expr::{Precedence, Token};
 use crate::graph::{DrawScratch, DrawTape, Interval, Op, Points, Sym, Values};
 use crate::model::Line;
+use crate::random;
 
 /// The rows that are tried, evenly spread. A step is nearly always in every row.
 const ROWS: usize = 24;
@@ -69,7 +70,12 @@ fn stepped<'g>(schema: &Schema, statement: &Statement<'g, '_>, store: &Store<'g>
         let mut probe = Probe::new(schema, test, &statement.args, &store.columns);
         let spans = schema.spec().params().map(|line| schema.span(line));
         let mut spans = spans.filter(|span| params.iter().any(|at| span.contains(at)));
-        let rows = (0..statement.rows).step_by(statement.rows.div_ceil(ROWS).max(1));
+        // One row at random from each stretch, as an even stride can fall in step with the groups.
+        let stride = statement.rows.div_ceil(ROWS).max(1);
+        let pick = |first: usize| {
+            first + (random::mix(first as u64) % stride.min(statement.rows - first) as u64) as usize
+        };
+        let rows = (0..statement.rows).step_by(stride).map(pick);
         if spans.any(|span| rows.clone().any(|row| probe.jumps(span.clone(), row))) {
             found.extend(params);
         }

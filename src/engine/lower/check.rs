@@ -52,6 +52,9 @@ impl<'s, 'g> Check<'s, 'g> {
             }
             if line.is_outcome() {
                 self.remarks(store, test)?;
+            }
+            // A definition may stand left of `~`.
+            if line.is_outcome() && !self.statement.variate.has_param() {
                 self.outcome(store, case)?;
             }
         }

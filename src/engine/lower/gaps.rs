@@ -124,7 +124,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// What each outcome adds to the log likelihood in each of its rows, and their number.
     pub(crate) fn likelihoods(&mut self) -> Result<Vec<(Sym<'g>, usize)>> {
-        let outcomes = self.schema.spec().outcomes();
+        let schema = self.schema;
+        let outcomes = schema.spec().outcomes().filter(|line| !schema.is_further_prior(line));
         let mut statements =
             outcomes.map(|line| self.statement(line)).collect::<Result<Vec<_>>>()?;
         self.sum_out(&mut statements)?;

@@ -27,7 +27,9 @@ impl<'g, 'a> Lowering<'g, 'a> {
             };
             let args = self.args(line)?;
             let ends = dist.family.support(self.graph.constant(0.0), &args);
-            distributions.push(Distribution { line, family: &dist.family, args, ends });
+            let defined =
+                self.schema.is_further_prior(line).then(|| self.variate(line)).transpose()?;
+            distributions.push(Distribution { line, family: &dist.family, args, ends, defined });
         }
         Ok(distributions)
     }
@@ -41,7 +43,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let censoring = self.remark(Remark::Censored, line)?.map(|code| Censoring { code, upper });
         let weight = self.remark(Remark::Weights, line)?.unwrap_or(variate.constant(1.0));
         let rows = self.table.rows();
-        let counted = self.counted_rows(line, &args)?;
+        let remarks = censoring.map(|own| own.code).into_iter().chain(upper).chain([weight]);
+        let counted = self.counted_rows(line, &Vec::from_iter(remarks.chain(args.clone())))?;
         let mut statement = Statement {
             line,
             family,

@@ -52,6 +52,16 @@ impl Prior {
 
     /// The priors of a model, each after those that it depends on, giving their arguments.
     pub(crate) fn all(lowering: &mut Lowering<'_, '_>) -> Result<Vec<Self>> {
+        let written = &lowering.schema.model.0;
+        if let Some(line) = written.outcomes().find(|line| written.is_further_prior(line)) {
+            let name = &line.name;
+            let error = err!(
+                Model,
+                "`{name}` is worked out from parameters and has a `~` line too, so the prior cannot \
+                 be drawn from directly; give `nuts` the priors alone, with no outcome"
+            );
+            return Err(error.naming([name]));
+        }
         let params = lowering.schema.spec().in_order().filter(|line| line.shape().is_some());
         params
             .map(|line| {

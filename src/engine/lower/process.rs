@@ -26,7 +26,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     }
 
     /// A prediction of an outcome whose rows are jointly Normal: a draw, or else its mean.
-    pub(super) fn joint_outcome(
+    pub(crate) fn joint_outcome(
         &mut self,
         line: &'a Line,
         is_drawn: bool,

@@ -21,18 +21,32 @@ pub(crate) struct Recording {
 
 impl Recording {
     pub(crate) fn of(schema: &Schema, outcome: &Line, data: &Data) -> Result<Self> {
-        let graph = Graph::new();
-        let mut lowering = Lowering::bound(&graph, schema, data);
-        let mut read = |remark: Remark, usual: f64| -> Result<Option<Values>> {
-            let node = lowering.remark(remark, outcome)?;
-            let values = node.map(|node| lowering.store.values(node, data.rows()));
-            Ok(values.filter(|values| values.iter().any(|&value| value != usual)))
-        };
+        let read = |remark, usual| remark_values(schema, outcome, data, remark, usual);
         Ok(Self {
             values: schema.spec().numbers(&outcome.name, data)?.values,
             codes: read(Remark::Censored, 0.0)?,
             upper: read(Remark::Upper, f64::INFINITY)?,
-            weights: read(Remark::Weights, 1.0)?,
+            weights: Self::weights(schema, outcome, data)?,
         })
     }
+
+    /// The weights alone, for which `data` need not have the outcome.
+    pub(crate) fn weights(schema: &Schema, outcome: &Line, data: &Data) -> Result<Option<Values>> {
+        remark_values(schema, outcome, data, Remark::Weights, 1.0)
+    }
+}
+
+/// The value of a `remark` in each row, unless it is the `usual` one in all.
+fn remark_values(
+    schema: &Schema,
+    outcome: &Line,
+    data: &Data,
+    remark: Remark,
+    usual: f64,
+) -> Result<Option<Values>> {
+    let graph = Graph::new();
+    let mut lowering = Lowering::bound(&graph, schema, data);
+    let node = lowering.remark(remark, outcome)?;
+    let values = node.map(|node| lowering.store.values(node, data.rows()));
+    Ok(values.filter(|values| values.iter().any(|&value| value != usual)))
 }

@@ -13,6 +13,8 @@ pub(crate) struct Distribution<'g, 'a> {
     pub(crate) args: Vec<Sym<'g>>,
     /// The ends of its support.
     pub(crate) ends: [Sym<'g>; 2],
+    /// What it is of, if that is a definition of parameters.
+    pub(crate) defined: Option<Sym<'g>>,
 }
 
 /// A `~` line over its own table: the data's rows, a vector's entries, or one row.

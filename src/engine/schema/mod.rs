@@ -145,6 +145,14 @@ impl Schema {
             && !matches!(vector.declared.origin, Origin::Imputed(_))
     }
 
+    /// Whether `line` is, or is an entry of, a [further prior](Spec::is_further_prior).
+    pub(crate) fn is_further_prior(&self, line: &Line) -> bool {
+        let stem = line.name.split('[').next().unwrap_or_default();
+        let written = &self.model.0;
+        line.declared.variate.is_some()
+            && written.outcomes().any(|own| own.name == stem && written.is_further_prior(own))
+    }
+
     /// The number of parameters.
     pub(crate) fn len(&self) -> usize {
         self.names.len()

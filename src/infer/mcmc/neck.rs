@@ -4,6 +4,7 @@
 //! density is highest as that sd vanishes. But the locations' room vanishes with it, so the neck may
 //! hold no mass. Laplace's method on the other parameters says whether it does.
 
+use crate::arrange::Arrange;
 use crate::optimize::{End, Objective, Point, Stop, improve, maximise};
 
 /// In the log of a spread: how far below its prior's centre one has vanished.
@@ -57,9 +58,13 @@ impl<'a> Neck<'a> {
         const FURTHEST: f64 = 20.0;
         /// The least fall in the log of the mass, over that step, that is no rounding.
         const FALL: f64 = 0.01;
-        /// Spreads to look at. Should a later one be improper, the chains will not converge.
+        /// Spreads to look at. The more rows are fitted exactly, the steeper the slope toward 0, and
+        /// so the steepest are the ones that can be improper.
         const MOST: usize = 8;
-        let vanished: Vec<usize> = (0..self.free.len()).filter(|&at| !self.free[at]).collect();
+        let mut vanished: Vec<usize> = (0..self.free.len()).filter(|&at| !self.free[at]).collect();
+        if let Some(Point { gradient, .. }) = self.objective.point(self.end.to_vec()) {
+            vanished.arrange_by(|&a, &b| gradient[a].total_cmp(&gradient[b]));
+        }
         vanished.into_iter().take(MOST).all(|at| {
             let inner = (self.end[at] + STEP).max(self.mouth[at] - FURTHEST);
             let masses = self.ln_mass(at, inner + STEP).zip(self.ln_mass(at, inner));

@@ -16,7 +16,8 @@ use crate::graph::Graph;
 use crate::model::OwnedKey;
 use crate::optimize::laplace::{Marginal, Plan};
 use crate::optimize::{
-    Cause, Failure, JointDensity, Monitor, Point, Programs, Starts, feasible, search,
+    Cause, Failure, JointDensity, Monitor, Objective, Point, Programs, Starts, feasible, search,
+    too_sharp,
 };
 
 pub(super) struct Setup {
@@ -103,7 +104,7 @@ impl<'a> ModeSearch<'_, 'a> {
                 if matches!(failure.cause, Cause::Spike | Cause::Bound)
                     && let Some((model, found)) = self.multilevel()
                     && found[0].is_mode
-                    && self.out_of_neck(&found[0].preconditioner.centre).is_none()
+                    && self.has_room(&found[0].preconditioner.centre)
                 {
                     return self.graded_multilevel(&model, found);
                 }
@@ -142,6 +143,14 @@ impl<'a> ModeSearch<'_, 'a> {
         let is_suspect = (0..spreads.len()).any(is_level);
         let mouth = if is_suspect { self.out_of_neck(&mode.position) } else { None };
         Preconditioner::at(mouth.as_ref().unwrap_or(mode), work)
+    }
+
+    /// Whether `position` is neither in an empty neck, nor where only rounding has stopped a spike.
+    fn has_room(&self, position: &[f64]) -> bool {
+        let mut joint = self.joint();
+        let point = joint.point(position.to_vec());
+        point.is_some_and(|point| too_sharp(&joint, &point).is_empty())
+            && self.out_of_neck(position).is_none()
     }
 
     /// Where to start instead, if `position` is in a neck that holds no mass.

@@ -102,9 +102,9 @@ impl<'s, 'a> Roles<'s, 'a> {
     fn shape(&self, target: &Reference<'a>) -> Parsed<'a, Option<Shape>> {
         let name = &target.name.text[..];
         let declared = target.declared.as_deref();
-        let is_beside = self.data.find(name).is_none()
+        let is_beside = self.data.has_beside(name)
+            && self.data.find(name).is_none()
             && self.data.scalar(name).is_none()
-            && self.data.has(name)
             && self.data.find(&format!("{name}.1")).is_none();
         let shape = match (&target.subscript, self.usage.get(name)) {
             (Subscript::None, _)

@@ -119,7 +119,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             let after = filtered.iter().zip(chances[count..].chunks(count));
             let routes: Vec<_> =
                 after.map(|(&(_, earlier, _), from)| earlier + from[state].ln()).collect();
-            *arg = filtered[0].2.select(ln_total(&routes), chances[state].ln()).exp();
+            *arg = filtered[0].2.select(Sym::ln_sum_exp(&routes), chances[state].ln()).exp();
         }
         self.over_time.unfiltered.push((line, first));
         args
@@ -138,7 +138,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             is_filtered = is_filtered * self.is_seen(tied);
         }
         let joint = self.joint(line, drawn, density);
-        let total = ln_total(&joint);
+        let total = Sym::ln_sum_exp(&joint);
         for (lag, (joint, state)) in
             self.over_time.stepping.lags[first..].iter_mut().zip(joint.into_iter().zip(1..))
         {
@@ -164,7 +164,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         if line.handle == own.handle {
             return Ok((statement.variate - 1.0).pick(&joint));
         }
-        Ok(statement.counted.select(ln_total(&joint), drawn.constant(0.0)))
+        Ok(statement.counted.select(Sym::ln_sum_exp(&joint), drawn.constant(0.0)))
     }
 
     /// For each state that the chain may be `drawn` in, the log of its chance plus `density`.
@@ -185,8 +185,4 @@ fn chances<'g>(line: &Line, args: &[Sym<'g>]) -> Vec<Sym<'g>> {
         list.iter().map(|&chance| chance / total).collect::<Vec<_>>()
     };
     args[..args.len() - 1].chunks(line.chain_states().unwrap_or(1)).flat_map(shares).collect()
-}
-
-fn ln_total<'g>(logs: &[Sym<'g>]) -> Sym<'g> {
-    logs[1..].iter().copied().fold(logs[0], Sym::ln_add_exp)
 }
