@@ -221,6 +221,7 @@ fn titles_and_remarks_do_not_pass_for_the_header() {
             &["town", "2019", "2020"][..],
             2,
         ),
+        ("Population\ntown,2020,2019\nAlby,3,4\nOrsa,5,6\n", &["town", "2020", "2019"], 2),
         ("Population,,\ntown,2019,2020\nAlby,3,4\nOrsa,5,6\n", &["town", "2019", "2020"], 2),
         ("Heights, 2024\n\nx,y\n1,2\n3,4\n", &["x", "y"], 2),
         ("tree,site,\noak,a,\nash,b,checked\nelm,c,\n", &["tree", "site", "unnamed_3"], 3),

@@ -180,6 +180,13 @@ impl Cv {
             Some(name) => name,
             None => only_outcome(&schema, "`Cv::outcome`")?,
         };
+        if let Some(key) = data.key_of(outcome).filter(|&key| self.by.as_deref() != Some(key)) {
+            let error = err!(
+                Setting,
+                "`{outcome}` has one value for each group of `{key}`, so hold those out whole, with `by`"
+            );
+            return Err(error.naming([outcome, key]));
+        }
         let first = self.ahead.map_or(0, |(first, _)| first);
         let mut outcome = Outcome::of(&schema, outcome, data)?;
         outcome.values = Arc::new(outcome.values[first..].to_vec());

@@ -40,7 +40,7 @@ pub(super) fn scored_lines<'a>(spec: &'a Spec, outcome: &str) -> Result<Vec<&'a 
 #[derive(Clone, Debug)]
 pub(super) struct Outcome {
     pub(super) name: String,
-    /// NaN in the gaps that the model fills, which are not scored.
+    /// NaN in the rows that hold none of its values, which are not scored.
     pub(super) values: Arc<Vec<f64>>,
     /// A digest of each further column that is drawn with those, in order of name.
     pub(super) others: Vec<u32>,
@@ -57,23 +57,16 @@ impl Outcome {
         lines.arrange_by(|a, b| a.name.cmp(&b.name));
         let line = lines[0];
         let others = lines[1..].iter().filter_map(|line| Some(data.find(&line.name)?.digest()));
-        let column = data.find(&line.name);
-        let gaps = column.filter(|_| schema.inputs().gaps.contains_key(&line.name));
-        let (recording, values) = match gaps {
-            Some(column) => {
-                let rows: Vec<usize> =
-                    (0..data.rows()).filter(|&row| !column.is_missing(row)).collect();
-                let recording = Recording::of(schema, line, &data.take(&rows))?;
-                let mut values = vec![f64::NAN; data.rows()];
-                rows.iter().zip(recording.values.iter()).for_each(|(&row, &x)| values[row] = x);
-                (recording, Arc::new(values))
-            }
-            None => {
-                let recording = Recording::of(schema, line, data)?;
-                let values = recording.values.clone();
-                (recording, values)
-            }
-        };
+        let rows = Recording::rows(schema, line, data)?;
+        let is_whole = rows.len() == data.rows();
+        let own = if is_whole { data.clone() } else { data.take(&rows) };
+        let recording = Recording::of(schema, line, &own)?;
+        let mut values = recording.values.clone();
+        if !is_whole {
+            let mut spread = vec![f64::NAN; data.rows()];
+            rows.iter().zip(values.iter()).for_each(|(&row, &x)| spread[row] = x);
+            values = Arc::new(spread);
+        }
         let is_custom = line.dist().is_some_and(|dist| dist.family.has_custom());
         Ok(Self {
             name: if lines.len() > 1 { name } else { &line.name }.to_owned(),

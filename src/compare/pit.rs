@@ -16,11 +16,12 @@ use crate::random;
 impl LogLik {
     /// For each row, the chance that its outcome would have been lower, going by the other rows:
     /// the leave-one-out probability integral transform, by PSIS. Ties are broken at random. If the
-    /// model is calibrated, these are uniform from 0 to 1. Rows with an imputed outcome are left out.
+    /// model is calibrated, these are uniform from 0 to 1. Rows that are not scored are left out.
     ///
     /// # Errors
     ///
-    /// As for [`psis`](Self::psis) and [`sim`](crate::sim), or the outcome is censored or has several columns.
+    /// As for [`psis`](Self::psis) and [`sim`](crate::sim), or the outcome is censored, or has unequal
+    /// weights or several columns.
     pub fn loo_pit(&self, seed: u64) -> Result<Array1<f64>> {
         self.check_left_out()?;
         if self.outcome.recording.as_ref().is_some_and(|own| own.codes.is_some()) {
@@ -36,11 +37,30 @@ impl LogLik {
             let error = err!(Model, "`{name}` has several columns, but `loo_pit` is of one");
             return Err(error.naming([name]));
         };
+        let recording = self.outcome.recording.as_ref();
+        let weights = recording.and_then(|own| own.weights.as_deref()).into_iter().flatten();
+        let mut positive = weights.filter(|&&weight| weight > 0.0);
+        if positive.next().is_some_and(|first| positive.any(|weight| weight != first)) {
+            let error = err!(
+                Model,
+                "`{name}` has unequal weights, but `loo_pit` counts each row once; repeat the rows, \
+                 or use `plot::predictive_check`"
+            );
+            return Err(error.naming([name]));
+        }
+        let may_skip =
+            self.outcome.skips_rows || recording.is_some_and(|own| own.weights.is_some());
         let is_joint = matches!(line.declared.origin, Origin::Joint { .. });
-        let predictor =
-            if is_joint { self.conditional_cdf(line) } else { Sim::alone(&self.draws, name, seed) };
+        let predictor = if is_joint {
+            self.conditional_cdf(line)
+        } else {
+            Sim::alone(&self.draws, name, &self.data, seed)
+        };
         let predicted = predictor?.predict(&self.data)?;
         let chances = self.values.each_row(|scorer: &mut Scorer, row, log_lik| {
+            if !self.outcome.has(row) || (may_skip && log_lik.iter().all(|&own| own == 0.0)) {
+                return Ok(None);
+            }
             let observed = self.outcome.values[row];
             let share_of_ties: f64 = random::stream(seed, "ties", row as u64).random();
             let below = |value: f64| match value {
@@ -50,10 +70,9 @@ impl LogLik {
             };
             let weights = scorer.leave_out_weights(log_lik, self.draws.chains());
             let terms = weights.iter().zip(predicted.row(row)?);
-            Ok(terms.map(|(weight, value)| weight * below(value)).sum::<f64>().min(1.0))
+            Ok(Some(terms.map(|(weight, value)| weight * below(value)).sum::<f64>().min(1.0)))
         });
-        let observed = chances?.into_iter().enumerate().filter(|&(row, _)| self.outcome.has(row));
-        Ok(observed.map(|(_, chance)| chance).collect())
+        Ok(chances?.into_iter().flatten().collect())
     }
 
     /// The CDF at each row of an outcome whose rows are jointly Normal, given the other rows. A

@@ -8,7 +8,7 @@ mod beta_mean;
 mod binomial;
 mod cases;
 pub(crate) mod categorical;
-pub(crate) mod cauchy;
+mod cauchy;
 mod censoring;
 mod count;
 pub(crate) mod custom;

@@ -29,7 +29,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use algebra::{Algebra, conditional_sds, continue_normal, decorrelate};
+pub(crate) use algebra::{Algebra, conditional_sds, continue_normal, decorrelate, place};
 pub(crate) use apply::{Span, blocks};
 pub(crate) use array::{Array, ArrayPlan, ArrayState, ChainRule, Copies, Order};
 pub(crate) use draw_tape::{DrawScratch, DrawTape, Points};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Line, Model, Spec};
 use crate::data::{Data, Numbers};
 use crate::dist::{Dist, categorical, ordered_logit};
-use crate::error::{Result, err, list};
+use crate::error::{Error, Result, err, list};
 use crate::expr::{Token, quoted};
 
 /// The declared levels of an outcome, which stand for the numbers from `first` up.
@@ -87,6 +87,28 @@ impl Spec {
         let codes: Vec<f64> = codes.into_iter().flatten().collect();
         let values = factor.codes.iter().map(|&at| codes[at as usize]).collect();
         Ok(Numbers { values: Arc::new(values), ..Numbers::new(codes) })
+    }
+
+    /// The column `name`, which may have gaps, read as the values of `outcome` are.
+    pub(crate) fn optional_numbers_as(
+        &self,
+        outcome: &str,
+        name: &str,
+        data: &Data,
+    ) -> Result<Vec<Option<f64>>> {
+        if self.categories(outcome).is_none() {
+            return data.optional_numbers(name);
+        }
+        let column = data.column(name)?;
+        let rows: Vec<usize> = (0..data.rows()).filter(|&row| !column.is_missing(row)).collect();
+        let mut values = vec![None; data.rows()];
+        if !rows.is_empty() {
+            let alike = Data::from_columns([(outcome, column)])?.take(&rows);
+            let within = |error: Error| error.within(format!("among the values of `{name}`"));
+            let codes = self.numbers(outcome, &alike).map_err(within)?.values;
+            rows.iter().zip(codes.iter()).for_each(|(&row, &code)| values[row] = Some(code));
+        }
+        Ok(values)
     }
 
     /// Refuses a text outcome that lacks only the order of its categories.

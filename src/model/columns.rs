@@ -92,23 +92,32 @@ impl Spec {
     /// Whether `line` puts a definition of parameters alone left of `~`, as a soft sum to zero does.
     /// The engine takes it for an outcome, but it is part of the prior.
     pub(crate) fn is_further_prior(&self, line: &Line) -> bool {
-        let mut waiting: Vec<&Expr> = line.declared.variate.iter().collect();
+        let is_param =
+            |token: &Token| self.referent(token).is_some_and(|own| own.shape().is_some());
+        let is_column = |token: &Token| token.column().or(token.matrix()).is_some();
+        let Some(variate) = &line.declared.variate else { return false };
+        self.through_definitions(variate, |expr| expr.tokens.iter().collect()).any(is_param)
+            && !self.through_definitions(variate, |expr| expr.row_tokens().collect()).any(is_column)
+    }
+
+    /// The tokens that `read` finds in `expr`, and in the definitions that those name.
+    fn through_definitions<'a>(
+        &'a self,
+        expr: &'a Expr,
+        read: fn(&Expr) -> Vec<&Token>,
+    ) -> impl Iterator<Item = &'a Token> {
+        let mut tokens = read(expr);
         let mut seen = BTreeSet::new();
-        let mut has_param = false;
-        while let Some(expr) = waiting.pop() {
-            for token in &expr.tokens {
-                if token.column().or(token.matrix()).is_some() {
-                    return false;
-                }
-                let other = self.referent(token).filter(|other| seen.insert(other.handle.line));
-                match other.map(|other| &other.role) {
-                    Some(Role::Define(value)) => waiting.push(value),
-                    Some(Role::Param(..)) => has_param = true,
-                    _ => {}
-                }
+        let mut next = 0;
+        while let Some(token) = tokens.get(next) {
+            next += 1;
+            if let Some(Line { role: Role::Define(value), handle, .. }) = self.referent(token)
+                && seen.insert(handle.line)
+            {
+                tokens.extend(read(value));
             }
         }
-        has_param
+        tokens.into_iter()
     }
 
     /// The tokens that `line` reads on each row, itself or through definitions and priors.

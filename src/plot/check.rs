@@ -53,16 +53,13 @@ pub fn predictive_check(draws: &Draws, data: &Data, outcome: &str, seed: u64) ->
     let schema = draws.schema()?;
     let line = find_outcome(schema.spec(), outcome)?;
     let discrete = line.dist().is_some_and(|dist| dist.family.is_discrete());
-    let column = data.column(&line.name)?;
-    let may_have_gaps = schema.inputs().gaps.contains_key(&line.name);
-    let known: Vec<usize> =
-        (0..data.rows()).filter(|&row| !(may_have_gaps && column.is_missing(row))).collect();
+    let known = Recording::rows(schema, line, data)?;
     let recording = Recording::of(schema, line, &data.take(&known))?;
     drawable(outcome, &recording.values)?;
     let is_plain = recording.codes.is_none() && recording.weights.is_none();
     let most = if discrete && is_plain { 500 } else { 50 };
     let count = (BUDGET / data.rows().max(1)).clamp(10, most).min(draws.count());
-    let simulator = Sim::alone(&thinned(draws, count)?, outcome, seed)?;
+    let simulator = Sim::alone(&thinned(draws, count)?, outcome, data, seed)?;
     let simulated = simulator.predict(data)?.matrix()?.select(Axis(1), &known);
     if !is_plain {
         let figure = survival::check(outcome, &recording, discrete, simulated.view());

@@ -44,8 +44,10 @@ pub fn forecast(
     outcome: &str,
     seed: u64,
 ) -> Result<Figure> {
-    let (_, past_times) = variable(past, time, 0)?;
-    let (_, seen) = variable(past, outcome, 1)?;
+    let past = past.drop_incomplete([outcome])?;
+    let (_, past_times) = variable(&past, time, 0)?;
+    let seen = draws.schema()?.spec().numbers(outcome, &past)?.values;
+    drawable(outcome, &seen)?;
     let (_, times) = variable(future, time, 0)?;
     if let Some(row) = (1..times.len()).find(|&row| times[row] <= times[row - 1]) {
         let error = err!(

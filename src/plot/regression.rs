@@ -197,8 +197,16 @@ impl Regression {
     /// held name is not another predictor, or its value does not suit the model.
     pub fn draw(&self, draws: &Draws, data: &Data, x: &str, outcome: &str) -> Result<Figure> {
         // Only a column with a distribution of its own may have been fitted with gaps.
-        let modelled = draws.schema()?.spec().outcomes().map(|line| &line.name);
-        let complete = data.drop_incomplete(modelled.filter(|name| data.find(name).is_some()))?;
+        let spec = draws.schema()?.spec();
+        let line = spec.outcome_called(outcome).or(spec.find(outcome));
+        let tokens = line.map_or(Vec::new(), |line| spec.tokens_behind(line));
+        let is_read = |name: &String| {
+            line.is_some_and(|line| line.name == *name)
+                || tokens.iter().any(|token| token.column() == Some(name))
+        };
+        let modelled = spec.outcomes().map(|line| &line.name);
+        let complete = data
+            .drop_incomplete(modelled.filter(|name| is_read(name) && data.find(name).is_some()))?;
         let figure = self.draw_complete(draws, &complete, x, outcome)?;
         Ok(match data.rows() - complete.rows() {
             0 => figure,
@@ -284,7 +292,7 @@ impl<'a> Subject<'a> {
         let outcome = spec.outcome_called(name);
         let centre = match outcome {
             None if spec.find(name).is_some() => Link::new().prepare(draws, name)?,
-            _ => Expected::new().prepare(draws, name)?,
+            _ => Expected::alone(draws, name, data)?,
         };
         let mut subject = Self {
             name,
@@ -309,7 +317,7 @@ impl<'a> Subject<'a> {
             subject.predictions = asked.unwrap_or(usual);
             subject.observed = Some(observed);
             // With the same noise at every step, the bands are smooth.
-            subject.simulated = Some(Sim::alone(draws, name, settings.seed)?.sharing_noise());
+            subject.simulated = Some(Sim::alone(draws, name, data, settings.seed)?.sharing_noise());
         }
         Ok(subject)
     }
@@ -321,12 +329,30 @@ impl<'a> Subject<'a> {
         row: &Data,
         along: &Along<'_>,
     ) -> Result<Vec<Step>> {
-        let at_step = |scratch: &mut Scratch, (at, value): &(f64, Column)| {
-            let step = self.step(*at, &predictors.set(row, along.name, value)?, scratch);
-            step.map_err(|error| error.within(format!("at {} = {}", along.name, along.label(*at))))
-        };
         let at_each = |values: &[(f64, Column)]| {
-            let steps: Vec<_> = values.par_iter().map_init(Scratch::default, at_step).collect();
+            // Only the rows of one table lie on one curve of a Gaussian process.
+            let curve = self.centre.process_along(along.name).map(|_| {
+                let places: Column = values.iter().map(|(at, _)| *at).collect();
+                self.centre.predict(&predictors.set(
+                    &row.take(&vec![0; values.len()]),
+                    along.name,
+                    &places,
+                )?)
+            });
+            let curve = curve.transpose()?;
+            let at_step = |scratch: &mut Scratch, (k, (at, value)): (usize, &(f64, Column))| {
+                let row = predictors.set(row, along.name, value)?;
+                let centres = match &curve {
+                    Some(curve) => curve.row(k),
+                    None => self.centre.predict(&row).and_then(|own| own.row(0)),
+                };
+                let step = centres.and_then(|own| self.step(*at, &own.to_vec(), &row, scratch));
+                step.map_err(|error| {
+                    error.within(format!("at {} = {}", along.name, along.label(*at)))
+                })
+            };
+            let steps: Vec<_> =
+                values.par_iter().enumerate().map_init(Scratch::default, at_step).collect();
             steps.into_iter().collect::<Result<Vec<Step>>>()
         };
         // A count, such as a binomial's size, may have no meaning between whole numbers.
@@ -336,16 +362,15 @@ impl<'a> Subject<'a> {
         })
     }
 
-    fn step(&self, at: f64, row: &Data, scratch: &mut Scratch) -> Result<Step> {
+    fn step(&self, at: f64, centres: &[f64], row: &Data, scratch: &mut Scratch) -> Result<Step> {
         let values = |predictor: &Predictor| predictor.predict(row)?.row(0).map(|all| all.to_vec());
-        let centres: Vec<f64> = values(&self.centre)?;
         let simulated = self.simulated.as_ref().filter(|_| !self.predictions.is_empty());
         let new = simulated.map(values).transpose()?.unwrap_or_default();
         let step = Step {
             at,
-            mean: mean(&centres),
+            mean: mean(centres),
             predictions: self.predictions.iter().map(|cover| cover.ends(&new, scratch)).collect(),
-            of_mean: self.mean_band.map(|cover| cover.ends(&centres, scratch)),
+            of_mean: self.mean_band.map(|cover| cover.ends(centres, scratch)),
             lines: (0..self.lines).map(|k| centres[k * centres.len() / self.lines]).collect(),
         };
         let ends = step.predictions.iter().chain(&step.of_mean).flatten();

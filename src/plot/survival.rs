@@ -3,7 +3,7 @@
 //! The observed curve is the nonparametric estimate of greatest likelihood, found by Turnbull's
 //! (1976) iteration. With right censoring alone that is the Kaplan-Meier curve.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ndarray::ArrayView2;
 
@@ -62,8 +62,17 @@ impl Steps {
         values.retain(|value| value.is_finite());
         values.sort_unstable_by(f64::total_cmp);
         values.dedup();
-        let count = values.len().min(MOST_STEPS);
-        Self((1..=count).map(|k| values[k * values.len() / count - 1]).collect())
+        if values.len() <= MOST_STEPS {
+            return Self(values);
+        }
+        // Half go by rank. The rest are evenly spaced, to show a tail that few rows are in.
+        let (count, last) = (MOST_STEPS / 2, values.len() - 1);
+        let evenly = |k: usize| values[0] + (values[last] - values[0]) * k as f64 / count as f64;
+        let by_rank = (1..=count).map(|k| k * last / count);
+        let by_value =
+            (1..count).map(|k| values.partition_point(|&value| value < evenly(k)).min(last));
+        let places: BTreeSet<usize> = by_rank.chain(by_value).collect();
+        Self(places.into_iter().map(|at| values[at]).collect())
     }
 
     fn cells(&self) -> usize {

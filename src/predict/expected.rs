@@ -6,9 +6,9 @@ use super::prediction::Prediction;
 use super::predictor::Predictor;
 use super::target::find_outcome;
 use crate::data::Data;
-use crate::dist::cauchy;
+use crate::dist::Family;
 use crate::draws::Draws;
-use crate::engine::{Generate, Lowering};
+use crate::engine::{Conditional, Generate, Lowering};
 use crate::error::{Error, Result, err};
 use crate::graph::{Graph, Sym};
 use crate::model::Line;
@@ -94,6 +94,16 @@ impl Expected {
         Ok(mean_of(draws, line, generate)?.with_seed(self.seed))
     }
 
+    /// The mean that goes with [`Sim::alone`](super::Sim::alone).
+    #[cfg(feature = "plot")]
+    pub(crate) fn alone(draws: &Draws, outcome: &str, data: &Data) -> Result<Predictor> {
+        let spec = draws.schema()?.spec();
+        let line = find_outcome(spec, outcome)?;
+        let mut outcomes = super::target::unknown_states(spec, data);
+        outcomes.push(line.handle.line);
+        mean_of(draws, line, Generate { outcomes, ..Generate::default() })
+    }
+
     /// Compiles [`probability`] once, for any number of tables.
     ///
     /// # Errors
@@ -164,7 +174,7 @@ pub(super) fn mean_of(draws: &Draws, line: &Line, generate: Generate) -> Result<
     } else {
         line.name.clone()
     };
-    if let Some(mean) = lowering.joint_outcome(own, false)? {
+    if let Some(mean) = lowering.joint_outcome(own, Conditional::Curve)? {
         return Predictor::new(draws, &mut lowering, mean, name, Randomness::Averaged);
     }
     let mut root = lowering.value(own)?;
@@ -200,15 +210,25 @@ fn closed_form<'g>(lowering: &mut Lowering<'g, '_>, outcome: &Line) -> Result<Op
         return Err(error.naming([name]));
     }
     let centre = lowering.stages.last().and_then(|stage| family.centre(&stage.args));
-    let is_open = |arg: &Sym<'g>| arg.as_const().is_some_and(f64::is_infinite);
     if centre.is_some() {
         lowering.stages.pop();
-    } else if family.any(&|part| part.is(&cauchy::FAMILY))
-        && lowering.stages.last().is_some_and(|stage| stage.args.iter().any(is_open))
-    {
+    } else if lowering.stages.last().is_some_and(|stage| has_no_mean(&**family, &stage.args)) {
         let name = &outcome.name;
         let error = err!(Model, "`{name}` has the tail of a Cauchy, and so no mean; use `sim`");
         return Err(error.naming([name]));
     }
     Ok(centre)
+}
+
+/// Whether a tail that is as heavy as a Cauchy's is left uncut.
+fn has_no_mean(family: &dyn Family, args: &[Sym<'_>]) -> bool {
+    let Some(&any) = args.first() else { return false };
+    let is_open =
+        family.support(any, args).iter().any(|end| end.as_const().is_some_and(f64::is_infinite));
+    is_open
+        && match family.parts() {
+            [] if family.name() == "dstudent" => args[0].range().hi <= 1.0,
+            [] => !family.has_mean(),
+            parts => parts.iter().any(|part| has_no_mean(&*part.family, part.own(args))),
+        }
 }

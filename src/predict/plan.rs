@@ -67,6 +67,8 @@ pub(super) struct Stage {
     pub(super) pass: Pass,
     /// For a new group, the column of codes. A negative code stands for a new label.
     pub(super) code: Option<usize>,
+    /// For a fact about groups, the column of their codes.
+    pub(super) group: Option<usize>,
     /// The columns that the stage depends on, each with a hash of its name.
     pub(super) reads: Vec<(usize, u64)>,
     pub(super) needs: Vec<Need>,
@@ -100,6 +102,7 @@ impl Plan {
                 support: averaging::support(lowering, stage),
                 pass: pass(&averaging.roots(k, stage))?,
                 code: stage.code,
+                group: stage.group,
                 needs: stage.needs.clone(),
                 process: stage.process.clone(),
                 reads: columns_read(lowering, stage, &stages),

@@ -133,7 +133,7 @@ impl Predictor {
     }
 
     /// The Gaussian process, if any, in which the `column` places each row.
-    pub(super) fn process_along(&self, column: &str) -> Option<&str> {
+    pub(crate) fn process_along(&self, column: &str) -> Option<&str> {
         let mut processes = self.plan.stages.iter().filter_map(|stage| stage.process.as_ref());
         let is_along = |at: &&AtNewPoints| {
             at.process.groups.is_none()
@@ -152,6 +152,12 @@ impl Predictor {
                 as_groups: source.is_index(),
             }));
         }
+        let series = self.carry.iter().flat_map(|carry| carry.series_columns());
+        uses.extend(series.map(|name| ColumnUse {
+            name: name.clone(),
+            as_numbers: false,
+            as_groups: true,
+        }));
         uses.arrange_by(|a, b| a.name.cmp(&b.name));
         uses.dedup_by(|later, first| {
             let same = later.name == first.name;

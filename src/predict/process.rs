@@ -13,7 +13,7 @@ use crate::draws::Draws;
 use crate::engine::{AtNewPoints, Conditional, Generate, Lowering, Schema};
 use crate::error::{Result, err};
 use crate::expr::Process;
-use crate::graph::{Array, ArrayPlan, Graph, Order, conditional_sds, continue_normal};
+use crate::graph::{Array, ArrayPlan, Graph, Order, conditional_sds, continue_normal, place};
 use crate::{limits, random};
 
 /// The most new points that are drawn together. Runs of this many are independent of each other
@@ -70,10 +70,8 @@ impl NewValues {
             }
             let covariance =
                 Planned::new(schema, None, |lowering| lowering.dense(&process.covariance))?;
-            return Ok(Self {
-                points,
-                values: continued(draws, at, &covariance, None, rows.len(), seed)?,
-            });
+            let run = Run { covariance, twins: None, new: rows.len(), seed };
+            return Ok(Self { points, values: continued(draws, at, &run, None)? });
         };
         let is_given = !(process.is_observed && schema.inputs().is_prior);
         let deviations =
@@ -82,19 +80,25 @@ impl NewValues {
         let fitted = if is_given { fitted_rows(schema, process)? } else { Vec::new() };
         let mut values = Vec::new();
         for (run, rows) in rows.chunks(JOINT_POINTS).enumerate() {
-            let mut table = Data::with_rows(fitted.len() + rows.len());
-            for name in coordinates {
-                let old = schema.inputs().table.numeric(name)?.values;
-                let new = data.numeric(name)?.values;
-                let both =
-                    fitted.iter().map(|&row| old[row]).chain(rows.iter().map(|&row| new[row]));
-                table = table.with_column(name, both.collect::<Vec<f64>>())?;
-            }
-            let covariance = Planned::new(schema, Some(&table), |lowering| {
-                lowering.among_rows(&process.covariance)
-            })?;
-            let seed = seed.wrapping_add(random::mix(run as u64));
-            values.extend(continued(draws, at, &covariance, given.as_ref(), rows.len(), seed)?);
+            let among = |fitted: &[usize], rows: &[usize]| {
+                let mut table = Data::with_rows(fitted.len() + rows.len());
+                for name in coordinates {
+                    let old = schema.inputs().table.numeric(name)?.values;
+                    let new = data.numeric(name)?.values;
+                    let both =
+                        fitted.iter().map(|&row| old[row]).chain(rows.iter().map(|&row| new[row]));
+                    table = table.with_column(name, both.collect::<Vec<f64>>())?;
+                }
+                Planned::new(schema, Some(&table), |own| own.among_rows(&process.covariance))
+            };
+            let twins = (at.wanted == Conditional::Curve).then(|| among(&[], &rows.repeat(2)));
+            let run = Run {
+                covariance: among(&fitted, rows)?,
+                twins: twins.transpose()?,
+                new: rows.len(),
+                seed: seed.wrapping_add(random::mix(run as u64)),
+            };
+            values.extend(continued(draws, at, &run, given.as_ref())?);
         }
         Ok(Self { points, values })
     }
@@ -151,30 +155,47 @@ impl Planned {
     }
 }
 
-/// The draws at each of the last `new` points of `covariance`, whose others have the `given` values.
+/// New points that are drawn together.
+struct Run {
+    /// Of the fitted points and then the `new` ones.
+    covariance: Planned,
+    /// Of the new points, twice over. What two rows at one point share is the curve's variance there.
+    twins: Option<Planned>,
+    new: usize,
+    seed: u64,
+}
+
+/// The draws at each new point of `run`, where the fitted ones have the `given` values.
 fn continued(
     draws: &Draws,
     at: &AtNewPoints,
-    covariance: &Planned,
+    run: &Run,
     given: Option<&Planned>,
-    new: usize,
-    seed: u64,
 ) -> Result<Vec<f64>> {
     /// Draws that share working memory.
     const TASK_DRAWS: usize = 64;
+    let &Run { new, seed, .. } = run;
     let count = draws.count();
     let points = draws.points();
     let mut by_draw = vec![0.0; count * new];
     by_draw.par_chunks_mut(TASK_DRAWS * new).enumerate().for_each(|(task, outs)| {
         let mut rng = random::stream(seed, "task", task as u64);
-        let mut covariance = covariance.evaluator();
+        let mut covariance = run.covariance.evaluator();
+        let mut twins = run.twins.as_ref().map(Planned::evaluator);
         let mut given = given.map(Planned::evaluator);
-        let [mut triangle, mut known, mut memory] = [const { Vec::new() }; 3];
+        let [mut triangle, mut shared, mut known, mut memory] = [const { Vec::new() }; 4];
         for (draw, out) in (task * TASK_DRAWS..).zip(outs.chunks_mut(new)) {
             let point: Vec<f64> = points.values[draw..].iter().step_by(count).copied().collect();
             covariance(&point, &mut triangle);
             given.iter_mut().for_each(|given| given(&point, &mut known));
-            if at.wanted == Conditional::Draw {
+            if let Some(twins) = &mut twins {
+                twins(&point, &mut shared);
+                let side = known.len() + new;
+                for (k, own) in (known.len()..side).enumerate() {
+                    triangle[place(side, own, own)] = shared[place(2 * new, new + k, k)];
+                }
+            }
+            if at.wanted == Conditional::Draw || twins.is_some() {
                 random::fill_normal(&mut rng, out);
             }
             match at.wanted {
@@ -183,9 +204,9 @@ fn continued(
             }
         }
     });
-    if let Some(place) = crate::summary::first_not_finite(&by_draw) {
+    if let Some(first) = crate::summary::first_not_finite(&by_draw) {
         let name = &at.process.name;
-        let draw = place / new + 1;
+        let draw = first / new + 1;
         let error =
             err!(InvalidValue, "`{name}`, draw {draw}: its covariance is not positive definite");
         return Err(error.naming([name]));

@@ -172,6 +172,9 @@ impl Request {
         }
         let mut seed = random::key(self.noise.seed, "sim");
         seed = seed.wrapping_add(random::mix(replicate as u64 | stage.repeat << 32));
+        if let Some(codes) = stage.group {
+            return Some(random::stream(seed, &stage.name, self.columns[codes][row].to_bits()));
+        }
         if !self.noise.shared {
             for &(column, name) in &stage.reads {
                 // Adding 0 makes -0 and 0 one value.

@@ -4,7 +4,7 @@ use super::groups::Groups;
 use super::plan::Randomness;
 use super::prediction::Prediction;
 use super::predictor::Predictor;
-use super::target::{find_outcome, simulated_outcomes};
+use super::target::{find_outcome, simulated_outcomes, unknown_states};
 use crate::data::Data;
 use crate::draws::Draws;
 use crate::engine::{GroupChoice, Lowering};
@@ -114,16 +114,13 @@ impl Sim {
         self
     }
 
-    /// Simulates `outcome` alone, with any other outcomes read from the table unless they were
-    /// never seen.
-    pub(crate) fn alone(draws: &Draws, outcome: &str, seed: u64) -> Result<Predictor> {
-        let schema = draws.schema()?;
-        let target = find_outcome(schema.spec(), outcome)?;
-        let inputs = schema.inputs();
-        let is_seen =
-            |name: &str| inputs.gaps.get(name).is_none_or(|gaps| gaps.len() < inputs.rows);
-        let others =
-            schema.spec().outcomes().filter(|line| line.name != target.name && is_seen(&line.name));
+    /// Simulates `outcome` alone, with any other outcomes read from the table unless `data` leave
+    /// them [unknown](unknown_states).
+    pub(crate) fn alone(draws: &Draws, outcome: &str, data: &Data, seed: u64) -> Result<Predictor> {
+        let spec = draws.schema()?.spec();
+        let mut drawn = unknown_states(spec, data);
+        drawn.push(find_outcome(spec, outcome)?.handle.line);
+        let others = spec.outcomes().filter(|line| !drawn.contains(&line.handle.line));
         others.fold(Self::new(), |sim, line| sim.given(&line.name)).prepare(draws, outcome, seed)
     }
 

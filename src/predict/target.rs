@@ -1,5 +1,6 @@
 //! The line of a model that a prediction is of.
 
+use crate::data::Data;
 use crate::error::{Error, Result, err};
 use crate::model::{Line, Shape, Spec};
 
@@ -47,4 +48,12 @@ pub(super) fn simulated_outcomes(
         lines.retain(|&line| line != given.handle.line);
     }
     Ok(lines)
+}
+
+/// The lines of the discrete values that are summed out, and that `data` lack in some row.
+pub(super) fn unknown_states(spec: &Spec, data: &Data) -> Vec<usize> {
+    let is_unknown = |line: &&Line| {
+        line.states().is_some() && data.find(&line.name).is_none_or(|own| own.missing() > 0)
+    };
+    spec.outcomes().filter(is_unknown).map(|line| line.handle.line).collect()
 }

@@ -215,3 +215,11 @@ fn an_ordered_vector_under_a_bound_is_sampled_with_no_wall() {
         (0..3).for_each(|k| assert_mean(&post, &format!("p[{}]", k + 1), means[k]));
     }
 }
+
+#[test]
+fn a_vector_that_is_needed_whole_is_not_read_row_by_row() {
+    let data = table([("y", &[1.0, 2.0, 3.0]), ("x", &[0.1, 0.2, 0.4])]);
+    let text = "y ~ dcategorical(softmax(b * x)), vector[3]: b ~ dnorm(0, 1)";
+    let error = Model::parse(text, &data).unwrap_err();
+    assert!(error.to_string().contains("as many entries as the table has rows"), "{error}");
+}

@@ -205,12 +205,15 @@ fn a_process_over_groups_predicts_for_a_new_group_by_its_place() {
 fn an_outcome_that_is_a_process_has_its_conditional_means_and_quantiles() {
     let (x, y, data) = curve(POINTS);
     let text = "y ~ multi_normal(m, cov_GPL2(dist(x), 1, 1, 0.1)), m ~ dnorm(3, 1e-8)";
-    let post = sample_mvn(&fit(text, &data), 200, 1).unwrap();
+    let post = sample_mvn(&fit(text, &data), 4000, 1).unwrap();
     let kernel = |a: f64, b: f64| (-(a - b).powi(2)).exp();
     let covariance = |i: usize, j: usize| kernel(x[i], x[j]) + 0.1 * f64::from(i == j);
     let (weights, _) = solve(covariance, &each(POINTS, |i| y[i] - 3.0));
-    let mean = expected(&post, "y", &table([("x", &[2.5])])).unwrap().mean().unwrap()[0];
-    assert_near(mean, 3.0 + dot(&each(POINTS, |i| kernel(2.5, x[i])), &weights), 1e-6);
+    let across = each(POINTS, |i| kernel(2.5, x[i]));
+    let sd = (1.0 - dot(&across, &solve(covariance, &across).0)).sqrt();
+    let curve = expected(&post, "y", &table([("x", &[2.5])])).unwrap().row(0).unwrap();
+    assert_near(curve.mean().unwrap(), 3.0 + dot(&across, &weights), Z * sd / 4000f64.sqrt());
+    assert_near(curve.std(1.0), sd, Z * sd / 8000f64.sqrt());
 
     // A row's standard score given the others is its weight over the root of its precision.
     let chances = log_lik(&post, "y", &data).unwrap().loo_pit(1).unwrap();
@@ -222,4 +225,15 @@ fn an_outcome_that_is_a_process_has_its_conditional_means_and_quantiles() {
 
     let error = Effect::between("x", 1, 2).run(&post, "y", &data).unwrap_err();
     assert!(error.to_string().contains("`difference`"), "{error}");
+}
+
+#[test]
+fn a_curve_through_many_close_points_keeps_its_variance() {
+    let data = table([("x", &[0.0, 0.5, 40.0]), ("y", &[0.0; 3])]);
+    let text = "y ~ multi_normal(m, cov_GPL2(dist(x), 1, 0.1, 0.01)), m ~ dnorm(0, 1e-8)";
+    let post = sample_mvn(&fit(text, &data), 400, 1).unwrap();
+    let far = table([("x", &each(300, |k| 15.0 + k as f64 / 30.0))]);
+    for row in expected(&post, "y", &far).unwrap().matrix().unwrap().columns() {
+        assert_near(row.std(1.0), 1.0, Z / 800f64.sqrt());
+    }
 }

@@ -158,3 +158,65 @@ fn scores_of_other_rows_or_columns_are_not_compared() {
         assert!(error.to_string().contains(words), "{error}");
     }
 }
+
+#[test]
+fn a_fact_about_groups_is_scored_and_simulated_once_for_each() {
+    let soil = table([("g", &[1.0, 2.0]), ("u", &[0.5, -1.0])]);
+    let data = table([("g", &[1.0, 1.0, 1.0, 2.0])]).with_groups("g", &soil).unwrap();
+    let model = parse("u ~ dnorm(m, 1), m ~ dnorm(0, 1e-8)", &data);
+    let post = quadratic(&model, &data, 1).unwrap();
+    let score = log_lik(&post, "u", &data).unwrap().psis().unwrap();
+    assert_near(score.pointwise_elpd().sum(), -(0.25 + 1.0) / 2.0 - TAU.ln(), 1e-6);
+
+    let new = sim(&post, "u", &data, 1).unwrap().matrix().unwrap();
+    assert_eq!(new.column(0), new.column(2));
+    assert_ne!(new.column(0), new.column(3));
+    let error = Cv::leave_one_out().method(quadratic).run(&model, &data, 1).unwrap_err();
+    assert!(error.to_string().contains("hold those out whole"), "{error}");
+}
+
+#[test]
+fn calibration_leaves_out_rows_of_no_weight_and_refuses_unequal_ones() {
+    let chances = |w: [f64; 3]| {
+        let data = table([("y", &[0.0, 9.0, 1.0]), ("w", &w)]);
+        let model = parse("y ~ dnorm(m, 1), weights(y) <- w, m ~ dnorm(0, 1e-8)", &data);
+        log_lik(&quadratic(&model, &data, 1)?, "y", &data)?.loo_pit(1)
+    };
+    let found = chances([1.0, 0.0, 1.0]).unwrap();
+    assert_eq!(found.len(), 2);
+    assert_near(found[1], 0.8413, 0.015);
+    assert!(chances([1.0, 2.0, 1.0]).unwrap_err().to_string().contains("unequal weights"));
+}
+
+#[test]
+fn a_definition_of_columns_is_scored_as_an_outcome() {
+    let data = table([("u", &[1.0, 4.0]), ("v", &[0.5, 2.0])]);
+    let model = parse("d <<- u - v, d ~ dnorm(m, 1), m ~ dnorm(0, 1e-8)", &data);
+    let score = log_lik(&quadratic(&model, &data, 1).unwrap(), "d", &data).unwrap().psis().unwrap();
+    assert_near(score.pointwise_elpd()[1], -2.0 - TAU.ln() / 2.0, 1e-6);
+}
+
+#[test]
+fn the_top_of_an_interval_is_read_by_the_outcome_s_levels() {
+    let data = table([("y", &[1.0, 0.0]), ("top", &[2.0, 1.0]), ("c", &[2.0, 2.0])]);
+    let text = "y ~ dordlogit(m, c(-1, 1)), levels(y) <- c(0, 1, 2), censored(y, top) <- c
+        m ~ dnorm(0, 1e-8)";
+    let post = quadratic(&parse(text, &data), &data, 1).unwrap();
+    let found = log_lik(&post, "y", &data).unwrap().matrix().unwrap();
+    // Each interval lacks one end category, whose chance is the logistic of -1.
+    let expected = -(1.0 + (-1f64).exp()).ln();
+    (0..2).for_each(|row| assert_near(found[[0, row]], expected, 1e-6));
+}
+
+#[test]
+fn an_uncut_tail_as_heavy_as_a_cauchy_s_has_no_mean() {
+    let data = table([("y", &[0.5, 0.7])]);
+    let mean = |dist: &str| {
+        let model = parse(&format!("y ~ {dist}, m ~ dnorm(0, 1e-8)"), &data);
+        expected(&quadratic(&model, &data, 1)?, "y", &data)?.mean()
+    };
+    for dist in ["dcauchy(m, 1) T[0, ]", "dstudent(1, m, 1) T[0, ]"] {
+        assert!(mean(dist).unwrap_err().to_string().contains("no mean"), "{dist}");
+    }
+    assert_near(mean("dcauchy(m, 1) T[0, 1]").unwrap()[0], 4.0 * 2f64.ln() / TAU, 0.01);
+}

@@ -212,3 +212,32 @@ fn the_prior_of_a_censored_model_is_drawn_from_no_rows() -> Result<()> {
     assert_eq!(series.unwrap_err().kind(), ErrorKind::Shape);
     Ok(())
 }
+
+#[test]
+fn gaps_in_a_column_that_the_line_does_not_read_cost_no_points() -> Result<()> {
+    let data = Data::from_columns([
+        ("x", [1.0, 2.0, 3.0, 4.0]),
+        ("y", [1.0, 2.0, 3.0, 4.0]),
+        ("u", [0.3, f64::NAN, 0.1, 0.2]),
+        ("v", [0.1, 0.5, 0.3, 0.2]),
+    ])?;
+    let text = "y ~ dnorm(b * x, 1), v ~ dnorm(b * u, 1), u ~ dnorm(m, 1), c(b, m) ~ dnorm(0, 5)";
+    let post = fitted(text, &data)?;
+    assert_eq!(Svg::of(&plot::regression(&post, &data, "x", "y")?).points_in(BLUE).len(), 4);
+    Ok(())
+}
+
+#[test]
+fn a_line_of_a_gaussian_process_is_one_smooth_curve() -> Result<()> {
+    let data = Data::from_columns([("x", [0.0, 0.5, 10.0]), ("y", [0.0; 3])])?;
+    let text = "y ~ multi_normal(m, cov_GPL2(dist(x), 1, 0.1, 0.01)), m ~ dnorm(0, 1e-8)";
+    let figure = plot::lines(&fitted(text, &data)?, &data, "x", "y", 5)?;
+    let paths = Svg::of(&figure).paths("stroke");
+    let curves: Vec<_> = paths.iter().flatten().filter(|curve| curve.len() > 20).collect();
+    assert!(curves.len() >= 5);
+    // The slope has a variance of twice 0.1, and the curve one of nearly 1 midway.
+    let slope = |ends: &[(f64, f64)]| (ends[1].1 - ends[0].1) / (ends[1].0 - ends[0].0);
+    assert!(curves.iter().flat_map(|own| own.windows(2)).all(|ends| slope(ends).abs() < 2.5));
+    assert!(curves.iter().copied().flatten().any(|point| point.1.abs() > 0.5));
+    Ok(())
+}

@@ -60,3 +60,14 @@ fn a_walk_with_no_start_has_no_prior_to_draw_from() {
     assert_near(last.mean().unwrap(), 5.0, Z * (3.0 / 4000_f64).sqrt());
     assert_near(last.var(1.0), 3.0, Z * 3.0 * (2.0 / 4000_f64).sqrt());
 }
+
+#[test]
+fn new_times_of_a_walk_must_follow_the_fitted_ones() {
+    let data = table([("t", &[1.0, 3.0, 5.0]), ("y", &[0.1, 0.2, 0.4])]);
+    let post = post("y ~ dnorm(x[t], 1), x[t] ~ dnorm(lag(x[t], 1), 1)", &data);
+    let at = |times: &[f64]| sim(&post, "y", &table([("t", times)]), 1)?.mean();
+    assert_eq!(at(&[6.0, 7.0]).unwrap().len(), 2);
+    for times in [&[2.0][..], &[7.0, 6.0]] {
+        assert!(at(times).unwrap_err().to_string().contains("does not follow"));
+    }
+}

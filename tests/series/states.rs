@@ -336,3 +336,17 @@ fn the_probability_of_a_further_state_follows_the_chain() {
     let second = probability(&draws, "z", 2, &Data::with_rows(1)).unwrap().mean().unwrap();
     assert_near(second[0], 0.8, 1e-6);
 }
+
+#[test]
+fn a_known_state_is_used_in_its_own_row() {
+    let (y, z) = ([0.01, 3.3, 7.02, 1.1], [1.0, 2.0, 2.0, 2.0]);
+    let data = table([("y", &y), ("z", &z)]);
+    let post = known(&data);
+    let scores = log_lik(&post, "y", &data).unwrap().matrix().unwrap();
+    let means = expected(&post, "y", &data).unwrap().mean().unwrap();
+    for row in 0..4 {
+        let mean = 3.0 * (z[row] - 1.0);
+        assert_near(scores[[0, row]], ln_normal(y[row], mean, 1.0), 1e-4);
+        assert_near(means[row], mean, 1e-4);
+    }
+}

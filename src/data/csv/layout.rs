@@ -179,12 +179,10 @@ impl<'a> Sample<'a> {
         index > 0 && self.rows[index].line > self.rows[index - 1].line + 1
     }
 
-    /// Whether the numbers in a row are years in turn, and more than one.
+    /// Whether a row is full, and its numbers are all years.
     fn has_years(&self, index: usize) -> bool {
-        let year = |cell: &str| cell.parse().ok().filter(|year| (1000..3000).contains(year));
-        let numbers = self.rows[index].cells().filter(|cell| is_number(cell));
-        let years: Option<Vec<u32>> = numbers.map(year).collect();
-        years.is_some_and(|years| years.len() > 1 && years.is_sorted_by(|a, b| a < b))
+        let is_year = |cell: &str| cell.parse().is_ok_and(|year| (1000..3000).contains(&year));
+        self.rows[index].cells().all(|cell| is_word(cell) || is_year(cell))
     }
 
     fn is_prose(&self, index: usize) -> bool {

@@ -48,7 +48,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
 
     /// The values of `column` that its own distribution is of.
     pub(super) fn observed(&mut self, column: &str) -> Result<Sym<'g>> {
-        if self.skips_gaps(column) || self.summed(column).is_some() {
+        let is_chain = self.schema.spec().chains().any(|line| line.name == column);
+        if is_chain || self.skips_gaps(column) || self.summed(column).is_some() {
             return Ok(self.gaps(column)?.present);
         }
         self.column(Source::Numbers(column.into()))
@@ -181,7 +182,12 @@ impl<'g, 'a> Lowering<'g, 'a> {
             return Ok(statement.log_density());
         }
         let others = self.tied_density(&summed, Some(statement.line))?;
-        let given = marginal(others + statement.unweighted(), &summed) - marginal(others, &summed);
+        let mut given =
+            marginal(others + statement.unweighted(), &summed) - marginal(others, &summed);
+        if let Some((_, own)) = summed.iter().find(|(line, _)| line.handle == statement.line.handle)
+        {
+            given = own.missing.select(given.constant(0.0), given);
+        }
         Ok(statement.weight.mul_no_nan(given))
     }
 

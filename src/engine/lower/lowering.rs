@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::array_cache::Arrays;
 use super::carried::OverTime;
-use super::stage::{Generate, Need, Stage};
+use super::stage::{Conditional, Generate, GroupChoice, Need, Stage};
 use super::store::Store;
 use super::table::{Table, source_of};
 use crate::data::Data;
@@ -17,7 +17,7 @@ use crate::engine::schema::{Schema, Source, Unseen, spline};
 use crate::error::{Result, err, list};
 use crate::expr::{Basis, Element, Expr, Handle, Leaves, Names, SeriesCall, Statistic, Token};
 use crate::graph::{Graph, Interval, Sym, Values, View};
-use crate::model::{Line, Role, Shape};
+use crate::model::{Line, Origin, Role, Shape};
 
 pub(crate) struct Lowering<'g, 'a> {
     pub(crate) graph: &'g Graph,
@@ -112,7 +112,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
     pub(crate) fn args(&mut self, line: &'a Line) -> Result<Vec<Sym<'g>>> {
         // A prediction needs only the mean of an outcome that is one draw.
         if !self.has_data()
-            && let Some(mean) = self.joint_outcome(line, false)?
+            && let Some(mean) = self.joint_outcome(line, Conditional::Mean)?
         {
             return Ok(vec![mean, mean.constant(1.0)]);
         }
@@ -130,16 +130,16 @@ impl<'g, 'a> Lowering<'g, 'a> {
     pub(crate) fn value(&mut self, line: &'a Line) -> Result<Sym<'g>> {
         self.once(line, None, |this| match &line.role {
             Role::Define(expr)
-                if let (Some((Remark::Upper, _)), Some(Token::Column(name))) =
+                if let (Some((Remark::Upper, outcome)), Some(Token::Column(name))) =
                     (line.remark(), expr.as_leaf()) =>
             {
-                this.column(Source::UpperEnds(name.clone()))
+                this.column(Source::UpperEnds { column: name.clone(), outcome: outcome.into() })
             }
             Role::Define(expr) => this.expr(line, expr),
             Role::Param(..) => Ok(this.param(this.schema.span(line).start)),
-            Role::Outcome(_) if this.is_drawn(line) => {
-                this.joint_outcome(line, true)?.map_or_else(|| this.stage(line, None), Ok)
-            }
+            Role::Outcome(_) if this.is_drawn(line) => this
+                .joint_outcome(line, Conditional::Draw)?
+                .map_or_else(|| this.stage(line, None), Ok),
             Role::Outcome(_) => this.filled(&line.name),
         })
     }
@@ -285,7 +285,14 @@ impl<'g, 'a> Lowering<'g, 'a> {
         let args = if can_draw { self.args(line)? } else { Vec::new() };
         self.check_conditions(line, &args)?;
         let args = self.predicted(line, args);
-        self.stages.push(Stage { line, args, code, needs: Vec::new(), process: None });
+        let group = match &line.declared.origin {
+            Origin::Keyed(key) if self.generate.groups == GroupChoice::New => {
+                let codes = self.level(key[..].into(), key, Unseen::Allowed)?;
+                Some(Store::read_by(codes)[0].1)
+            }
+            _ => None,
+        };
+        self.stages.push(Stage { line, args, code, group, needs: Vec::new(), process: None });
         Ok(self.graph.input(self.stages.len() - 1, Interval::ALL))
     }
 

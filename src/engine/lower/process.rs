@@ -25,15 +25,14 @@ impl<'g, 'a> Lowering<'g, 'a> {
         })
     }
 
-    /// A prediction of an outcome whose rows are jointly Normal: a draw, or else its mean.
+    /// A prediction of an outcome whose rows are jointly Normal.
     pub(crate) fn joint_outcome(
         &mut self,
         line: &'a Line,
-        is_drawn: bool,
+        wanted: Conditional,
     ) -> Result<Option<Sym<'g>>> {
         let Origin::Joint { mean, process, .. } = &line.declared.origin else { return Ok(None) };
         let code = self.point_codes(process)?;
-        let wanted = if is_drawn { Conditional::Draw } else { Conditional::Mean };
         Ok(Some(self.expr(line, mean)? + self.at_new_points(process, code, wanted)?))
     }
 
@@ -101,6 +100,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
             line: self.line(process.line),
             args: vec![code.constant(0.0), code.constant(1.0)],
             code: Some(codes),
+            group: None,
             needs: Vec::new(),
             process: Some(AtNewPoints { process: process.clone(), wanted }),
         });

@@ -36,6 +36,8 @@ pub(crate) struct Stage<'g, 'a> {
     pub(crate) args: Vec<Sym<'g>>,
     /// For a new group, the column that is negative in the rows that need it.
     pub(crate) code: Option<usize>,
+    /// For a fact about groups, the column of their codes. The rows of a group share its value.
+    pub(crate) group: Option<usize>,
     /// What later lines need of a simulated outcome.
     pub(crate) needs: Vec<Need>,
     /// If this is a process, whose values are found for a whole table at once.
@@ -53,6 +55,8 @@ pub(crate) struct AtNewPoints {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Conditional {
     Draw,
+    /// A draw of the curve, without the noise that each row has by itself.
+    Curve,
     Mean,
     Sd,
 }

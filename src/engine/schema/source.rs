@@ -16,7 +16,10 @@ const SAME_VALUE: f64 = 1e-9;
 pub(crate) enum Source {
     Numbers(Arc<str>),
     /// The tops of censored intervals, which are infinite where the column has a gap.
-    UpperEnds(Arc<str>),
+    UpperEnds {
+        column: Arc<str>,
+        outcome: Arc<str>,
+    },
     Derived(Derived),
     /// The position of each row's label in `column` among the levels of the column `groups`.
     Level {
@@ -83,7 +86,9 @@ impl Source {
     pub(crate) fn column(&self) -> &str {
         match self {
             Self::Derived(derived) => derived.column().unwrap_or(""),
-            Self::Numbers(column) | Self::UpperEnds(column) | Self::Level { column, .. } => column,
+            Self::Numbers(column) | Self::UpperEnds { column, .. } | Self::Level { column, .. } => {
+                column
+            }
             Self::Matrix { name: column, .. } | Self::Spline { column, .. } => column,
         }
     }
@@ -92,8 +97,8 @@ impl Source {
         check_spelling(schema, data, self.column())?;
         match self {
             Self::Numbers(column) => Ok(vec![schema.spec().numbers(column, data)?]),
-            Self::UpperEnds(column) => {
-                let ends = data.optional_numbers(column)?.into_iter();
+            Self::UpperEnds { column, outcome } => {
+                let ends = schema.spec().optional_numbers_as(outcome, column, data)?.into_iter();
                 Ok(vec![Numbers::new(ends.map(|end| end.unwrap_or(f64::INFINITY)).collect())])
             }
             Self::Level { column, groups, unseen } => {

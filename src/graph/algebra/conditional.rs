@@ -45,11 +45,12 @@ fn nearly_singular_factor<'m>(
     side: usize,
     memory: &'m mut Vec<f64>,
 ) -> Option<MatMut<'m, f64>> {
-    /// The share of a variance below which what is left of it is rounding.
-    const ROUNDING: f64 = 1e-13;
+    /// Bounds how far rounding can lower an eigenvalue, for each row, as a share of the largest variance.
+    const ROUNDING: f64 = 1e-14;
+    let jitter = ROUNDING * side as f64 * triangle.iter().copied().fold(0.0, f64::max);
     memory.resize(side * side, 0.0);
     let mut factor = square(memory, side);
-    factorise(triangle, factor.rb_mut(), ROUNDING * triangle[0]).then_some(factor)
+    factorise(triangle, factor.rb_mut(), jitter).then_some(factor)
 }
 
 /// `values = L^-1 values`, for the lower `factor` `L` of their covariance.

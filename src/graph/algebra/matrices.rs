@@ -42,24 +42,22 @@ pub(super) fn multiply(product: MatMut<'_, f64>, left: MatRef<'_, f64>, right: M
     matmul(product, Accum::Replace, left, right, 1.0, Par::Seq);
 }
 
-/// Writes the lower factor of the matrix with this `triangle`, and says whether it has one. If
-/// `least` is positive, any pivot below it is raised to it.
-pub(super) fn factorise(mut triangle: &[f64], mut factor: MatMut<'_, f64>, least: f64) -> bool {
+/// Writes the lower factor of the matrix with this `triangle` and `jitter` added to its diagonal,
+/// and says whether it has one.
+pub(super) fn factorise(mut triangle: &[f64], mut factor: MatMut<'_, f64>, jitter: f64) -> bool {
     let n = factor.nrows();
     for k in 0..n {
         let (own, rest) = triangle.split_at(n - k);
         let to = factor.rb_mut().col_mut(k).try_as_col_major_mut().expect("it lies by columns");
         to.as_slice_mut()[k..].copy_from_slice(own);
+        factor[(k, k)] += jitter;
         triangle = rest;
     }
     let mut memory =
         MemBuffer::new(cholesky_in_place_scratch::<f64>(n, Par::Seq, Default::default()));
     let stack = MemStack::new(&mut memory);
-    let raise = LltRegularization {
-        dynamic_regularization_delta: least,
-        dynamic_regularization_epsilon: least,
-    };
-    let done = cholesky_in_place(factor.rb_mut(), raise, Par::Seq, stack, Default::default());
+    let unchanged = LltRegularization::default();
+    let done = cholesky_in_place(factor.rb_mut(), unchanged, Par::Seq, stack, Default::default());
     for k in 1..n {
         factor.rb_mut().col_mut(k).subrows_mut(0, k).fill(0.0);
     }

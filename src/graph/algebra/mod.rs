@@ -11,3 +11,4 @@ mod small;
 
 pub(crate) use conditional::{conditional_sds, continue_normal, decorrelate};
 pub(crate) use operations::Algebra;
+pub(crate) use small::place;

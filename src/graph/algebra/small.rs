@@ -6,7 +6,7 @@ use crate::numeric::dot;
 pub(super) const SIDE: usize = 24;
 
 /// The place in a triangle of the entry at `row` and `column`, on or below the diagonal.
-pub(super) fn place(side: usize, row: usize, column: usize) -> usize {
+pub(crate) fn place(side: usize, row: usize, column: usize) -> usize {
     column * (2 * side - column + 1) / 2 + (row - column)
 }
 

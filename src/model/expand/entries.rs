@@ -131,7 +131,12 @@ fn argument(
     let needs = format!("the `{}` of `{}`", dist.family.arg(k).names[0], dist.family.name());
     let is_list = dist.takes_list(k);
     let states = dist.family.chain_states().filter(|&states| k <= states);
-    let only = match scope.expand(&dist.args[k])? {
+    let value = scope.expand(&dist.args[k])?;
+    if is_list && k + 1 == dist.args.len() && (k == 0 || !dist.takes_list(k - 1)) {
+        scope.check_not_by_row(&dist.args[k], &value)?;
+    }
+    let is_unsized = |line: &Line| line.shape() == Some(&Shape::Vector);
+    let only = match value {
         value if let Some(states) = states => {
             let list = value.array(&scope.out)?;
             if !matches!(&list.axes[..], [axis] if axis.len() == states) {
@@ -148,6 +153,16 @@ fn argument(
         }
         Value::Unsized(handle) if is_list && dist.family.parts().is_empty() => {
             Expr::leaf(Token::Name(handle))
+        }
+        Value::Array(list)
+            if axes.is_empty()
+                && list.len() > 1
+                && scope.model.find(&scope.out.owner).is_some_and(is_unsized) =>
+        {
+            let (own, len) = (&scope.out.owner, list.len());
+            return Err(list.misfit(&format!(
+                "`{own}` has no length, as `vector[{len}]: {own}` would give it"
+            )));
         }
         value @ Value::Scalar(_) => value.scalar(&mut scope.out, &needs)?,
         value if axes.is_empty() => value.scalar(&mut scope.out, &needs)?,

@@ -206,6 +206,9 @@ fn own_entries(
     needs: &str,
 ) -> Result<Vec<Expr>> {
     let value = scope.expand(arg)?;
+    if len == scope.out.rows() {
+        scope.check_not_by_row(arg, &value)?;
+    }
     let out = &mut scope.out;
     out.spend(len)?;
     if let (Value::Array(matrix), Some(each)) = (&value, each)

@@ -74,6 +74,32 @@ impl<'m> Scope<'m> {
         self.expand(expr)?.array(&self.out)
     }
 
+    /// Refuses an `arg` that should be a vector, if its `value` is one number for each row only because
+    /// a vector in it happens to be as long as the table.
+    pub(super) fn check_not_by_row(&self, arg: &Expr, value: &Value) -> Result<()> {
+        if !matches!(value, Value::Scalar(value) if self.out.varies(value)) {
+            return Ok(());
+        }
+        let rows = self.out.rows();
+        let user = Line::new("", Role::Define(arg.clone()));
+        let is_as_long = |line: &usize| match &self.values[*line] {
+            Some(Value::Array(array)) => matches!(&array.axes[..], [axis] if axis.is_rows(rows)),
+            _ => false,
+        };
+        let names = self.model.tokens_behind(&user).into_iter().filter_map(|token| match token {
+            Token::Name(handle) => Some(handle.line),
+            _ => None,
+        });
+        let Some(line) = names.into_iter().find(is_as_long) else { return Ok(()) };
+        let name = &self.model.lines[line].name;
+        let error = err!(
+            Shape,
+            "`{name}` has as many entries as the table has rows, so beside a column it is read row \
+             by row, but a vector is needed here; list the entries, as in `c({name}[1] * x, ...)`"
+        );
+        Err(error.naming([name]))
+    }
+
     /// Whether the `operands` have one value for each row, or for each entry of the prior at hand.
     fn is_along_rows(&self, operands: &[Value]) -> bool {
         let is_prior = self.model.find(&self.out.owner).is_some_and(|line| line.shape().is_some());

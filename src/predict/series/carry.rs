@@ -112,6 +112,12 @@ impl Carry {
         !self.lags.is_empty()
     }
 
+    /// The columns that say which series a row is of.
+    pub(in crate::predict) fn series_columns(&self) -> impl Iterator<Item = &String> {
+        let of_lags = self.lags.iter().filter_map(|lag| lag.rule.by.as_ref());
+        of_lags.chain(self.systems.iter().filter_map(|system| system.rule.by.as_ref()))
+    }
+
     /// Whether the place of a row matters, as it does not where labels give the order of time.
     pub(super) fn steps_by_row(&self) -> bool {
         self.lags.iter().any(|lag| lag.rule.levels.is_none())

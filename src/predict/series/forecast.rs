@@ -126,7 +126,8 @@ impl<'a> Walk<'a> {
             self.recall(moment, &last_uses);
             for stage in 0..carry.first_fed {
                 self.solve_after(stage, row)?;
-                if is_asked || !self.take_observed(stage, moment) {
+                let is_drawn = is_asked && !self.is_given_state(stage);
+                if is_drawn || !self.take_observed(stage, moment) {
                     self.draw(stage, row)?;
                 }
             }
@@ -208,6 +209,12 @@ impl<'a> Walk<'a> {
                 self.handed.remove(&(k, earlier));
             }
         }
+    }
+
+    /// Whether `stage` is the state of a chain, and is read from the table in the rows that have it.
+    fn is_given_state(&self, stage: usize) -> bool {
+        self.request.plan.stages[stage].family.chain_states().is_some()
+            && self.carry.outcome_of[stage].is_some_and(|at| !self.carry.outcomes[at].is_simulated)
     }
 
     /// The table's value of `stage`, if that is an outcome and has one.

@@ -5,14 +5,15 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::carry::Carry;
 use super::placing::{Placing, place};
 use crate::arrange::Arrange;
 use crate::data::Data;
 use crate::engine::{LagRule, Source, Timetable};
-use crate::error::Result;
+use crate::error::{Result, err};
+use crate::expr::number;
 use crate::graph::{Steps, Values};
 use crate::predict::plan::{Plan, columns_of};
 
@@ -55,6 +56,10 @@ impl Timeline {
         let series = |by: &Option<String>| series_codes(by.as_deref(), data, history);
         let lag_series =
             carry.lags.iter().map(|lag| series(&lag.rule.by)).collect::<Result<Vec<_>>>()?;
+
+        for (lag, series) in carry.lags.iter().zip(&lag_series) {
+            check_new_times(plan, &lag.rule, data, series, &columns)?;
+        }
 
         let mut order: Vec<usize> = (rows..rows + fitted).collect();
         let unsaved = plan.draws.schema()?.design.unsaved.as_ref();
@@ -160,6 +165,43 @@ fn fetch(plan: &Plan, source: &Source, table: &Data, is_optional: bool) -> Resul
             .map(|own| own.values)
             .collect()),
     }
+}
+
+/// Refuses new groups of a latent series whose numbers do not rise from the last fitted one, since
+/// each is taken for the next step.
+fn check_new_times(
+    plan: &Plan,
+    rule: &LagRule,
+    data: &Data,
+    series: &[u32],
+    columns: &[Vec<f64>],
+) -> Result<()> {
+    let source = plan.sources.iter().find(|(_, first)| Some(*first) == rule.levels);
+    let Some((source, codes)) = source else { return Ok(()) };
+    let name = source.column();
+    let Ok(times) = data.numeric(name).map(|own| own.values) else { return Ok(()) };
+    let fitted = plan.draws.schema()?.design.levels.get(name).filter(|_| rule.by.is_none());
+    let end = fitted.and_then(|labels| labels.last()?.parse().ok()).unwrap_or(f64::NEG_INFINITY);
+    let mut latest = FxHashMap::default();
+    let mut met = FxHashSet::default();
+    for (row, &time) in times.iter().enumerate() {
+        if columns[*codes][row] >= 0.0 || !met.insert(time.to_bits()) {
+            continue;
+        }
+        let last = latest.insert(series[row], time).unwrap_or(end);
+        if time < last {
+            let error = err!(
+                InvalidValue,
+                "column `{name}`, row {}: {} was not fitted, and does not follow {}; sort the new \
+                 rows, and declare any earlier time with `levels({name})` before the fit",
+                row + 1,
+                number(time),
+                number(last)
+            );
+            return Err(error.naming([name]).at_index(row));
+        }
+    }
+    Ok(())
 }
 
 /// The series of each row of the table and then of each fitted row, numbered from 0.

@@ -149,7 +149,8 @@ impl<'g, 'a> Lowering<'g, 'a> {
         Ok(())
     }
 
-    /// The log density of an outcome given the rows before, with any hidden state summed out.
+    /// The log density of an outcome given the rows before, with its state summed out
+    /// where that is unknown.
     pub(crate) fn one_step_ahead(&mut self, own: &'a Line) -> Result<Sym<'g>> {
         let spec = self.schema.spec();
         self.over_time.stepping.is_density = true;
@@ -161,10 +162,13 @@ impl<'g, 'a> Lowering<'g, 'a> {
         };
         let drawn = self.value(line)?;
         let joint = self.joint(line, drawn, statement.log_density());
+        let known = self.gaps(&line.name)?;
+        let zero = drawn.constant(0.0);
         if line.handle == own.handle {
-            return Ok((statement.variate - 1.0).pick(&joint));
+            return Ok(known.missing.select(zero, (known.present - 1.0).pick(&joint)));
         }
-        Ok(statement.counted.select(Sym::ln_sum_exp(&joint), drawn.constant(0.0)))
+        let given = replaced(statement.log_density(), &[(drawn, known.present)]);
+        Ok(statement.counted.select(known.missing.select(Sym::ln_sum_exp(&joint), given), zero))
     }
 
     /// For each state that the chain may be `drawn` in, the log of its chance plus `density`.
