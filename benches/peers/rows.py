@@ -46,11 +46,13 @@ def _series(
     return Row(f"NUTS, {work}", "nuts", problem, must=2, aim=10, peers=peers, posteriordb=True)
 
 
-def _book(work: str, problem: Callable[[], Problem], metric: str = "diag") -> Row:
+def _book(
+    work: str, problem: Callable[[], Problem], metric: str = "diag", stanli_accept: float = 0.8
+) -> Row:
     """Its Stan program and its PyMC model have the name of its problem."""
     name = problem.__name__
     peers = [
-        stanli.nuts(name, metric, warmup=300, accept=0.8),
+        stanli.nuts(name, metric, warmup=300, accept=stanli_accept),
         pymc.nuts(getattr(book_pymc, name), "diag", warmup=300, accept=0.8),
     ]
     return Row(f"NUTS, {work}", "nuts", problem, must=3, aim=10, peers=peers)
@@ -137,7 +139,9 @@ ROWS = {
     "nuts-cafes": _book("varying slopes (m14.1)", book.cafes),
     "nuts-chimpanzees": _book("crossed varying slopes (m14.3)", book.chimpanzees),
     "nuts-gifts": _book("social relations (m14.7)", book.gifts),
-    "nuts-islands": _book("latent Gaussian process (m14.8)", book.islands, "dense"),
+    "nuts-islands": _book(
+        "latent Gaussian process (m14.8)", book.islands, "dense", stanli_accept=0.9
+    ),
     "nuts-primates": _book("Gaussian process, 151 points (m14.11)", book.primates, "dense"),
     "nuts-divorce": _book("measurement error (m15.2)", book.divorce),
     "metropolis-cv": Row(
